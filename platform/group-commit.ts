@@ -1,0 +1,40 @@
+interface Waiting<Item, Result> {
+  item: Item;
+  resolve: (result: Result) => void;
+  reject: (error: unknown) => void;
+}
+
+const MAX_GROUP_SIZE = 1000;
+
+/**
+ * Lets concurrent callers share one statement and one disk flush. A lone call goes out at once;
+ * calls that arrive while a group is being written form the next group, so nobody waits on a timer.
+ * `write` returns one result per item, in order. If it throws, every caller in the group hears it.
+ */
+export function groupCommit<Item, Result>(
+  write: (items: Item[]) => Promise<Result[]>,
+): (item: Item) => Promise<Result> {
+  const queue: Waiting<Item, Result>[] = [];
+  let writing = false;
+
+  async function drain(): Promise<void> {
+    while (queue.length > 0) {
+      const group = queue.splice(0, MAX_GROUP_SIZE);
+      try {
+        const results = await write(group.map(({ item }) => item));
+        group.forEach(({ resolve }, index) => resolve(results[index] as Result));
+      } catch (error) {
+        for (const { reject } of group) reject(error);
+      }
+    }
+    writing = false;
+  }
+
+  return (item) =>
+    new Promise((resolve, reject) => {
+      queue.push({ item, resolve, reject });
+      if (writing) return;
+      writing = true;
+      setImmediate(() => void drain());
+    });
+}
