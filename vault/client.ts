@@ -1,0 +1,160 @@
+import { messageOf } from '../platform/errors.js';
+import type {
+  AuditEntry,
+  AuditRequest,
+  Ceiling,
+  Grant,
+  GrantBill,
+  GrantBillStanding,
+  GrantKey,
+  GrantRequest,
+  Key,
+  KeyRequest,
+  KeySecret,
+  Page,
+  PageRequest,
+  VaultErrorCode,
+  VaultInfo,
+} from './protocol.js';
+
+const TIMEOUT_MS = 30_000;
+
+export class VaultError extends Error {
+  override readonly name = 'VaultError';
+
+  /** `status` is 0 when no answer came. */
+  constructor(
+    readonly status: number,
+    readonly code: VaultErrorCode,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** The vault's own API. Every call but `mintKey` is safe to repeat. */
+export class VaultClient {
+  readonly #url: string;
+  readonly #token: string;
+
+  constructor(url: string, token: string) {
+    this.#url = url.replace(/\/+$/, '');
+    this.#token = token;
+  }
+
+  info(): Promise<VaultInfo> {
+    return this.#call('GET', '/info');
+  }
+
+  /** Creates, reopens or extends a grant. What was spent under it carries over. */
+  openGrant(grantId: string, grant: GrantRequest): Promise<Grant> {
+    return this.#call('PUT', grantPath(grantId), grant);
+  }
+
+  async getGrant(grantId: string): Promise<Grant | undefined> {
+    try {
+      return await this.#call<Grant>('GET', grantPath(grantId));
+    } catch (error) {
+      if (error instanceof VaultError && error.code === 'not_found') return undefined;
+      throw error;
+    }
+  }
+
+  /** Once this returns, no replica forwards a new request under the grant. */
+  closeGrant(grantId: string): Promise<Grant> {
+    return this.#call('DELETE', grantPath(grantId));
+  }
+
+  /** Adds or replaces, by key, up to `MAX_BILLS_PER_PAGE` bills. */
+  putGrantBills(grantId: string, bills: readonly GrantBill[]): Promise<Grant> {
+    return this.#call('POST', `${grantPath(grantId)}/bills`, { bills });
+  }
+
+  async withdrawGrantBills(grantId: string, keys: readonly string[]): Promise<void> {
+    await this.#call('POST', `${grantPath(grantId)}/withdrawals`, { keys });
+  }
+
+  /** In the byte order of their keys. */
+  listGrantBills(grantId: string, page: PageRequest): Promise<Page<GrantBillStanding>> {
+    return this.#call('GET', `${grantPath(grantId)}/bills?${query(page)}`);
+  }
+
+  /** The same key for every caller, for as long as the grant stays open. */
+  mintGrantKey(grantId: string): Promise<GrantKey> {
+    return this.#call('POST', `${grantPath(grantId)}/key`);
+  }
+
+  /** A key that reads, and cancels PaymentIntents, but moves no money. */
+  mintReaderKey(): Promise<KeySecret> {
+    return this.#call('POST', '/reader-key');
+  }
+
+  putCeiling(series: string, ceiling: Ceiling): Promise<Ceiling> {
+    return this.#call('PUT', `/ceilings/${encodeURIComponent(series)}`, ceiling);
+  }
+
+  async deleteCeiling(series: string): Promise<void> {
+    await this.#call('DELETE', `/ceilings/${encodeURIComponent(series)}`);
+  }
+
+  mintKey(key: KeyRequest): Promise<Key & KeySecret> {
+    return this.#call('POST', '/keys', key);
+  }
+
+  getKey(keyId: string): Promise<Key> {
+    return this.#call('GET', `/keys/${encodeURIComponent(keyId)}`);
+  }
+
+  /** Newest first. */
+  listKeys(page: PageRequest): Promise<Page<Key>> {
+    return this.#call('GET', `/keys?${query(page)}`);
+  }
+
+  /** Once this returns, no replica forwards a new request under the key. */
+  revokeKey(keyId: string): Promise<Key> {
+    return this.#call('DELETE', `/keys/${encodeURIComponent(keyId)}`);
+  }
+
+  /** Newest first. */
+  listAudit(request: AuditRequest): Promise<Page<AuditEntry>> {
+    const { keyId, customer, only } = request;
+    return this.#call('GET', `/audit?${query(request, { key_id: keyId, customer, only })}`);
+  }
+
+  async #call<Result>(method: string, path: string, body?: object): Promise<Result> {
+    let response: Response;
+    let answer: unknown;
+    try {
+      response = await fetch(`${this.#url}/vault${path}`, {
+        method,
+        headers: {
+          authorization: `Bearer ${this.#token}`,
+          ...(body && { 'content-type': 'application/json' }),
+        },
+        body: body && JSON.stringify(body),
+        signal: AbortSignal.timeout(TIMEOUT_MS),
+      });
+      answer = await response.json();
+    } catch (error) {
+      const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
+      throw new VaultError(0, 'vault_unavailable', `No vault answered at ${this.#url}: ${cause}`);
+    }
+    if (response.ok) return answer as Result;
+    const { error } = answer as { error?: { code?: VaultErrorCode; message?: string } };
+    throw new VaultError(
+      response.status,
+      error?.code ?? 'vault_unavailable',
+      error?.message ?? `${this.#url} answered ${response.status}. Is it a billonce vault?`,
+    );
+  }
+}
+
+function grantPath(grantId: string): string {
+  return `/grants/${encodeURIComponent(grantId)}`;
+}
+
+function query(page: PageRequest, filters: Record<string, string | undefined> = {}): string {
+  const all = { limit: String(page.limit), starting_after: page.startingAfter, ...filters };
+  const given = Object.entries(all).filter((entry): entry is [string, string] => !!entry[1]);
+  return new URLSearchParams(given).toString();
+}
