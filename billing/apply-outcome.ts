@@ -1,0 +1,178 @@
+import type { Bill, Closing, Ticket } from './bill.js';
+import { judgeDecline } from './declines.js';
+import { type Outcome, isNews } from './outcome.js';
+import { isFinal, wasPaid } from './statuses.js';
+
+export interface Timing {
+  nowMs: number;
+  retryGapsMs: readonly number[];
+  /** The first wait after an attempt that got no answer. */
+  settleWaitMs: number;
+}
+
+type Of<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
+
+/** Stripe's events bring news sooner; this look is for when they do not. */
+const LOOK_AGAIN_MS = 24 * 3_600_000;
+/** Waits double this often, so that a long outage is neither hammered nor slept through. */
+const MAX_DOUBLINGS = 5;
+
+export const NO_METHOD = 'the customer has no default payment method';
+
+/** The bill after one turn. The same object comes back if the outcome is too late to matter. */
+export function applyOutcome(bill: Bill, ticket: Ticket, outcome: Outcome, timing: Timing): Bill {
+  if (isOutdated(bill, ticket, outcome)) return bill;
+  const next = isNews(bill, outcome) ? follow(bill, outcome, timing) : unchanged(bill, timing);
+  // A PaymentIntent that is to be cancelled does not wait for a retry that will never be made.
+  const cancelNow = next.closing !== null && next.faults === 0 && next.status !== 'processing';
+  return cancelNow ? { ...next, dueAtMs: timing.nowMs } : next;
+}
+
+function isOutdated(bill: Bill, ticket: Ticket, outcome: Outcome): boolean {
+  if (wasPaid(bill.status)) return true;
+  if ('paymentIntent' in outcome && outcome.paymentIntent !== bill.paymentIntent) return true;
+  // These two are for ever, so they hold however late they are heard.
+  if (outcome.kind === 'succeeded' || outcome.kind === 'canceled') return false;
+  return ticket.attempt !== bill.attempt || isFinal(bill.status);
+}
+
+function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
+  switch (outcome.kind) {
+    case 'succeeded':
+      return paid(bill, outcome);
+    case 'processing':
+      return {
+        ...answered(bill),
+        status: 'processing',
+        reason: null,
+        charge: outcome.charge,
+        dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+      };
+    case 'declined':
+      return declined(bill, outcome, timing);
+    case 'canceled':
+      return close(withoutIntent(bill, outcome.paymentIntent), timing);
+    case 'no_intent':
+      return bill.paymentIntent === null && bill.closing !== null ? close(bill, timing) : bill;
+    case 'no_method':
+      return withoutMethod(bill, timing);
+    case 'rejected':
+      return rejected(bill, outcome, timing);
+    case 'refused':
+      if (bill.status === 'processing') return later(bill, timing);
+      return { ...answered(bill), status: 'held', reason: outcome.reason, dueAtMs: null };
+    case 'blocked':
+      return outcome.neverSent ? later(takenBack(bill), timing) : later(bill, timing);
+    case 'lost':
+      return later({ ...attemptClosed(bill), reason: outcome.reason }, timing);
+    case 'fault':
+      return later(isUndecided(bill) ? { ...bill, reason: outcome.reason } : bill, timing);
+    case 'idle':
+      return unchanged(bill, timing);
+  }
+}
+
+function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing' | 'canceled'>): Bill {
+  // A correction that came too late stays on the bill until the run has set it aside for a person.
+  const closing = bill.closing?.terms ? bill.closing : null;
+  const reason = bill.closing && `paid before it could be ${closing ? 'corrected' : 'stopped'}`;
+  return { ...answered(bill), status: 'paid', reason, charge, closing, dueAtMs: null };
+}
+
+function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timing): Bill {
+  // A try that the customer made alone is not one of ours, and moves no retry.
+  if (bill.status !== 'unknown' && bill.status !== 'processing') return { ...bill, charge };
+
+  const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
+  const times = bill.declined?.paymentMethod === paymentMethod ? bill.declined.times + 1 : 1;
+  const next = { ...answered(bill), charge, paymentMethod: null, declined: { paymentMethod, times } };
+  const verdict = judgeDecline(decline, times, timing.retryGapsMs);
+  if ('retryInMs' in verdict) {
+    const dueAtMs = timing.nowMs + verdict.retryInMs;
+    return { ...next, status: 'retrying', reason: decline.code, dueAtMs };
+  }
+  return {
+    ...next,
+    status: 'needs_customer',
+    reason: `${decline.code}: ${verdict.waitsFor}`,
+    barredMethods: verdict.bar ? [...bill.barredMethods, paymentMethod] : bill.barredMethods,
+    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+  };
+}
+
+function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: Timing): Bill {
+  const next = { ...takenBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
+  if (aboutMethod && bill.paymentMethod !== null) {
+    // Due at once: the customer may have a newer default than the one found at planning.
+    const barredMethods = [...bill.barredMethods, bill.paymentMethod];
+    return { ...next, paymentMethod: null, barredMethods };
+  }
+  const failing: Bill = { ...next, closing: bill.closing ?? { status: 'failed', reason } };
+  return bill.paymentIntent === null ? close(failing, timing) : failing;
+}
+
+function withoutMethod(bill: Bill, timing: Timing): Bill {
+  if (bill.openAttempt !== null || bill.status === 'processing') return bill;
+  const next = { ...bill, paymentMethod: null };
+  // An attempt that was never answered may yet succeed, so the bill cannot be called unpaid.
+  if (bill.status === 'unknown') return later(next, timing);
+  const reason = (bill.declined ?? bill.barredMethods[0]) ? bill.reason : NO_METHOD;
+  const dueAtMs = timing.nowMs + LOOK_AGAIN_MS;
+  return { ...next, status: 'needs_customer', reason, faults: 0, dueAtMs };
+}
+
+const CANCELED_ELSEWHERE: Closing = {
+  status: 'failed',
+  reason: 'its PaymentIntent was cancelled in Stripe',
+};
+
+/** Carries out the decision that was waiting for the bill to have no live PaymentIntent. */
+function close(bill: Bill, { nowMs }: Timing): Bill {
+  const { status, reason, terms = bill.terms } = bill.closing ?? CANCELED_ELSEWHERE;
+  return {
+    ...answered(bill),
+    status,
+    reason,
+    terms,
+    closing: null,
+    createNumber: bill.createNumber + 1,
+    paymentMethod: null,
+    dueAtMs: status === 'pending' ? nowMs : null,
+  };
+}
+
+function withoutIntent(bill: Bill, canceled: string): Bill {
+  const canceledIntents = [...bill.canceledIntents, canceled];
+  return { ...bill, paymentIntent: null, charge: null, canceledIntents };
+}
+
+/** The PaymentIntent is as it was. */
+function unchanged(bill: Bill, timing: Timing): Bill {
+  if (bill.status === 'processing') {
+    return { ...bill, faults: 0, dueAtMs: timing.nowMs + LOOK_AGAIN_MS };
+  }
+  return bill.status === 'unknown' || bill.closing !== null ? later(bill, timing) : bill;
+}
+
+function later(bill: Bill, { nowMs, settleWaitMs }: Timing): Bill {
+  if (bill.dueAtMs === null) return bill;
+  const waitMs = settleWaitMs * 2 ** Math.min(bill.faults, MAX_DOUBLINGS);
+  return { ...bill, faults: bill.faults + 1, dueAtMs: Math.max(bill.dueAtMs, nowMs + waitMs) };
+}
+
+function isUndecided({ status }: Bill): boolean {
+  return status === 'pending' || status === 'unknown';
+}
+
+/** The open attempt did nothing, so the bill stands where it stood before. */
+function takenBack(bill: Bill): Bill {
+  return { ...attemptClosed(bill), status: bill.openAttempt?.priorStatus ?? bill.status };
+}
+
+function answered(bill: Bill): Bill {
+  return { ...attemptClosed(bill), faults: 0 };
+}
+
+function attemptClosed(bill: Bill): Bill {
+  return bill.openAttempt ? { ...bill, openAttempt: null, attempt: bill.attempt + 1 } : bill;
+}

@@ -1,0 +1,73 @@
+import type { Money } from './money.js';
+import type { RunName } from './run.js';
+import type { Status } from './statuses.js';
+
+/** What the user's rows say besides the sum. A field that they leave empty is absent. */
+export interface Details {
+  /** The invoices that the bill pays, sorted. */
+  references?: string[];
+  description?: string;
+  statementSuffix?: string;
+  receiptEmail?: string;
+  metadata?: Record<string, string>;
+  /** A method named here is the only one tried; otherwise the customer's default is. */
+  paymentMethod?: string;
+}
+
+/** What was approved. These are the stored parameters of the bill's PaymentIntent. */
+export interface Terms extends Money {
+  planId: string;
+  details: Details;
+}
+
+/** A decision that takes effect once the bill's PaymentIntent has been seen `canceled`. */
+export interface Closing {
+  status: Extract<Status, 'cancelled' | 'failed' | 'skipped' | 'pending' | 'held'>;
+  reason: string | null;
+  /** A correction: the bill starts again on these terms. */
+  terms?: Terms;
+}
+
+export interface Bill extends RunName {
+  key: string;
+  customer: string;
+  terms: Terms;
+  status: Status;
+  reason: string | null;
+  /** When the run next looks at the bill. Null while it is held, and once it is final. */
+  dueAtMs: number | null;
+  closing: Closing | null;
+
+  /** Numbers the idempotency key of the create. It moves on when a create is abandoned. */
+  createNumber: number;
+  /** The only PaymentIntent that is ever confirmed. */
+  paymentIntent: string | null;
+  canceledIntents: string[];
+  /** The latest charge seen on the PaymentIntent. It tells a new decline from an old one. */
+  charge: string | null;
+
+  /** The number of the attempt that is open, or else of the next one. */
+  attempt: number;
+  /** Set from the moment that the attempt is committed until its outcome is recorded. */
+  openAttempt: { committedAtMs: number; priorStatus: Status } | null;
+  /** The method of the open attempt or the next one. Null: look the customer's default up. */
+  paymentMethod: string | null;
+
+  /** Declines in a row on one payment method, immediate and late alike. */
+  declined: { paymentMethod: string; times: number } | null;
+  /** Methods that must not be tried again for this bill. */
+  barredMethods: string[];
+  /** Turns in a row that ended without an answer. It sets the wait before the next. */
+  faults: number;
+}
+
+/** Leave to make one attempt at one bill. It is all that a child workflow is given. */
+export interface Ticket {
+  key: string;
+  attempt: number;
+}
+
+export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {
+  if (bill.barredMethods.includes(paymentMethod)) return false;
+  return bill.status !== 'needs_customer' || paymentMethod !== bill.declined?.paymentMethod;
+}

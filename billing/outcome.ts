@@ -1,0 +1,51 @@
+import type { Bill } from './bill.js';
+import type { Decline } from './declines.js';
+
+interface IntentFact {
+  paymentIntent: string;
+  charge: string | null;
+  requestId?: string;
+}
+
+/** What Stripe's own object says. */
+export type IntentOutcome =
+  | ({ kind: 'succeeded' | 'processing' | 'canceled' } & IntentFact)
+  | ({ kind: 'declined'; decline: Decline } & IntentFact)
+  /** It waits to be confirmed, which does not prove that an unanswered confirm is dead. */
+  | ({ kind: 'idle' } & IntentFact);
+
+/** Why a request did nothing. */
+export type Obstacle =
+  /** Stripe will not take the request as it stands. */
+  | { kind: 'rejected'; reason: string; aboutMethod: boolean }
+  /** The vault will not let this one bill through. */
+  | { kind: 'refused'; reason: string }
+  /** No bill can get through. `neverSent` is false if an earlier send may have reached Stripe. */
+  | { kind: 'blocked'; reason: string; neverSent: boolean };
+
+/** How one turn at a bill ended. It travels through Temporal, so it holds ids and codes only. */
+export type Outcome =
+  | IntentOutcome
+  | Obstacle
+  /** The attempt's key can tell no more: it replays an error, or Stripe may have forgotten it. */
+  | { kind: 'lost'; reason: string }
+  /** Nothing was learned. */
+  | { kind: 'fault'; reason: string }
+  | { kind: 'no_method' }
+  | { kind: 'no_intent' };
+
+/** Whether a reading of the PaymentIntent says anything that the bill does not already hold. */
+export function isNews(bill: Bill, outcome: Outcome): boolean {
+  const newCharge = 'charge' in outcome && outcome.charge !== bill.charge;
+  switch (outcome.kind) {
+    case 'idle':
+      return false;
+    // A debit that fails late does so on the charge that was already known.
+    case 'declined':
+      return newCharge || bill.status === 'processing';
+    case 'processing':
+      return bill.status !== 'processing' && (newCharge || outcome.charge === null);
+    default:
+      return true;
+  }
+}

@@ -1,0 +1,37 @@
+/** A run collects one series' bills for one period. Both are in their canonical spelling. */
+export interface RunName {
+  series: string;
+  period: string;
+}
+
+/**
+ * Only an `active` run charges. A person pauses; billonce halts. `resume` ends either, but only a
+ * new approval reopens a run that is `cancelled` or `revoked`.
+ */
+export type RunState = 'active' | 'paused' | 'halted' | 'cancelled' | 'revoked';
+
+export const RUN_COMMANDS = ['pause', 'resume', 'cancel', 'revoke'] as const;
+export type RunCommand = (typeof RUN_COMMANDS)[number];
+
+export const DEFAULT_SERIES = 'monthly';
+
+/** Neither part can hold a colon, so two runs never share an id. It also names the vault's grant. */
+export function runId({ series, period }: RunName): string {
+  return `${series}:${period}`;
+}
+
+export function canonicalSeries(text: string): string | undefined {
+  const series = text.trim().toLowerCase();
+  return /^[a-z0-9][a-z0-9_-]{0,39}$/.test(series) ? series : undefined;
+}
+
+/** `2027-1` and `2027/01` are `2027-01`: a second spelling would be a second bill. */
+export function canonicalPeriod(text: string): string | undefined {
+  const [, year, month] = /^(2\d{3})[-/](0?[1-9]|1[0-2])$/.exec(text.trim()) ?? [];
+  return year && month ? `${year}-${month.padStart(2, '0')}` : undefined;
+}
+
+/** The first instant of a period, in UTC. */
+export function periodStartMs(period: string): number {
+  return Date.parse(`${period}-01T00:00:00Z`);
+}

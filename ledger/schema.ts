@@ -1,0 +1,6 @@
+import type { Schema } from '../platform/migrations.js';
+
+export const ledgerSchema: Schema = {
+  name: 'billonce',
+  migrations: new URL('./migrations/', import.meta.url),
+};
