@@ -1,0 +1,114 @@
+import type Stripe from 'stripe';
+import type { Bill } from '../billing/bill.js';
+import type { IntentOutcome, Obstacle, Outcome } from '../billing/outcome.js';
+import { runId } from '../billing/run.js';
+import { BILL_KEY_METADATA } from '../vault/protocol.js';
+import { type Failure, NoAnswer, errorFor, valueOf } from './answer.js';
+import type { Gateway } from './gateway.js';
+import { idempotencyKey } from './idempotency-key.js';
+import { outcomeOfIntent } from './intent-outcome.js';
+
+const MAX_METADATA_LENGTH = 500;
+
+export type Creation =
+  | { kind: 'created'; paymentIntent: string; createdAtMs: number }
+  /** This create's key will never give a PaymentIntent that can be confirmed. */
+  | { kind: 'lost'; reason: string }
+  | Obstacle;
+
+/** Moves no money. */
+export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creation> {
+  const key = idempotencyKey(bill.key, 'create', bill.createNumber);
+  const answer = await gateway.write({ grantId: runId(bill) }, key, (stripe, options) =>
+    stripe.paymentIntents.create(createParameters(bill), options),
+  );
+  if (answer.kind !== 'ok') return knownFailure(answer);
+
+  // A replay is an old snapshot. After a restore it can show one that has since been cancelled.
+  const { id, created } = answer.value;
+  if (answer.replayed && (await readIntent(gateway, id)).kind === 'canceled') {
+    return { kind: 'lost', reason: `${id} is already cancelled` };
+  }
+  return { kind: 'created', paymentIntent: id, createdAtMs: created * 1000 };
+}
+
+/** The one call that moves money. */
+export async function confirmIntent(gateway: Gateway, bill: Bill): Promise<Outcome> {
+  const { paymentIntent, paymentMethod } = bill;
+  if (paymentIntent === null || paymentMethod === null) {
+    throw new Error(`Bill ${bill.key} has no stored PaymentIntent and payment method to confirm`);
+  }
+  const key = idempotencyKey(bill.key, 'confirm', paymentIntent, bill.attempt);
+  const parameters = { payment_method: paymentMethod, off_session: true };
+  const answer = await gateway.write({ grantId: runId(bill) }, key, (stripe, options) =>
+    stripe.paymentIntents.confirm(paymentIntent, parameters, options),
+  );
+  if (answer.kind === 'ok') return outcomeOfIntent(answer.value, answer.requestId);
+  if (answer.kind === 'intent') {
+    const outcome = outcomeOfIntent(answer.intent, answer.requestId);
+    if (answer.declined || (outcome.kind !== 'idle' && outcome.kind !== 'declined')) return outcome;
+    return { kind: 'rejected', reason: 'Stripe cannot use the payment method', aboutMethod: true };
+  }
+  // A vault that has lost its data prices the PaymentIntent when the retry reads it.
+  if (answer.kind === 'refused' && answer.code === 'payment_intent_not_priced') {
+    throw new NoAnswer(answer.reason);
+  }
+  return knownFailure(answer);
+}
+
+export async function retrieveIntent(gateway: Gateway, id: string): Promise<Stripe.PaymentIntent> {
+  return valueOf(await gateway.read((stripe) => stripe.paymentIntents.retrieve(id)));
+}
+
+export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
+  return outcomeOfIntent(await retrieveIntent(gateway, id));
+}
+
+/** Always safe to try. Gives the PaymentIntent as it then stands, which may be paid. */
+export async function cancelIntent(
+  gateway: Gateway,
+  bill: Pick<Bill, 'key' | 'attempt' | 'faults'>,
+  id: string,
+): Promise<IntentOutcome> {
+  // Each turn has its own key, so that an error stored under an earlier one is not replayed.
+  const key = idempotencyKey(bill.key, 'cancel', id, bill.attempt, bill.faults);
+  const answer = await gateway.write('reader', key, (stripe, options) =>
+    stripe.paymentIntents.cancel(id, { cancellation_reason: 'abandoned' }, options),
+  );
+  if (answer.kind === 'ok') return outcomeOfIntent(answer.value, answer.requestId);
+  if (answer.kind === 'blocked') throw errorFor(answer);
+  return readIntent(gateway, id);
+}
+
+function createParameters(bill: Bill): Stripe.PaymentIntentCreateParams {
+  const { amountMinor, currency, details } = bill.terms;
+  return {
+    amount: amountMinor,
+    currency,
+    customer: bill.customer,
+    description: details.description,
+    statement_descriptor_suffix: details.statementSuffix,
+    receipt_email: details.receiptEmail,
+    metadata: {
+      ...details.metadata,
+      [BILL_KEY_METADATA]: bill.key,
+      billonce_series: bill.series,
+      billonce_period: bill.period,
+      ...(details.references && { billonce_references: listWithinLimit(details.references) }),
+    },
+  };
+}
+
+/** Names as many invoices as Stripe has room for, and counts the rest. The ledger has them all. */
+function listWithinLimit(references: string[]): string {
+  const whole = references.join(', ');
+  if (whole.length <= MAX_METADATA_LENGTH) return whole;
+  let length = ` and ${references.length} more`.length;
+  const fitting = references.filter((name) => (length += name.length + 2) <= MAX_METADATA_LENGTH);
+  return `${fitting.join(', ')} and ${references.length - fitting.length} more`;
+}
+
+function knownFailure(failure: Failure): Obstacle | { kind: 'lost'; reason: string } {
+  if (failure.kind === 'unknown' || failure.kind === 'intent') throw errorFor(failure);
+  return failure;
+}
