@@ -35,6 +35,8 @@ const schema = z.object({
   BILLONCE_VAULT_TOKEN: z.string().optional(),
   BILLONCE_VAULT_WORKER_TOKEN: z.string().optional(),
   BILLONCE_HOME: z.string().optional(),
+  BILLONCE_CACHE: z.string().optional(),
+  BILLONCE_TEMPORAL_CLI: z.string().optional(),
   BILLONCE_STRIPE_RATE: count.optional(),
   BILLONCE_STRIPE_CONCURRENCY: count.optional(),
   BILLONCE_STRIPE_TIMEOUT: duration.prefault('40s'),

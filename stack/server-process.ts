@@ -1,0 +1,109 @@
+import { type SpawnOptions, spawn } from 'node:child_process';
+import { appendFileSync, closeSync, openSync } from 'node:fs';
+import { messageOf } from '../platform/errors.js';
+import type { Environment } from '../platform/settings.js';
+import { logSize, logTail } from './logs.js';
+import { poll } from './poll.js';
+import { type ProcessIdentity, identify, isRunning } from './process-identity.js';
+
+const START_TIMEOUT_MS = 120_000;
+const STOP_TIMEOUT_MS = 60_000;
+
+/** How to run a program. `env` is its whole environment. */
+export interface Launch extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
+  command: string;
+  args: string[];
+  env: Environment;
+  /** A folder that the program gets already open, as descriptor 3. */
+  openFolder?: string;
+}
+
+export interface Server extends Launch {
+  /** May throw while the server is still starting. */
+  isReady: (pid: number) => boolean | Promise<boolean>;
+}
+
+export interface Started {
+  /** Undefined when the program could not be run, or has ended already. */
+  identity: ProcessIdentity | undefined;
+  /** Its exit status, or null if it had none. */
+  ended: Promise<number | null>;
+  /** An error that ends with the program's last words. */
+  failure: (what: string) => Error;
+}
+
+/** Output goes straight to the file, not through a pipe, so the program can outlive its parent. */
+export function startProcess(launch: Launch, logFile: string, { detached = false } = {}): Started {
+  const { command, args, openFolder, env, cwd, uid, gid } = launch;
+  const offset = logSize(logFile);
+  const log = openSync(logFile, 'a', 0o600);
+  const folder = openFolder === undefined ? [] : [openSync(openFolder, 'r')];
+  try {
+    const stdio = ['ignore' as const, log, log, ...folder];
+    const child = spawn(command, args, { env, cwd, uid, gid, detached, stdio });
+    if (detached) child.unref();
+    return {
+      identity: child.pid === undefined ? undefined : identify(child.pid),
+      ended: new Promise((resolve) => {
+        child.once('exit', resolve);
+        child.once('error', (error) => {
+          appendFileSync(logFile, `${error.message}\n`);
+          resolve(null);
+        });
+      }),
+      failure: (what) =>
+        new Error([`${what}. From ${logFile}:`, ...logTail(logFile, offset)].join('\n  ')),
+    };
+  } finally {
+    for (const descriptor of [log, ...folder]) closeSync(descriptor);
+  }
+}
+
+/** Resolves when the server answers. Rejects as soon as it ends, or ends it if it never answers. */
+export async function untilReady(name: string, server: Server, started: Started): Promise<void> {
+  const { identity, ended, failure } = started;
+  let lastProblem = 'no answer';
+  const outcome = await poll(async () => {
+    if (identity === undefined || !isRunning(identity)) return 'ended';
+    try {
+      return (await server.isReady(identity.pid)) && 'ready';
+    } catch (error) {
+      lastProblem = messageOf(error);
+      return false;
+    }
+  }, START_TIMEOUT_MS);
+  if (outcome === 'ready') return;
+  if (identity !== undefined) signal(identity, 'SIGKILL');
+  await ended;
+  throw failure(
+    outcome === 'ended'
+      ? `${name} could not start`
+      : `${name} was not ready in time (${lastProblem})`,
+  );
+}
+
+/**
+ * Asks a process to stop, and kills it if it will not. It need not be our child. The signal is
+ * SIGINT because PostgreSQL answers SIGTERM by waiting for every client to leave.
+ */
+export async function stopProcess(
+  identity: ProcessIdentity,
+  graceMs = STOP_TIMEOUT_MS,
+): Promise<void> {
+  const hasEnded = (): boolean => !isRunning(identity);
+  signal(identity, 'SIGINT');
+  signal(identity, 'SIGCONT');
+  if (await poll(hasEnded, graceMs)) return;
+  signal(identity, 'SIGKILL');
+  if (!(await poll(hasEnded, STOP_TIMEOUT_MS))) {
+    throw new Error(`Process ${identity.pid} is still running, although it was killed.`);
+  }
+}
+
+export function signal(identity: ProcessIdentity, name: NodeJS.Signals): void {
+  try {
+    if (isRunning(identity)) process.kill(identity.pid, name);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}

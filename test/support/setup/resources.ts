@@ -1,0 +1,89 @@
+import { randomBytes } from 'node:crypto';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { execaNode } from 'execa';
+import { databaseUrl, grpcAddress, httpUrl } from '../../../stack/addresses.js';
+import { variablesMatching } from '../../../stack/environment.js';
+import { freePort } from '../../../stack/ports.js';
+import { preparePostgres } from '../../../stack/postgres-server.js';
+import {
+  type Server,
+  signal,
+  startProcess,
+  stopProcess,
+  untilReady,
+} from '../../../stack/server-process.js';
+import { prepareTemporal } from '../../../stack/temporal-server.js';
+import type { Resource } from './provide.js';
+
+declare module 'vitest' {
+  interface ProvidedContext {
+    buildFolder: string;
+    postgresUrl: string;
+    temporalAddress: string;
+    temporalUiUrl: string;
+  }
+}
+
+type Defer = Parameters<Resource>[0];
+
+const root = fileURLToPath(new URL('../../..', import.meta.url));
+
+/** The developer's own settings stay out, except those that say where the programs are. */
+const environment = variablesMatching(
+  process.env,
+  /^(?!STRIPE_|TEMPORAL_|BILLONCE_(?!CACHE$|TEMPORAL_CLI$))/,
+);
+
+export const build: Resource = async (defer) => {
+  // Inside the checkout, where the built files find node_modules, and private to this run.
+  const buildFolder = temporaryFolder(join(root, '.build'), defer);
+  const { failed, all } = await execaNode(join(root, 'tooling/build.js'), [buildFolder], {
+    nodeOptions: [],
+    reject: false,
+    all: true,
+  });
+  // What did compile can still be tested; a test that needs the rest fails by itself.
+  if (failed) console.warn(`The build is incomplete:\n${all}`);
+  return { buildFolder };
+};
+
+export const postgres: Resource = async (defer) => {
+  const parent = temporaryFolder(tmpdir(), defer);
+  const [folder, logFile] = [join(parent, 'postgres'), join(parent, 'postgres.log')];
+  const [port, password] = [await freePort(), randomBytes(16).toString('hex')];
+  const server = await preparePostgres({ folder, port, password, logFile, environment });
+  server.args.push('-c', 'max_connections=300');
+  await serve('PostgreSQL', server, logFile, defer);
+  return { postgresUrl: databaseUrl(port, password) };
+};
+
+export const temporal: Resource = async (defer) => {
+  const folder = temporaryFolder(tmpdir(), defer);
+  const [port, uiPort] = [await freePort(), await freePort()];
+  const server = await prepareTemporal({ folder, port, uiPort, environment });
+  await serve('Temporal', server, join(folder, 'temporal.log'), defer);
+  return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };
+};
+
+function temporaryFolder(parent: string, defer: Defer) {
+  mkdirSync(parent, { recursive: true });
+  const folder = mkdtempSync(join(parent, 'billonce-test-'));
+  const remove = () => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  defer(remove);
+  // An interrupted vitest exits without its teardown.
+  process.once('exit', remove);
+  return folder;
+}
+
+async function serve(name: string, server: Server, logFile: string, defer: Defer) {
+  const started = startProcess(server, logFile);
+  const { identity } = started;
+  if (identity !== undefined) {
+    defer(() => stopProcess(identity, 5000));
+    process.prependOnceListener('exit', () => signal(identity, 'SIGQUIT'));
+  }
+  await untilReady(name, server, started);
+}

@@ -1,0 +1,36 @@
+import { defineConfig } from 'vitest/config';
+
+const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
+
+const pure = testsIn(['billing', 'intake', 'simulator', 'platform', 'output']);
+const onDatabase = testsIn(['vault', 'ledger', 'planning', 'reports']);
+
+/** Tests are grouped by the services they need, so that a run starts only what its files use. */
+export default defineConfig({
+  test: {
+    maxWorkers: 2,
+    testTimeout: 240_000,
+    hookTimeout: 240_000,
+    teardownTimeout: 60_000,
+    projects: [
+      { extends: true, test: { name: 'pure', include: pure } },
+      {
+        extends: true,
+        test: {
+          name: 'database',
+          include: onDatabase,
+          globalSetup: 'test/support/setup/with-database.ts',
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'temporal',
+          include: ['test/**/*.test.ts'],
+          exclude: [...pure, ...onDatabase],
+          globalSetup: 'test/support/setup/with-temporal.ts',
+        },
+      },
+    ],
+  },
+});
