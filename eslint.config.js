@@ -14,10 +14,10 @@ const layers = {
   stack: ['platform', ...vaultClient],
   ledger: ['billing', 'platform'],
   payments: ['billing', 'platform', ...vaultClient],
-  intake: core,
+  intake: [...core, ...vaultClient],
   activities: [...core, ...vaultClient, 'intake'],
   workflows: ['billing', 'activities'],
-  runs: [...core, ...vaultClient, 'intake', 'activities', 'workflows'],
+  runs: [...core, ...vaultClient, 'stack', 'intake', 'activities', 'workflows'],
   worker: [...core, ...vaultClient, 'activities', 'workflows', 'runs'],
 };
 const folders = [...Object.keys(layers), 'scripts', 'test', 'bench'];

@@ -114,8 +114,10 @@ function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: T
 function withoutMethod(bill: Bill, timing: Timing): Bill {
   if (bill.openAttempt !== null || bill.status === 'processing') return bill;
   const next = { ...bill, paymentMethod: null };
-  // An attempt that was never answered may yet succeed, so the bill cannot be called unpaid.
-  if (bill.status === 'unknown') return later(next, timing);
+  // An attempt that was never answered may yet succeed. Only a cancel can now rule that out.
+  if (bill.status === 'unknown') {
+    return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
+  }
   const reason = (bill.declined ?? bill.barredMethods[0]) ? bill.reason : NO_METHOD;
   const dueAtMs = timing.nowMs + LOOK_AGAIN_MS;
   return { ...next, status: 'needs_customer', reason, faults: 0, dueAtMs };

@@ -67,6 +67,12 @@ export interface Ticket {
   attempt: number;
 }
 
+/** The stored parameters of a confirm, which every resend repeats unchanged. */
+export interface CommittedAttempt extends Ticket, RunName {
+  paymentIntent: string;
+  paymentMethod: string;
+}
+
 export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {
   if (bill.barredMethods.includes(paymentMethod)) return false;
   return bill.status !== 'needs_customer' || paymentMethod !== bill.declined?.paymentMethod;

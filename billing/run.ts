@@ -15,8 +15,8 @@ export type RunCommand = (typeof RUN_COMMANDS)[number];
 
 export const DEFAULT_SERIES = 'monthly';
 
-/** Neither part can hold a colon, so two runs never share an id. It also names the vault's grant. */
-export function runId({ series, period }: RunName): string {
+/** Neither part can hold a colon, so two runs never share a label. It also names the vault's grant. */
+export function runLabel({ series, period }: RunName): string {
   return `${series}:${period}`;
 }
 

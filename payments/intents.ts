@@ -1,7 +1,7 @@
 import type Stripe from 'stripe';
-import type { Bill } from '../billing/bill.js';
+import type { Bill, CommittedAttempt } from '../billing/bill.js';
 import type { IntentOutcome, Obstacle, Outcome } from '../billing/outcome.js';
-import { runId } from '../billing/run.js';
+import { runLabel } from '../billing/run.js';
 import { BILL_KEY_METADATA } from '../vault/protocol.js';
 import { type Failure, NoAnswer, errorFor, valueOf } from './answer.js';
 import type { Gateway } from './gateway.js';
@@ -19,7 +19,7 @@ export type Creation =
 /** Moves no money. */
 export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creation> {
   const key = idempotencyKey(bill.key, 'create', bill.createNumber);
-  const answer = await gateway.write({ grantId: runId(bill) }, key, (stripe, options) =>
+  const answer = await gateway.write({ grantId: runLabel(bill) }, key, (stripe, options) =>
     stripe.paymentIntents.create(createParameters(bill), options),
   );
   if (answer.kind !== 'ok') return knownFailure(answer);
@@ -33,14 +33,11 @@ export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creati
 }
 
 /** The one call that moves money. */
-export async function confirmIntent(gateway: Gateway, bill: Bill): Promise<Outcome> {
-  const { paymentIntent, paymentMethod } = bill;
-  if (paymentIntent === null || paymentMethod === null) {
-    throw new Error(`Bill ${bill.key} has no stored PaymentIntent and payment method to confirm`);
-  }
-  const key = idempotencyKey(bill.key, 'confirm', paymentIntent, bill.attempt);
+export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt): Promise<Outcome> {
+  const { paymentIntent, paymentMethod } = attempt;
+  const key = idempotencyKey(attempt.key, 'confirm', paymentIntent, attempt.attempt);
   const parameters = { payment_method: paymentMethod, off_session: true };
-  const answer = await gateway.write({ grantId: runId(bill) }, key, (stripe, options) =>
+  const answer = await gateway.write({ grantId: runLabel(attempt) }, key, (stripe, options) =>
     stripe.paymentIntents.confirm(paymentIntent, parameters, options),
   );
   if (answer.kind === 'ok') return outcomeOfIntent(answer.value, answer.requestId);

@@ -1,0 +1,64 @@
+import type { Queryable } from '../platform/database.js';
+import type { Run } from './runs.js';
+
+/** Holds the rows of `rows` (plan_id, customer, amount_minor, currency, details, reason) in run `$1`. */
+function setAside(rows: string): string {
+  return `
+    INSERT INTO billonce.bills (key, run_id, customer, set_aside, plan_id, amount_minor, currency,
+      details, status, reason, due_at)
+    SELECT billonce.set_aside_key(series, period,
+        customer || coalesce(details ->> 'references', ''), currency),
+      runs.id, customer, true, plan_id, amount_minor, currency, details, 'held', rows.reason, 'infinity'
+    FROM ${rows} AS rows JOIN billonce.runs ON runs.id = $1
+    ON CONFLICT DO NOTHING`;
+}
+
+const REMEDY = 'bill what is still owed under another --series, then skip this row';
+
+/** Sets aside the plan's rows that cannot be bills, in place of the earlier rows that they restate. */
+export async function setAsidePlanRows(
+  database: Queryable,
+  run: Run,
+  planId: string,
+): Promise<void> {
+  await database.query(
+    `DELETE FROM billonce.bills AS earlier
+     USING billonce.plan_effects AS planned, unnest(ARRAY[planned.customer, planned.label]) AS name
+     WHERE earlier.run_id = $1 AND earlier.set_aside AND planned.plan_id = $2
+       AND earlier.customer = name AND (effect <> 'unchanged' OR name <> planned.customer)
+       AND coalesce(planned.details -> 'references', '[]')
+         @> coalesce(earlier.details -> 'references', '[]')
+       -- A row that a person has dealt with does not come back with the same file.
+       AND NOT (earlier.status = 'skipped' AND earlier.amount_minor = planned.amount_minor
+         AND (planned.set_aside OR effect IN ('too_late', 'drops')))`,
+    [run.id, planId],
+  );
+  await database.query(
+    setAside(`(
+      SELECT plan_id, customer, amount_minor, currency, details, CASE effect
+        WHEN 'too_late' THEN 'differs from a bill that is already ' || bill_status || ': ${REMEDY}'
+        WHEN 'drops' THEN 'leaves out an invoice of an unpaid bill: list all its invoices, or ${REMEDY}'
+        ELSE reason END AS reason
+      FROM billonce.plan_effects
+      WHERE plan_id = $2 AND (set_aside OR effect IN ('too_late', 'drops')))`),
+    [run.id, planId],
+  );
+}
+
+/** Keeps in sight each correction whose bill was paid, on the old terms, before it took effect. */
+export async function setAsideLateCorrections(database: Queryable, run: Run): Promise<void> {
+  await database.query(
+    `WITH late AS (
+       SELECT key, customer, terms ->> 'planId' AS plan_id, terms ->> 'currency' AS currency,
+         (terms ->> 'amountMinor')::bigint AS amount_minor, terms -> 'details' AS details,
+         'the customer paid another amount before this one took effect: ${REMEDY}' AS reason,
+         (terms -> 'amountMinor', terms ->> 'currency') <> (to_jsonb(amount_minor), currency) AS differs
+       FROM billonce.bills, LATERAL (SELECT closing -> 'terms') AS correction (terms)
+       WHERE run_id = $1 AND closing IS NOT NULL AND due_at IS NULL
+     ), cleared AS (
+       UPDATE billonce.bills SET version = version + 1, closing = NULL
+       WHERE key = ANY (ARRAY(SELECT key FROM late))
+     ) ${setAside('(SELECT * FROM late WHERE differs)')}`,
+    [run.id],
+  );
+}

@@ -1,0 +1,92 @@
+import type { Client } from '@temporalio/client';
+import { bindAccount } from '../ledger/account.js';
+import { ledgerSchema } from '../ledger/schema.js';
+import type { Gateway } from '../payments/gateway.js';
+import { type Database, openDatabase } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
+import { migrate } from '../platform/migrations.js';
+import type { Environment, Settings } from '../platform/settings.js';
+import { ensureServices } from '../stack/services.js';
+import { VaultClient, VaultError } from '../vault/client.js';
+import type { VaultInfo } from '../vault/protocol.js';
+
+export type Service = Parameters<typeof ensureServices>[0][number];
+
+/** The ledger, and whatever else a task needs. The heavy SDKs load only if they are asked for. */
+export class Connections {
+  readonly database: Database;
+  #gateway?: Promise<Gateway>;
+  #temporal?: Promise<Client>;
+
+  constructor(
+    readonly settings: Settings,
+    readonly environment: Environment,
+  ) {
+    this.database = openDatabase(required(settings, 'DATABASE_URL'));
+  }
+
+  /** Under the admin token if there is one, and else under the worker's. */
+  get vault(): VaultClient {
+    const { settings } = this;
+    const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
+    return new VaultClient(
+      required(settings, 'BILLONCE_VAULT_URL'),
+      token ?? required(settings, 'BILLONCE_VAULT_TOKEN'),
+    );
+  }
+
+  gateway(): Promise<Gateway> {
+    const url = required(this.settings, 'BILLONCE_VAULT_URL');
+    return (this.#gateway ??= import('../payments/gateway.js').then(
+      ({ Gateway }) => new Gateway(this.vault, url, this.settings.BILLONCE_STRIPE_TIMEOUT),
+    ));
+  }
+
+  temporal(): Promise<Client> {
+    return (this.#temporal ??= import('./temporal.js').then(({ connectToTemporal }) =>
+      connectToTemporal(this.settings, this.environment),
+    ));
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled([
+      this.database.end(),
+      this.#gateway?.then((gateway) => gateway.close()),
+      this.#temporal?.then((client) => client.connection.close()),
+    ]);
+  }
+}
+
+/** Starts the embedded services that `needs` lacks, connects, and brings the ledger's schema up to date. */
+export async function withConnections<Result>(
+  needs: Service[],
+  work: (connections: Connections) => Promise<Result>,
+  environment: Environment = process.env,
+): Promise<Result> {
+  const connections = new Connections(await ensureServices(needs, environment), environment);
+  try {
+    await migrate(connections.database, ledgerSchema);
+    return await work(connections);
+  } finally {
+    await connections.close();
+  }
+}
+
+/** Refuses a Stripe key that is rejected, or that is for another account than the ledger's. */
+export async function checkAccount({ database, vault }: Connections): Promise<VaultInfo> {
+  const info = await vault.info().catch((error: unknown) => {
+    const rejected = error instanceof VaultError && error.code === 'stripe_key_rejected';
+    throw rejected ? new Refusal(error.message) : error;
+  });
+  await bindAccount(database, info);
+  return info;
+}
+
+export function required(
+  settings: Settings,
+  name: keyof Settings & ('DATABASE_URL' | `TEMPORAL_${string}` | `BILLONCE_VAULT_${string}`),
+): string {
+  const value = settings[name];
+  if (value === undefined) throw new Refusal(`Set ${name}, in the environment or in .env.`);
+  return value;
+}
