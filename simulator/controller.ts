@@ -1,0 +1,144 @@
+import * as books from './books.js';
+import type { Fault, FaultKind } from './http/faults.js';
+import type { Gateway, Latency } from './http/gateway.js';
+import type { Limits } from './http/limiter.js';
+import type { LoggedRequest, Traffic } from './http/traffic.js';
+import type { Account } from './model/account.js';
+import { openDispute } from './model/charges.js';
+import { isOpen, payOnSession } from './model/payment-intents.js';
+import { type Random, seededRandom } from './model/random.js';
+import * as population from './population.js';
+
+export interface Configuration extends Partial<Account['settings']> {
+  latencyMs?: Latency;
+  /** Null, like 'none', lifts them. */
+  limits?: Limits | null;
+  rejectKeys?: boolean;
+}
+
+export type Stats = Traffic['totals'] & {
+  faultsByKind: Partial<Record<FaultKind, number>>;
+  /** Real times at which the requests for the oldest and the newest charge arrived. */
+  firstChargeAtMs: number | null;
+  lastChargeAtMs: number | null;
+};
+
+/** What a test can do besides calling the API. Each method is a call of `SimulatorControl`. */
+export class Controller {
+  readonly #account: Account;
+  readonly #gateway: Gateway;
+  readonly #random: Random;
+
+  constructor(account: Account, gateway: Gateway, seed: number) {
+    this.#account = account;
+    this.#gateway = gateway;
+    this.#random = seededRandom(seed);
+  }
+
+  addCustomers(customers: readonly population.CustomerSeed[]): void {
+    for (const customer of customers) population.addCustomer(this.#account, customer);
+  }
+
+  /** Their ids are the prefix and an index from 0. */
+  generateCustomers(crowd: population.Crowd): void {
+    population.generateCustomers(this.#account, crowd, this.#random);
+  }
+
+  /** The customer saves a new payment method, or is left without one. */
+  setDefaultPaymentMethod(customerId: string, testId: string | null): void {
+    population.setDefaultMethod(this.#account, customerId, testId);
+  }
+
+  /** The same payment method behaves otherwise from now on, as when funds arrive. */
+  setBehaviour(customerId: string, testId: string): void {
+    population.setBehaviour(this.#account, customerId, testId);
+  }
+
+  /** False if it came too late: the PaymentIntent was already paid, processing or cancelled. */
+  payAsCustomer(paymentIntentId: string): boolean {
+    const intent = this.#account.intents.get(paymentIntentId);
+    if (isOpen(intent)) payOnSession(this.#account, intent);
+    return isOpen(intent);
+  }
+
+  dispute(paymentIntentId: string): void {
+    const { latestCharge } = this.#account.intents.get(paymentIntentId);
+    const charge = this.#account.charges.find(latestCharge ?? '');
+    if (charge?.status !== 'succeeded' || charge.disputed) {
+      throw new Error(`${paymentIntentId} has no undisputed payment.`);
+    }
+    openDispute(this.#account, charge);
+  }
+
+  advanceClock(seconds: number): void {
+    if (!(seconds >= 0)) throw new Error('The clock moves only forwards.');
+    this.#account.clock.advance(seconds);
+  }
+
+  configure(changes: Configuration): void {
+    const gateway = this.#gateway;
+    gateway.latencyMs = changes.latencyMs ?? gateway.latencyMs;
+    gateway.rejectKeys = changes.rejectKeys ?? gateway.rejectKeys;
+    if (changes.limits !== undefined) gateway.limiter.set(changes.limits ?? 'none');
+    const { settings } = this.#account;
+    settings.debitSeconds = changes.debitSeconds ?? settings.debitSeconds;
+    settings.refundSeconds = changes.refundSeconds ?? settings.refundSeconds;
+    settings.eventDisorder = changes.eventDisorder ?? settings.eventDisorder;
+    settings.confirmLimit = changes.confirmLimit ?? settings.confirmLimit;
+  }
+
+  addFault(fault: Fault): void {
+    this.#gateway.faults.add(fault);
+  }
+
+  /** Also releases held requests. */
+  clearFaults(): void {
+    this.#gateway.faults.clear();
+  }
+
+  releaseHeld(): void {
+    this.#gateway.faults.releaseHeld();
+  }
+
+  heldCount(): number {
+    return this.#gateway.faults.heldCount;
+  }
+
+  /** Every charge that moved or is moving money, oldest first. */
+  payments(query: books.BookQuery = {}): books.PaymentEntry[] {
+    return books.payments(this.#account, query);
+  }
+
+  declines(query: books.BookQuery = {}): books.DeclineEntry[] {
+    return books.declines(this.#account, query);
+  }
+
+  paymentIntents(query: books.BookQuery = {}): books.PaymentIntentEntry[] {
+    return books.paymentIntents(this.#account, query);
+  }
+
+  refunds(query: Omit<books.BookQuery, 'customer'> = {}): books.RefundEntry[] {
+    return books.refunds(this.#account, query);
+  }
+
+  stats(): Stats {
+    const { charges } = this.#account;
+    return {
+      ...structuredClone(this.#gateway.traffic.totals),
+      faultsByKind: { ...this.#gateway.faults.firedByKind },
+      firstChargeAtMs: charges.slice(['book', undefined], 0, 1)[0]?.receivedAtMs ?? null,
+      lastChargeAtMs: charges.slice(['book', undefined], -1)[0]?.receivedAtMs ?? null,
+    };
+  }
+
+  /** The latest requests, in order of arrival. */
+  requests({
+    operation,
+    customer,
+  }: { operation?: string; customer?: string } = {}): LoggedRequest[] {
+    return this.#gateway.traffic.log
+      .filter((request) => operation === undefined || request.operation === operation)
+      .filter((request) => customer === undefined || request.customer === customer)
+      .map((request) => ({ ...request }));
+  }
+}

@@ -1,0 +1,95 @@
+import { hash } from 'node:crypto';
+import type Stripe from 'stripe';
+import { Clock, DAY_SECONDS } from './clock.js';
+import { type Random, seededRandom } from './random.js';
+import type * as records from './records.js';
+import { Table } from './table.js';
+
+const MAX_EVENT_DELAY_SECONDS = 5;
+
+/** All that one Stripe account holds. */
+export class Account {
+  readonly clock = new Clock();
+  readonly customers: Table<records.Customer, 'email' | 'standing'>;
+  readonly methods: Table<records.PaymentMethod, 'customer'>;
+  readonly intents: Table<records.PaymentIntent, 'customer'>;
+  readonly charges: Table<records.Charge, 'customer' | 'intent' | 'book'>;
+  readonly refunds: Table<records.Refund, 'charge' | 'intent'>;
+  readonly disputes: Table<records.Dispute, 'charge' | 'intent'>;
+  readonly events: Table<records.Event, 'type'>;
+
+  readonly settings = {
+    debitSeconds: 4 * DAY_SECONDS,
+    refundSeconds: 3600,
+    eventDisorder: false,
+    confirmLimit: 10,
+  };
+
+  #origin: records.Origin | null = null;
+  readonly #random: Random;
+
+  constructor(
+    readonly id: string,
+    seed: number,
+  ) {
+    this.#random = seededRandom(seed);
+    // Keeps one account's ids from naming anything in another.
+    const tag = hash('sha1', id).slice(0, 10);
+    this.customers = new Table('customer', `cus_${tag}`, {
+      email: (customer) => (customer.deleted ? null : customer.email),
+      standing: (customer) => (customer.deleted ? null : 'active'),
+    });
+    this.methods = new Table('PaymentMethod', `pm_${tag}`, {
+      customer: (method) => method.customer,
+    });
+    this.intents = new Table('payment_intent', `pi_${tag}`, {
+      customer: (intent) => intent.terms.customer,
+    });
+    this.charges = new Table('charge', `ch_${tag}`, {
+      customer: (charge) => charge.terms.customer,
+      intent: (charge) => charge.paymentIntent,
+      book: (charge) => (charge.status === 'failed' ? 'declines' : 'payments'),
+    });
+    const byPayment = {
+      charge: ({ charge }: { charge: records.Charge }) => charge.id,
+      intent: ({ charge }: { charge: records.Charge }) => charge.paymentIntent,
+    };
+    this.refunds = new Table<records.Refund, 'charge' | 'intent'>('refund', `re_${tag}`, byPayment);
+    this.disputes = new Table<records.Dispute, 'charge' | 'intent'>(
+      'dispute',
+      `du_${tag}`,
+      byPayment,
+    );
+    this.events = new Table('event', `evt_${tag}`, { type: (event) => event.type });
+  }
+
+  /** The request being carried out, or null when time or a test is the cause. */
+  get origin(): records.Origin | null {
+    return this.#origin;
+  }
+
+  onBehalfOf<T>(origin: records.Origin, work: () => T): T {
+    this.#origin = origin;
+    try {
+      return work();
+    } finally {
+      this.#origin = null;
+    }
+  }
+
+  emit<T extends records.Subject>(type: Stripe.Event.Type, subject: T, previous?: T): T {
+    const origin = this.#origin;
+    const record = (): void => {
+      const [id, created] = [this.events.nextId(), this.clock.nowSeconds];
+      this.events.put({ object: 'event', id, created, type, subject, previous, origin });
+    };
+    if (this.settings.eventDisorder) {
+      for (let copy = 0; copy < 2; copy++) {
+        this.clock.after(Math.ceil(this.#random() * MAX_EVENT_DELAY_SECONDS) * 1000, record);
+      }
+    } else {
+      record();
+    }
+    return subject;
+  }
+}

@@ -1,0 +1,150 @@
+import type Stripe from 'stripe';
+import type { Account } from './account.js';
+import { createCharge, settleCharge, throwIfDeclined } from './charges.js';
+import { activeCustomer, checkUsableBy, resolveMethod } from './customers.js';
+import { type ApiError, invalid } from './errors.js';
+import type { Charge, PaymentIntent, PaymentMethod } from './records.js';
+import { AUTHENTICATION_NOT_HANDLED, AUTHENTICATION_REQUIRED } from './test-methods.js';
+import type { Decline } from './test-methods.js';
+
+export interface Confirmation {
+  payment_method?: string;
+  off_session?: boolean;
+  error_on_requires_action?: boolean;
+  return_url?: string;
+}
+
+/** Whether it can still be changed, confirmed or cancelled. */
+export function isOpen(intent: PaymentIntent): boolean {
+  return intent.status.startsWith('requires_');
+}
+
+function unexpectedState(intent: PaymentIntent, message: string): ApiError {
+  return invalid(message, { code: 'payment_intent_unexpected_state', intent });
+}
+
+export function checkOpen(intent: PaymentIntent, action: string): void {
+  if (isOpen(intent)) return;
+  const message = `You cannot ${action} this PaymentIntent: it has a status of ${intent.status}.`;
+  throw unexpectedState(intent, message);
+}
+
+export function cancel(
+  account: Account,
+  intent: PaymentIntent,
+  reason: Stripe.PaymentIntent.CancellationReason | null,
+): PaymentIntent {
+  checkOpen(intent, 'cancel');
+  const cancellation = { at: account.clock.nowSeconds, reason };
+  const canceled = { ...intent, status: 'canceled', lastFailure: null, cancellation } as const;
+  return account.emit('payment_intent.canceled', account.intents.put(canceled));
+}
+
+export function confirm(account: Account, intent: PaymentIntent, how: Confirmation): PaymentIntent {
+  checkOpen(intent, 'confirm');
+  if (intent.failureCount >= account.settings.confirmLimit) {
+    const message = 'This PaymentIntent was confirmed too many times and has been canceled.';
+    throw unexpectedState(cancel(account, intent, null), message);
+  }
+  const method = chooseMethod(account, intent, how.payment_method);
+  checkConfirmation(intent, method, how);
+
+  const { needsAuthentication } = method.behaviour;
+  let { decline } = method.behaviour;
+  if (how.off_session) {
+    if (needsAuthentication === 'always') decline = AUTHENTICATION_REQUIRED;
+  } else if (needsAuthentication) {
+    if (!how.error_on_requires_action) return awaitAuthentication(account, intent, method);
+    decline = AUTHENTICATION_NOT_HANDLED;
+  }
+  const [charge, attempted] = attempt(account, intent, method, decline);
+  throwIfDeclined(charge, attempted);
+  return attempted;
+}
+
+/** The customer is present and passes authentication, and a card's issuer approves. */
+export function payOnSession(account: Account, intent: PaymentIntent): void {
+  const method = intent.lastFailure?.method ?? chooseMethod(account, intent, undefined);
+  attempt(account, intent, method, undefined);
+}
+
+/** The default in `invoice_settings` is never picked, but the legacy default source is. */
+function chooseMethod(account: Account, intent: PaymentIntent, named?: string): PaymentMethod {
+  const { customer } = intent.terms;
+  const owner = customer === null ? null : activeCustomer(account, customer, 'customer');
+  const id = named ?? intent.paymentMethod ?? owner?.defaultSource;
+  if (!id) {
+    const message = 'You cannot confirm this PaymentIntent: it is missing a payment method.';
+    throw unexpectedState(intent, message);
+  }
+  const method = resolveMethod(account, id, 'payment_method');
+  checkUsableBy(method, customer);
+  return method;
+}
+
+function checkConfirmation(intent: PaymentIntent, method: PaymentMethod, how: Confirmation): void {
+  const { type } = method.behaviour;
+  if (intent.allowedTypes) {
+    if (!intent.allowedTypes.includes(type)) {
+      const message = `This PaymentIntent does not allow the payment method type ${type}.`;
+      throw invalid(message, { param: 'payment_method' });
+    }
+  } else if (how.error_on_requires_action) {
+    const param = 'error_on_requires_action';
+    throw invalid(`${param} cannot be used with automatic payment methods.`, { param });
+  } else if (intent.allowsRedirects && !how.off_session && !how.return_url) {
+    const message = 'Automatic payment methods may redirect, so you must provide a return_url.';
+    throw invalid(message, { param: 'return_url' });
+  }
+  if (type === 'card' && intent.terms.descriptor !== null) {
+    const message = 'Cards take statement_descriptor_suffix, not statement_descriptor.';
+    throw invalid(message, { param: 'statement_descriptor' });
+  }
+}
+
+function awaitAuthentication(
+  account: Account,
+  intent: PaymentIntent,
+  method: PaymentMethod,
+): PaymentIntent {
+  const changes = { status: 'requires_action', paymentMethod: method.id, lastFailure: null };
+  const waiting = account.intents.put({ ...intent, ...changes });
+  return account.emit('payment_intent.requires_action', waiting);
+}
+
+function attempt(
+  account: Account,
+  intent: PaymentIntent,
+  method: PaymentMethod,
+  decline: Decline | undefined,
+): [Charge, PaymentIntent] {
+  const { terms, id: paymentIntent } = intent;
+  const charge = createCharge(account, { terms, method, paymentIntent, decline });
+  if (charge.status === 'pending' && !method.behaviour.neverSettles) {
+    account.clock.after(account.settings.debitSeconds * 1000, () => {
+      const settled = settleCharge(account, charge, method.behaviour.decline);
+      followCharge(account, account.intents.get(paymentIntent), settled);
+    });
+  }
+  return [charge, followCharge(account, intent, charge)];
+}
+
+const AFTER_CHARGE = {
+  succeeded: ['succeeded', 'payment_intent.succeeded'],
+  pending: ['processing', 'payment_intent.processing'],
+  failed: ['requires_payment_method', 'payment_intent.payment_failed'],
+} as const;
+
+function followCharge(account: Account, intent: PaymentIntent, charge: Charge): PaymentIntent {
+  const [status, event] = AFTER_CHARGE[charge.status];
+  const failed = charge.status === 'failed';
+  const updated = account.intents.put({
+    ...intent,
+    status,
+    latestCharge: charge.id,
+    paymentMethod: failed ? null : charge.method.id,
+    lastFailure: failed ? charge : null,
+    failureCount: intent.failureCount + Number(failed),
+  });
+  return account.emit(event, updated);
+}

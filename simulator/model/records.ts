@@ -1,0 +1,129 @@
+// What the simulator stores: only the fields that vary. render.ts gives them Stripe's shape.
+import type Stripe from 'stripe';
+import type { Row } from './table.js';
+import type { Behaviour, Decline } from './test-methods.js';
+
+export type Metadata = Readonly<Record<string, string>>;
+
+/** The API request behind a change. */
+export interface Origin {
+  readonly requestNumber: number;
+  readonly idempotencyKey: string | null;
+  readonly receivedAtMs: number;
+}
+
+export interface Customer extends Row {
+  readonly object: 'customer';
+  readonly email: string | null;
+  readonly name: string | null;
+  readonly description: string | null;
+  readonly metadata: Metadata;
+  readonly defaultPaymentMethod: string | null;
+  readonly defaultSource: string | null;
+  readonly deleted: boolean;
+}
+
+export interface PaymentMethod extends Row {
+  readonly object: 'payment_method';
+  readonly behaviour: Behaviour;
+  readonly customer: string | null;
+  readonly detached: boolean;
+}
+
+/** What a PaymentIntent asks for, and hands on to each of its charges. */
+export interface Terms {
+  readonly amountMinor: number;
+  readonly currency: string;
+  readonly customer: string | null;
+  readonly description: string | null;
+  readonly metadata: Metadata;
+  readonly receiptEmail: string | null;
+  readonly descriptor: string | null;
+  readonly descriptorSuffix: string | null;
+}
+
+export interface PaymentIntent extends Row {
+  readonly object: 'payment_intent';
+  readonly terms: Terms;
+  readonly status: Stripe.PaymentIntent.Status;
+  readonly paymentMethod: string | null;
+  /** Null leaves the choice to automatic payment methods. */
+  readonly allowedTypes: readonly string[] | null;
+  readonly allowsRedirects: boolean;
+  readonly latestCharge: string | null;
+  /** The failed charge behind `last_payment_error`. */
+  readonly lastFailure: Charge | null;
+  readonly failureCount: number;
+  readonly cancellation: {
+    readonly at: number;
+    readonly reason: Stripe.PaymentIntent.CancellationReason | null;
+  } | null;
+}
+
+export interface Charge extends Row {
+  readonly object: 'charge';
+  readonly terms: Terms;
+  readonly status: 'succeeded' | 'pending' | 'failed';
+  readonly paymentIntent: string | null;
+  readonly method: PaymentMethod;
+  readonly decline: Decline | null;
+  readonly refundedMinor: number;
+  readonly disputed: boolean;
+  readonly receivedAtMs: number;
+}
+
+export interface Refund extends Row {
+  readonly object: 'refund';
+  readonly charge: Charge;
+  readonly amountMinor: number;
+  readonly status: 'pending' | 'succeeded' | 'failed';
+  readonly reason: Stripe.Refund.Reason | null;
+  readonly metadata: Metadata;
+}
+
+export interface Dispute extends Row {
+  readonly object: 'dispute';
+  readonly charge: Charge;
+  readonly status: Stripe.Dispute.Status;
+}
+
+export type Subject = Customer | PaymentMethod | PaymentIntent | Charge | Refund | Dispute;
+
+export interface Event extends Row {
+  readonly object: 'event';
+  readonly type: Stripe.Event.Type;
+  readonly subject: Subject;
+  readonly previous: Subject | undefined;
+  readonly origin: Origin | null;
+}
+
+export interface Failure {
+  readonly object: 'error';
+  readonly status: number;
+  readonly type: 'api_error' | 'card_error' | 'idempotency_error' | 'invalid_request_error';
+  readonly message: string;
+  readonly code?: string;
+  readonly param?: string;
+  readonly decline?: Decline;
+  readonly charge?: Charge;
+  readonly intent?: PaymentIntent;
+  readonly headers?: Readonly<Record<string, string>>;
+}
+
+interface List {
+  readonly object: 'list';
+  readonly url: string;
+  readonly data: readonly Answer[];
+  readonly hasMore: boolean;
+}
+
+/** An object with the id in one of its fields replaced by what that id names. */
+interface Expanded {
+  readonly object: 'expanded';
+  readonly base: Answer;
+  readonly field: string;
+  readonly value: Subject;
+}
+
+export type Answer =
+  Subject | Event | Failure | List | Expanded | { readonly object: 'account'; readonly id: string };
