@@ -35,6 +35,10 @@ const schema = z.object({
   BILLONCE_VAULT_TOKEN: z.string().optional(),
   BILLONCE_VAULT_WORKER_TOKEN: z.string().optional(),
   BILLONCE_HOME: z.string().optional(),
+  BILLONCE_SOURCE_URL: z
+    .string()
+    .regex(/^postgres(ql)?:\/\//, 'must be a postgres:// URL')
+    .optional(),
   BILLONCE_CACHE: z.string().optional(),
   BILLONCE_TEMPORAL_CLI: z.string().optional(),
   BILLONCE_STRIPE_RATE: count.optional(),

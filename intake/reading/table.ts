@@ -1,0 +1,72 @@
+/** A value that its source holds as a number, so that its point is surely a decimal point. */
+export class NumberCell {
+  constructor(readonly text: string) {}
+}
+
+export type Cell = string | NumberCell;
+
+export interface TableRow {
+  line: number;
+  cells: Cell[];
+  /** Why the row could not be split into cells, if so. */
+  fault?: string;
+}
+
+/** Every kind of source is turned into these, so that one checker serves them all. */
+export interface TableBatch {
+  /** The same array from batch to batch, until records bring a new key. That is added at the end. */
+  header: readonly string[];
+  rows: TableRow[];
+  /** What stood above the header. */
+  titleRows?: TableRow[];
+  /** Of delimited text, where a stray separator shifts the cells after it. */
+  separator?: string;
+}
+
+export const ROWS_PER_BATCH = 2_000;
+
+const INVISIBLE_ENDS = /^[\u200b\u200e\u200f\u2060]+|[\u200b\u200e\u200f\u2060]$/g;
+
+export function isPlainAscii(text: string): boolean {
+  return !/[^ -~]/.test(text);
+}
+
+/** Trimmed, and with one spelling for what looks the same. */
+export function cellText(cell: Cell | undefined): string {
+  if (cell === undefined) return '';
+  if (typeof cell !== 'string') return cell.text;
+  const text = cell.trim();
+  if (isPlainAscii(text)) return text;
+  return text.normalize().replaceAll('\u00a0', ' ').replace(INVISIBLE_ENDS, '').trim();
+}
+
+export function textAt({ cells }: TableRow, column: number | undefined): string {
+  return column === undefined ? '' : cellText(cells[column]);
+}
+
+export function filledCells({ cells }: TableRow): string[] {
+  return cells.map(cellText).filter((text) => text !== '');
+}
+
+/** Names and keywords are compared by their letters and digits alone. */
+export function keyword(text: string): string {
+  return text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
+}
+
+export function keywords(commaSeparated: string): Set<string> {
+  return new Set(commaSeparated.split(',').map(keyword));
+}
+
+/** A user's text inside a message: short, and with nothing that a terminal would act on. */
+export function quoted(text: string): string {
+  const short = text.length > 60 ? `${text.slice(0, 60)}…` : text;
+  return JSON.stringify(short).replace(/[\p{Cc}\p{Bidi_Control}]/gu, '\ufffd');
+}
+
+/** What is wrong with one row, returned in place of the value that was wanted. */
+export class Flaw {
+  constructor(readonly cause: string) {}
+}
