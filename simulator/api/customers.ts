@@ -66,7 +66,7 @@ export const customerEndpoints = [
     params: { ...details, payment_method: id.optional() },
     expandable,
     run(account, params) {
-      // Stored before anything is attached, so that a refusal leaves no method without an owner.
+      // Stored as deleted first: if the request is refused, what it attached still has an owner.
       const blank = account.customers.put({ ...customers.blankCustomer(account), deleted: true });
       if (params.payment_method !== undefined) {
         const method = customers.resolveMethod(account, params.payment_method, 'payment_method');

@@ -14,7 +14,7 @@ export const integer = z
   .transform(Number);
 
 /** An empty value unsets the field. */
-export function text(maxLength: number): z.ZodType<string | null | undefined> {
+export function text(maxLength: number): z.ZodOptional<z.ZodType<string | null>> {
   return z
     .string()
     .max(maxLength)
@@ -23,7 +23,7 @@ export function text(maxLength: number): z.ZodType<string | null | undefined> {
 }
 
 /** `a[0]=x` and `a[]=x` are both parsed into objects, since `metadata[0]` is no array. */
-export function list<T>(item: z.ZodType<T>, maxLength = 100): z.ZodType<T[] | undefined> {
+export function list<T>(item: z.ZodType<T>, maxLength = 100): z.ZodOptional<z.ZodType<T[]>> {
   const values = (raw: unknown): unknown =>
     typeof raw === 'object' && raw !== null ? Object.values(raw).flat() : raw;
   return z.preprocess(values, z.array(item).max(maxLength)).optional();
