@@ -1,6 +1,6 @@
 import type { Account } from './account.js';
 import { ApiError, failure, invalid } from './errors.js';
-import type { Charge, Dispute, PaymentIntent, PaymentMethod, Terms } from './records.js';
+import type { Charge, PaymentIntent, PaymentMethod, Terms } from './records.js';
 import type { Decline } from './test-methods.js';
 
 const DEBIT_CURRENCY = { card: undefined, us_bank_account: 'usd', sepa_debit: 'eur' };
@@ -64,7 +64,7 @@ function scheduleDispute(account: Account, { id, method }: Charge): void {
 export function openDispute(account: Account, charge: Charge): void {
   const { type, dispute: kind } = charge.method.behaviour;
   const cardStatus = kind === 'inquiry' ? 'warning_needs_response' : 'needs_response';
-  const dispute: Dispute = account.disputes.put({
+  const dispute = account.disputes.put({
     object: 'dispute',
     id: account.disputes.nextId(),
     created: account.clock.nowSeconds,
