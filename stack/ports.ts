@@ -6,11 +6,13 @@ export const LOOPBACK = '127.0.0.1';
 /** Below the ports that systems hand to outgoing connections, so that one stays free over a restart. */
 const PORT_RANGE = [20_000, 32_000] as const;
 
-/** `preferred` if it is free, or else another port that is. */
-export async function freePort(preferred?: number): Promise<number> {
-  let port = preferred ?? randomInt(...PORT_RANGE);
-  while (!(await isFree(port))) port = randomInt(...PORT_RANGE);
-  return port;
+/** `preferred` if it is free, or else another port that is, and that is not `reserved`. */
+export async function freePort(preferred?: number, reserved: number[] = []): Promise<number> {
+  if (preferred !== undefined && (await isFree(preferred))) return preferred;
+  for (;;) {
+    const port = randomInt(...PORT_RANGE);
+    if (!reserved.includes(port) && (await isFree(port))) return port;
+  }
 }
 
 function isFree(port: number): Promise<boolean> {

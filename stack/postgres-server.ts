@@ -103,7 +103,7 @@ async function createCluster(
   ];
   try {
     const initdb = startProcess({ ...launch, command: join(programs, 'initdb'), args }, logFile);
-    if ((await initdb.ended) !== 0) throw initdb.failure('The database could not be created');
+    if ((await initdb.ended()) !== 0) throw initdb.failure('Could not create the database');
     await rename(join(folder, draft), join(folder, 'data'));
   } finally {
     await rm(passwordFile, { force: true });

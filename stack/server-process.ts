@@ -7,7 +7,9 @@ import { poll } from './poll.js';
 import { type ProcessIdentity, identify, isRunning } from './process-identity.js';
 
 const START_TIMEOUT_MS = 120_000;
-const STOP_TIMEOUT_MS = 60_000;
+const PROBE_TIMEOUT_MS = 10_000;
+/** Longer than a call to Stripe may take by default, so that a charge in flight can finish. */
+export const STOP_TIMEOUT_MS = 60_000;
 
 /** How to run a program. `env` is its whole environment. */
 export interface Launch extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
@@ -26,8 +28,8 @@ export interface Server extends Launch {
 export interface Started {
   /** Undefined when the program could not be run, or has ended already. */
   identity: ProcessIdentity | undefined;
-  /** Its exit status, or null if it had none. */
-  ended: Promise<number | null>;
+  /** Waits for its exit status, which is null if it had none. */
+  ended: () => Promise<number | null>;
   /** An error that ends with the program's last words. */
   failure: (what: string) => Error;
 }
@@ -42,21 +44,31 @@ export function startProcess(launch: Launch, logFile: string, { detached = false
     const stdio = ['ignore' as const, log, log, ...folder];
     const child = spawn(command, args, { env, cwd, uid, gid, detached, stdio });
     if (detached) child.unref();
+    const exit = new Promise<number | null>((resolve) => {
+      child.once('exit', resolve);
+      child.once('error', (error) => {
+        appendFileSync(logFile, `${error.message}\n`);
+        resolve(null);
+      });
+    });
     return {
       identity: child.pid === undefined ? undefined : identify(child.pid),
-      ended: new Promise((resolve) => {
-        child.once('exit', resolve);
-        child.once('error', (error) => {
-          appendFileSync(logFile, `${error.message}\n`);
-          resolve(null);
-        });
-      }),
+      ended() {
+        child.ref();
+        return exit;
+      },
       failure: (what) =>
         new Error([`${what}. From ${logFile}:`, ...logTail(logFile, offset)].join('\n  ')),
     };
   } finally {
     for (const descriptor of [log, ...folder]) closeSync(descriptor);
   }
+}
+
+export async function answersOk(url: string): Promise<boolean> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(PROBE_TIMEOUT_MS) });
+  await response.body?.cancel();
+  return response.ok;
 }
 
 /** Resolves when the server answers. Rejects as soon as it ends, or ends it if it never answers. */
@@ -74,11 +86,11 @@ export async function untilReady(name: string, server: Server, started: Started)
   }, START_TIMEOUT_MS);
   if (outcome === 'ready') return;
   if (identity !== undefined) signal(identity, 'SIGKILL');
-  await ended;
+  await ended();
   throw failure(
     outcome === 'ended'
-      ? `${name} could not start`
-      : `${name} was not ready in time (${lastProblem})`,
+      ? `Could not start ${name}`
+      : `Gave up waiting for ${name} (${lastProblem})`,
   );
 }
 

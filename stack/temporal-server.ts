@@ -7,11 +7,11 @@ import { grpcAddress, httpUrl } from './addresses.js';
 import { basicEnvironment } from './environment.js';
 import { LOOPBACK } from './ports.js';
 import { findTemporal } from './programs/temporal.js';
-import type { Server } from './server-process.js';
+import { type Server, answersOk } from './server-process.js';
 
 /** The dev server's own retention is a day. A run's histories should outlast the next month-end. */
 const RETENTION_MS = 45 * DAY_MS;
-const PROBE_TIMEOUT_MS = 10 * SECOND_MS;
+const CALL_TIMEOUT_MS = 10 * SECOND_MS;
 const NO_NEWS_FLAG = '--ui-disable-news-fetch';
 
 /** These can lose the last commits in a power cut, which is safe: the ledger is the truth. */
@@ -64,12 +64,9 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
     cwd: folder,
     env,
     async isReady() {
-      const ui = await fetch(`${httpUrl(uiPort)}/api/v1/settings`, {
-        signal: AbortSignal.timeout(PROBE_TIMEOUT_MS),
-      });
-      await ui.body?.cancel();
-      if (ui.ok) await extendRetention(port, namespace);
-      return ui.ok;
+      if (!(await answersOk(`${httpUrl(uiPort)}/api/v1/settings`))) return false;
+      await extendRetention(port, namespace);
+      return true;
     },
   };
 }
@@ -79,7 +76,7 @@ async function extendRetention(port: number, namespace: string): Promise<void> {
   const { msToTs } = await import('@temporalio/common');
   const connection = Connection.lazy({ address: grpcAddress(port) });
   try {
-    await connection.withDeadline(Date.now() + PROBE_TIMEOUT_MS, () =>
+    await connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, () =>
       connection.workflowService.updateNamespace({
         namespace,
         config: { workflowExecutionRetentionTtl: msToTs(RETENTION_MS) },

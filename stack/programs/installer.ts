@@ -38,7 +38,3 @@ export async function condaCreate(
     throw error;
   }
 }
-
-export function announce(message: string): void {
-  process.stderr.write(`${message}\n`);
-}

@@ -3,8 +3,9 @@ import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { Refusal } from '../../platform/errors.js';
 import type { Environment } from '../../platform/settings.js';
+import { announce } from '../announce.js';
 import { cachedPath, installOnce } from './cache.js';
-import { announce, condaCreate, findConda } from './installer.js';
+import { condaCreate, findConda } from './installer.js';
 import { isProgram, pathFolders } from './search.js';
 
 const CACHE_NAME = 'postgresql';

@@ -3,8 +3,9 @@ import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Refusal, messageOf } from '../../platform/errors.js';
 import { type Environment, readSettings } from '../../platform/settings.js';
+import { announce } from '../announce.js';
 import { installOnce } from './cache.js';
-import { announce, condaCreate, findConda, runInstaller } from './installer.js';
+import { condaCreate, findConda, runInstaller } from './installer.js';
 import { findOnPath, isProgram } from './search.js';
 import { downloadTemporal } from './temporal-download.js';
 

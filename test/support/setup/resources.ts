@@ -15,6 +15,7 @@ import {
   stopProcess,
   untilReady,
 } from '../../../stack/server-process.js';
+import { stopServices } from '../../../stack/services.js';
 import { prepareTemporal } from '../../../stack/temporal-server.js';
 import type { Resource } from './provide.js';
 
@@ -47,6 +48,7 @@ export const build: Resource = async (defer) => {
   });
   // What did compile can still be tested; a test that needs the rest fails by itself.
   if (failed) console.warn(`The build is incomplete:\n${all}`);
+  defer(() => stopServices({ BILLONCE_HOME: join(buildFolder, 'home') }));
   return { buildFolder };
 };
 
@@ -62,7 +64,8 @@ export const postgres: Resource = async (defer) => {
 
 export const temporal: Resource = async (defer) => {
   const folder = temporaryFolder(tmpdir(), defer);
-  const [port, uiPort] = [await freePort(), await freePort()];
+  const port = await freePort();
+  const uiPort = await freePort(undefined, [port]);
   const server = await prepareTemporal({ folder, port, uiPort, environment });
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
   return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };

@@ -1,0 +1,34 @@
+import { Command } from 'commander';
+import { describeServices, startAllServices } from '../../stack/services.js';
+import { printTable } from '../output/table.js';
+import { print, printJson } from '../output/terminal.js';
+
+export const command = new Command('up')
+  .option('--json', 'print the addresses and processes as JSON')
+  .action(async ({ json }: { json?: true }) => {
+    const settings = await startAllServices();
+    const addresses = {
+      vaultUrl: settings.BILLONCE_VAULT_URL,
+      temporalAddress: settings.TEMPORAL_ADDRESS,
+      temporalUiUrl: settings.BILLONCE_TEMPORAL_UI_URL ?? null,
+    };
+    const services = describeServices();
+    if (json) {
+      printJson({ ...addresses, services });
+      return;
+    }
+    printTable(
+      ['Service', 'Pid', 'Port', 'Log'],
+      Object.entries(services).map(([name, { pid, port, logFile }]) => [
+        name,
+        pid,
+        port ?? '',
+        logFile,
+      ]),
+      ['Pid', 'Port'],
+    );
+    if (addresses.temporalUiUrl !== null) {
+      print();
+      print(`Temporal UI: ${addresses.temporalUiUrl}`);
+    }
+  });

@@ -1,0 +1,93 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import type { Home } from './home.js';
+import { PARTS, type Part } from './parts.js';
+import { type ProcessIdentity, isRunning } from './process-identity.js';
+
+export type Ports = Partial<Record<Part | 'temporalUi', number>>;
+
+/** A fingerprint of each setting that a part was started with, by the setting's name. */
+export type Fingerprints = Record<string, string>;
+
+export interface PartRecord {
+  process?: ProcessIdentity;
+  ready: boolean;
+  startedWith: Fingerprints;
+  /** Left by a supervisor that died, and took with it the settings needed to restart the part. */
+  orphaned?: boolean;
+}
+
+export interface SupervisorRecord {
+  process: ProcessIdentity;
+  port: number;
+  token: string;
+}
+
+/** What runs in a home. It outlives its writer, so every process in it is checked before use. */
+export interface State {
+  supervisor?: SupervisorRecord;
+  parts: Partial<Record<Part, PartRecord>>;
+  /** Kept while the parts are down, so that they come back at the same addresses. */
+  ports: Ports;
+}
+
+export interface Credentials {
+  databasePassword: string;
+  vaultToken: string;
+  vaultWorkerToken: string;
+}
+
+/** The state, less what died unsupervised. A live supervisor answers for the parts that it lists. */
+export function readState(home: Home): State {
+  const state = (readJson(home.stateFile) ?? { parts: {}, ports: {} }) as State;
+  if (state.supervisor !== undefined && isRunning(state.supervisor.process)) return state;
+  const survivors = Object.entries(state.parts).filter(([, record]) => isAlive(record));
+  return { parts: Object.fromEntries(survivors), ports: state.ports };
+}
+
+export function writeState(home: Home, state: State): void {
+  writeJson(home.stateFile, state);
+}
+
+export function recordedParts(state: State): [Part, PartRecord][] {
+  return PARTS.flatMap((part) => {
+    const record = state.parts[part];
+    return record === undefined ? [] : [[part, record]];
+  });
+}
+
+export function isAlive(record: PartRecord | undefined): boolean {
+  return record?.process !== undefined && isRunning(record.process);
+}
+
+export function isUp(record: PartRecord | undefined): boolean {
+  return record?.ready === true && isAlive(record);
+}
+
+export function readCredentials(home: Home): Credentials | undefined {
+  return readJson(home.credentialsFile) as Credentials | undefined;
+}
+
+export function createCredentials(home: Home): Credentials {
+  const credentials = {
+    databasePassword: newSecret(),
+    vaultToken: newSecret(),
+    vaultWorkerToken: newSecret(),
+  };
+  writeJson(home.credentialsFile, credentials);
+  return credentials;
+}
+
+export function newSecret(): string {
+  return randomBytes(32).toString('hex');
+}
+
+function readJson(file: string): unknown {
+  return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
+}
+
+/** Private, and whole or absent whatever befalls the writer. */
+function writeJson(file: string, value: unknown): void {
+  writeFileSync(`${file}.new`, JSON.stringify(value, null, 2), { mode: 0o600, flush: true });
+  renameSync(`${file}.new`, file);
+}

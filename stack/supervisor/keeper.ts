@@ -1,0 +1,99 @@
+import { messageOf } from '../../platform/errors.js';
+import type { Logger } from '../../platform/logger.js';
+import { type Part, TITLES } from '../parts.js';
+import { startProcess, stopProcess, untilReady } from '../server-process.js';
+import { type PartRecord, isAlive, isUp } from '../state.js';
+import { type Recipe, prepareServer } from './servers.js';
+
+const FIRST_BACKOFF_MS = 250;
+const MAX_BACKOFF_MS = 15_000;
+/** A part that lasted this long was not crashing in a loop, so it is restarted without delay. */
+const STABLE_MS = 30_000;
+
+export interface KeeperContext {
+  logger: Logger;
+  stopping: AbortSignal;
+  /** Writes the state, of which the keeper's record is a piece. */
+  save: () => void;
+  onFailure: () => void;
+  untilDependenciesUp: () => Promise<unknown>;
+}
+
+/** Keeps one part running, whether it started the process or adopted it. */
+export class Keeper {
+  private recipe: Recipe | undefined;
+  private starting: Promise<void> | undefined;
+  private hasBeenUp: boolean;
+  private backoffMs = 0;
+  private lastAttemptAt = -Infinity;
+
+  constructor(
+    readonly part: Part,
+    readonly record: PartRecord,
+    private readonly context: KeeperContext,
+  ) {
+    this.hasBeenUp = record.ready;
+    record.orphaned = true;
+  }
+
+  /** Nothing runs, and nothing can be restarted: the first start failed, or an orphan died. */
+  get hasGivenUp(): boolean {
+    return this.recipe === undefined && !isAlive(this.record);
+  }
+
+  learn(recipe: Recipe): void {
+    this.recipe ??= recipe;
+    delete this.record.orphaned;
+  }
+
+  /** Starts the part now if it is down, and rejects with the reason if it cannot. */
+  async ensureUp(): Promise<void> {
+    if (isUp(this.record)) return;
+    this.starting ??= this.start().finally(() => (this.starting = undefined));
+    await this.starting;
+  }
+
+  async settled(): Promise<void> {
+    await this.starting?.catch(() => undefined);
+  }
+
+  restartIfDue(): void {
+    if (this.recipe === undefined || this.starting !== undefined || isUp(this.record)) return;
+    const elapsedMs = performance.now() - this.lastAttemptAt;
+    if (elapsedMs < this.backoffMs) return;
+    this.backoffMs =
+      elapsedMs > STABLE_MS ? 0 : Math.min(this.backoffMs * 2 || FIRST_BACKOFF_MS, MAX_BACKOFF_MS);
+    const { logger } = this.context;
+    logger.warn({ part: this.part }, 'Restarting a part that is down');
+    this.ensureUp().catch((error: unknown) => logger.error({ part: this.part }, messageOf(error)));
+  }
+
+  private async start(): Promise<void> {
+    const { part, record, recipe, context } = this;
+    if (recipe === undefined)
+      throw new Error(`Cannot restart ${TITLES[part]} with these settings. Run \`billonce down\`.`);
+    try {
+      record.ready = false;
+      // An orphan that was still starting is not worth adopting.
+      if (record.process !== undefined) await stopProcess(record.process);
+      await context.untilDependenciesUp();
+      const server = await prepareServer(part, recipe);
+      context.stopping.throwIfAborted();
+
+      const started = startProcess(server, recipe.home.logFile(part), { detached: true });
+      record.process = started.identity;
+      context.save();
+      await untilReady(TITLES[part], server, started);
+      record.ready = this.hasBeenUp = true;
+      context.save();
+      context.logger.info({ part, partPid: started.identity?.pid }, 'Ready');
+    } catch (error) {
+      // Settings that never worked are not retried, and do not bind the next command.
+      if (!this.hasBeenUp) this.recipe = undefined;
+      context.onFailure();
+      throw error;
+    } finally {
+      this.lastAttemptAt = performance.now();
+    }
+  }
+}

@@ -1,0 +1,13 @@
+import type { Environment } from '../../platform/settings.js';
+import type { Part } from '../parts.js';
+
+/** Sent over loopback, so that the Stripe key is in no file, command line or supervisor's environment. */
+export interface StartRequest {
+  parts: Part[];
+  environment: Environment;
+}
+
+export type StartReply =
+  | { outcome: 'ready' }
+  | { outcome: 'refused'; message: string; problems: readonly string[] }
+  | { outcome: 'failed'; message: string };

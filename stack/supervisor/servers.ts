@@ -1,0 +1,81 @@
+import { fileURLToPath } from 'node:url';
+import type { Environment, Settings } from '../../platform/settings.js';
+import { httpUrl } from '../addresses.js';
+import { basicEnvironment, variablesMatching } from '../environment.js';
+import type { Home } from '../home.js';
+import type { Part } from '../parts.js';
+import { preparePostgres } from '../postgres-server.js';
+import { type Server, answersOk } from '../server-process.js';
+import type { Credentials, Ports } from '../state.js';
+import { prepareTemporal } from '../temporal-server.js';
+
+const BIN = fileURLToPath(new URL('../../scripts/billonce.js', import.meta.url));
+
+const NETWORK = /^(PG[A-Z]+|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
+
+/** The Stripe key and the admin token go to the vault alone. */
+const OWN_VARIABLES = {
+  vault: /^(DATABASE_URL$|STRIPE_|BILLONCE_)/,
+  worker: /^(DATABASE_URL$|TEMPORAL_|BILLONCE_(?!VAULT_TOKEN$))/,
+};
+
+/** All that it takes to start a part, and to start it again. It is held in memory only. */
+export interface Recipe {
+  home: Home;
+  ports: Ports;
+  credentials: Credentials;
+  /** The environment of the command that asked for the part. */
+  environment: Environment;
+  /** That command's settings, with the embedded addresses filled in. */
+  settings: Settings;
+}
+
+export async function prepareServer(part: Part, recipe: Recipe): Promise<Server> {
+  const { home, ports, credentials, environment } = recipe;
+  const port = portOf(part, ports);
+  const folder = home.dataFolder(part);
+  switch (part) {
+    case 'database': {
+      const password = credentials.databasePassword;
+      return preparePostgres({ folder, port, password, logFile: home.logFile(part), environment });
+    }
+    case 'temporal':
+      return prepareTemporal({ folder, port, uiPort: portOf('temporalUi', ports), environment });
+    case 'vault':
+    case 'worker':
+      return {
+        command: process.execPath,
+        args: [BIN, part, '--port', String(port)],
+        cwd: home.logs,
+        env: environmentFor(part, recipe),
+        isReady: () => answersOk(`${httpUrl(port)}/healthz`),
+      };
+  }
+}
+
+function environmentFor(
+  part: 'vault' | 'worker',
+  { home, environment, settings }: Recipe,
+): Environment {
+  const wired = {
+    ...environment,
+    DATABASE_URL: settings.DATABASE_URL,
+    TEMPORAL_ADDRESS: settings.TEMPORAL_ADDRESS,
+    BILLONCE_TEMPORAL_UI_URL: settings.BILLONCE_TEMPORAL_UI_URL,
+    BILLONCE_VAULT_URL: settings.BILLONCE_VAULT_URL,
+    BILLONCE_VAULT_TOKEN: settings.BILLONCE_VAULT_TOKEN,
+    BILLONCE_VAULT_WORKER_TOKEN: settings.BILLONCE_VAULT_WORKER_TOKEN,
+    BILLONCE_HOME: home.path,
+  };
+  return {
+    ...basicEnvironment(environment),
+    ...variablesMatching(environment, NETWORK),
+    ...variablesMatching(wired, OWN_VARIABLES[part]),
+  };
+}
+
+function portOf(name: keyof Ports, ports: Ports): number {
+  const port = ports[name];
+  if (port === undefined) throw new Error(`No port was chosen for ${name}.`);
+  return port;
+}
