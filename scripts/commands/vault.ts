@@ -1,0 +1,52 @@
+import { Command, InvalidArgumentError } from 'commander';
+import { Refusal } from '../../platform/errors.js';
+import { createLogger } from '../../platform/logger.js';
+import { type Settings, readSettings } from '../../platform/settings.js';
+import { untilInterrupted } from '../../platform/signals.js';
+import { startVault } from '../../vault/server.js';
+
+const DEFAULT_PORT = 8420;
+
+export const command = new Command('vault')
+  .option('--host <address>', 'the address to listen on', '127.0.0.1')
+  .option('--port <number>', 'the port to listen on; 0 takes a free one', parsePort, DEFAULT_PORT)
+  .action(async ({ host, port }: { host: string; port: number }) => {
+    const given = readSettings();
+    const stripeKey = given.STRIPE_SECRET_KEY;
+    if (stripeKey === undefined) {
+      throw new Refusal('The vault needs a Stripe key. Set STRIPE_SECRET_KEY, here or in .env.');
+    }
+    const settings = await withDatabaseAndTokens(given);
+    const logger = createLogger('vault', settings.BILLONCE_LOG_LEVEL);
+    const interrupted = untilInterrupted();
+    const vault = await startVault({
+      databaseUrl: settings.DATABASE_URL ?? '',
+      stripeKey,
+      stripeApiBase: settings.STRIPE_API_BASE,
+      adminToken: settings.BILLONCE_VAULT_TOKEN ?? '',
+      workerToken: settings.BILLONCE_VAULT_WORKER_TOKEN ?? '',
+      host,
+      port,
+      rate: settings.BILLONCE_STRIPE_RATE,
+      concurrency: settings.BILLONCE_STRIPE_CONCURRENCY,
+      upstreamTimeoutMs: settings.BILLONCE_STRIPE_TIMEOUT,
+      logger,
+    });
+    logger.info({ url: vault.url }, 'The vault is listening');
+    await interrupted;
+    logger.info('Finishing the requests in flight');
+    await vault.close();
+  });
+
+async function withDatabaseAndTokens(given: Settings): Promise<Settings> {
+  if (given.DATABASE_URL && given.BILLONCE_VAULT_TOKEN && given.BILLONCE_VAULT_WORKER_TOKEN) {
+    return given;
+  }
+  const { ensureServices } = await import('../../stack/services.js');
+  return ensureServices(['database']);
+}
+
+function parsePort(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
+}

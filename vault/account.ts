@@ -1,0 +1,50 @@
+import { messageOf } from '../platform/errors.js';
+import { ApiError } from './api-error.js';
+import type { StripeRequest } from './request.js';
+import type { Upstream } from './upstream.js';
+
+const READ_ACCOUNT: StripeRequest = {
+  method: 'GET',
+  path: '/v1/account',
+  endpoint: 'GET /v1/account',
+  parameters: new Map(),
+  version: undefined,
+  effect: { action: 'read' },
+};
+
+/** Asks Stripe whose key this is, until it has said so once. Concurrent callers share a request. */
+export function accountFinder(upstream: Upstream, keyFingerprint: string): () => Promise<string> {
+  let account: Promise<string> | undefined;
+  return () =>
+    (account ??= askStripe(upstream, keyFingerprint).catch((error: unknown) => {
+      account = undefined;
+      throw error;
+    }));
+}
+
+async function askStripe(upstream: Upstream, keyFingerprint: string): Promise<string> {
+  const delivery = await upstream.send(READ_ACCOUNT);
+  if (delivery.result !== 'answered') {
+    const cause = delivery.result === 'unreachable' ? messageOf(delivery.error) : 'no answer came';
+    throw new ApiError('stripe_unavailable', `The vault cannot reach Stripe: ${cause}.`);
+  }
+  const { status, body } = delivery.answer;
+  if (status === 401) {
+    throw new ApiError(
+      'stripe_key_rejected',
+      "Stripe rejected the vault's STRIPE_SECRET_KEY. Set a valid key and restart the vault.",
+    );
+  }
+  if (status === 403 || status === 404) return `key:${keyFingerprint}`;
+  const id = status === 200 ? idIn(body) : undefined;
+  if (typeof id === 'string') return id;
+  throw new ApiError('stripe_unavailable', `Stripe did not name the account (status ${status}).`);
+}
+
+function idIn(body: Buffer): unknown {
+  try {
+    return (JSON.parse(body.toString()) as { id?: unknown }).id;
+  } catch {
+    return undefined;
+  }
+}

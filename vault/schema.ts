@@ -1,0 +1,6 @@
+import type { Schema } from '../platform/migrations.js';
+
+export const vaultSchema: Schema = {
+  name: 'billonce_vault',
+  migrations: new URL('migrations/', import.meta.url),
+};
