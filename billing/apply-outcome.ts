@@ -85,7 +85,12 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
 
   const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
   const times = bill.declined?.paymentMethod === paymentMethod ? bill.declined.times + 1 : 1;
-  const next = { ...answered(bill), charge, paymentMethod: null, declined: { paymentMethod, times } };
+  const next = {
+    ...answered(bill),
+    charge,
+    paymentMethod: null,
+    declined: { paymentMethod, times },
+  };
   const verdict = judgeDecline(decline, times, timing.retryGapsMs);
   if ('retryInMs' in verdict) {
     const dueAtMs = timing.nowMs + verdict.retryInMs;

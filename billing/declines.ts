@@ -85,5 +85,7 @@ export function judgeDecline(
 }
 
 function isHard({ code, adviceCode = '', networkAdviceCode = '' }: Decline): boolean {
-  return HARD_ADVICE.has(adviceCode) || HARD_NETWORK_ADVICE.has(networkAdviceCode) || HARD.has(code);
+  return (
+    HARD_ADVICE.has(adviceCode) || HARD_NETWORK_ADVICE.has(networkAdviceCode) || HARD.has(code)
+  );
 }

@@ -10,7 +10,12 @@ import {
 } from '../ledger/approval.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
 import { findRun, lockRun } from '../ledger/runs.js';
-import { type Database, type Queryable, type Transaction, inTransaction } from '../platform/database.js';
+import {
+  type Database,
+  type Queryable,
+  type Transaction,
+  inTransaction,
+} from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import type { VaultClient } from '../vault/client.js';
@@ -40,7 +45,9 @@ export async function approvePlan(
     await grantPlan(transaction, vault, name, approval);
     await applyPlan(transaction, run, approval.planId);
     if (!(await activateRun(transaction, run, approval))) {
-      throw new Refusal('Someone stopped the run while this plan was being approved. Ask them why.');
+      throw new Refusal(
+        'Someone stopped the run while this plan was being approved. Ask them why.',
+      );
     }
   });
   await refreshStatistics(database);

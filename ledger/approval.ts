@@ -143,7 +143,7 @@ export async function activateRun(
        UPDATE billonce.runs SET state = 'active', reason = NULL, needs_approval = false,
          batched = $3, watch_declines = $4, retry_gaps_ms = $5, collect_until = $6,
          verified_in = NULL, driver = NULL, idle = false, revision = ${NEXT_REVISION},
-         approved_at = now(), finished_at = NULL
+         changed_at = clock_timestamp(), finished_at = NULL
        WHERE id = $1 AND state IN ($2, 'active', 'halted') RETURNING id
      )
      INSERT INTO billonce.run_events (run_id, action, actor, plan_id)

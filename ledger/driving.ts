@@ -6,7 +6,6 @@ import { NEXT_REVISION, RUN_COLUMNS, type Run } from './runs.js';
 /** What the workflow's activities read and write to keep their place in a run. */
 
 export interface DrivenRun extends Run {
-  driver: string | null;
   revision: number;
   verifiedIn: string | null;
   incarnation: string;
@@ -17,12 +16,17 @@ export async function findDrivenRun(
   name: RunName,
 ): Promise<DrivenRun | undefined> {
   const { rows } = await database.query<DrivenRun>(
-    `SELECT ${RUN_COLUMNS}, driver, revision, verified_in AS "verifiedIn",
+    `SELECT ${RUN_COLUMNS}, revision, verified_in AS "verifiedIn",
        billonce.incarnation() AS incarnation
      FROM billonce.runs WHERE (series, period) = ($1, $2)`,
     [name.series, name.period],
   );
   return rows[0];
+}
+
+/** Whether Stripe must be searched for payments that the ledger lacks before the run goes on. */
+export function needsSearch(run: DrivenRun): boolean {
+  return run.verifiedIn !== run.incarnation && (run.state === 'active' || run.needsApproval);
 }
 
 /** Notes that this workflow is driving the run, and gives the revision for it to remember. */

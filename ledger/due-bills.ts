@@ -1,12 +1,7 @@
-import type { Ticket } from '../billing/bill.js';
+import type { DueBill } from '../billing/page.js';
 import type { RunName } from '../billing/run.js';
 import type { Queryable } from '../platform/database.js';
 import { BILL_IS_WORKED } from './conditions.js';
-
-export interface DueBill extends Ticket {
-  seq: number;
-  customer: string;
-}
 
 /** Pages by position, never by offset: bills leave the set as they are paid. */
 export async function dueBills(

@@ -9,15 +9,17 @@ export interface Run extends RunName {
   batched: boolean;
   watchDeclines: boolean;
   idle: boolean;
+  driver: string | null;
   collectUntil: Date;
   createdAt: Date;
-  approvedAt: Date;
+  /** When it was last approved, stopped or resumed. */
+  changedAt: Date;
   finishedAt: Date | null;
 }
 
 export const RUN_COLUMNS = `id, series, period, state, reason, needs_approval AS "needsApproval",
-  batched, watch_declines AS "watchDeclines", idle, collect_until AS "collectUntil",
-  created_at AS "createdAt", approved_at AS "approvedAt", finished_at AS "finishedAt"`;
+  batched, watch_declines AS "watchDeclines", idle, driver, collect_until AS "collectUntil",
+  created_at AS "createdAt", changed_at AS "changedAt", finished_at AS "finishedAt"`;
 
 /** Starts from the clock, so that a ledger made or approved anew is ahead of any older memory. */
 export const NEXT_REVISION = `greatest(runs.revision + 1,
@@ -25,6 +27,10 @@ export const NEXT_REVISION = `greatest(runs.revision + 1,
 
 /** The actor of what billonce does by itself. */
 export const BILLONCE = 'billonce';
+
+export const TERMINATED = 'its workflow was terminated or lost';
+export const RESTORED =
+  'the ledger is behind what the run has already done, as after a restore from a backup';
 
 export async function findRun(database: Queryable, name: RunName): Promise<Run | undefined> {
   const { rows } = await database.query<Run>(
@@ -75,7 +81,7 @@ export async function changeRunState(
   const { from, to, event } = ACTIONS[action];
   const { rowCount } = await database.query(
     `WITH changed AS (
-       UPDATE billonce.runs SET state = $4, idle = false,
+       UPDATE billonce.runs SET state = $4, idle = false, changed_at = now(),
          reason = CASE WHEN $4 <> 'active' THEN coalesce($7, 'by ' || $6) END,
          -- A run that goes on searches Stripe again first, under whichever workflow takes it up.
          verified_in = CASE WHEN $4 <> 'active' THEN verified_in END,

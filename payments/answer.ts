@@ -19,8 +19,7 @@ export type Failure =
   | { kind: 'unknown'; reason: string };
 
 export type Answer<Value> =
-  | { kind: 'ok'; value: Value; replayed: boolean; requestId?: string }
-  | Failure;
+  { kind: 'ok'; value: Value; replayed: boolean; requestId?: string } | Failure;
 
 /** Refusals that no other bill would escape. */
 const STOPS_THE_RUN: readonly RefusalCode[] = [
@@ -51,14 +50,20 @@ export function classifyAnswer<Value extends { object: string }>(
   if (isRefusalCode(refusal)) return classifyRefusal(refusal, reason, sentOnce);
 
   if (error.payment_intent && (statusCode === 402 || code === 'payment_intent_unexpected_state')) {
-    return { kind: 'intent', intent: error.payment_intent, declined: statusCode === 402, requestId };
+    return {
+      kind: 'intent',
+      intent: error.payment_intent,
+      declined: statusCode === 402,
+      requestId,
+    };
   }
   if (rawType === 'idempotency_error' && statusCode === 400) return { kind: 'lost', reason };
   if (statusCode >= 500 && wasReplayed(headers)) {
     return { kind: 'lost', reason: `Stripe keeps answering ${statusCode}` };
   }
   // Only Stripe's own error says that nothing was done: a proxy's can look like anything.
-  if (rawType !== 'invalid_request_error' && !(statusCode === 401 && rawType)) return unknown(reason);
+  if (rawType !== 'invalid_request_error' && !(statusCode === 401 && rawType))
+    return unknown(reason);
   if (statusCode === 401 || statusCode === 403) {
     return { kind: 'blocked', reason: `Stripe rejected the key: ${reason}`, neverSent: sentOnce };
   }
@@ -107,7 +112,8 @@ export class Blocked extends Error {
 }
 
 export function errorFor(failure: Failure): NoAnswer | Blocked {
-  if (failure.kind === 'intent') return new NoAnswer(`${failure.intent.id} is ${failure.intent.status}`);
+  if (failure.kind === 'intent')
+    return new NoAnswer(`${failure.intent.id} is ${failure.intent.status}`);
   return failure.kind === 'blocked' ? new Blocked(failure.reason) : new NoAnswer(failure.reason);
 }
 

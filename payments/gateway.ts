@@ -131,5 +131,7 @@ export function isFirmRefusal({ code }: VaultError): boolean {
 
 function failureToMint(error: VaultError, neverSent: boolean): Failure {
   const reason = error.message;
-  return isFirmRefusal(error) ? { kind: 'blocked', reason, neverSent } : { kind: 'unknown', reason };
+  return isFirmRefusal(error)
+    ? { kind: 'blocked', reason, neverSent }
+    : { kind: 'unknown', reason };
 }

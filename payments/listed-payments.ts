@@ -16,7 +16,9 @@ export async function* listPayments(
     gte: Math.floor(span.sinceMs / 1000),
     lte: span.untilMs && Math.ceil(span.untilMs / 1000),
   };
-  const pages = gateway.pages((stripe, paging) => stripe.paymentIntents.list({ created, ...paging }));
+  const pages = gateway.pages((stripe, paging) =>
+    stripe.paymentIntents.list({ created, ...paging }),
+  );
   for await (const page of pages) yield page.map(asListed);
 }
 

@@ -44,6 +44,7 @@ const schema = z.object({
   BILLONCE_STRIPE_RATE: count.optional(),
   BILLONCE_STRIPE_CONCURRENCY: count.optional(),
   BILLONCE_STRIPE_TIMEOUT: duration.prefault('40s'),
+  BILLONCE_PAGE_SIZE: count.max(5000).optional(),
   BILLONCE_RETRY_SCHEDULE: retrySchedule.prefault('1d,3d,5d,7d'),
   BILLONCE_COLLECTION_WINDOW: duration.prefault('21d'),
   BILLONCE_SETTLE_WAIT: duration.prefault('10s'),

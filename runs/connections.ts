@@ -12,6 +12,8 @@ import type { VaultInfo } from '../vault/protocol.js';
 
 export type Service = Parameters<typeof ensureServices>[0][number];
 
+export const EVERY_SERVICE: Service[] = ['database', 'temporal', 'vault', 'worker'];
+
 /** The ledger, and whatever else a task needs. The heavy SDKs load only if they are asked for. */
 export class Connections {
   readonly database: Database;

@@ -44,7 +44,8 @@ CREATE TABLE billonce.runs (
   idle boolean NOT NULL DEFAULT false,
 
   created_at timestamptz NOT NULL DEFAULT now(),
-  approved_at timestamptz NOT NULL DEFAULT now(),
+  -- When it was last approved, stopped or resumed.
+  changed_at timestamptz NOT NULL DEFAULT now(),
   finished_at timestamptz,
   -- The verdict of the latest comparison with Stripe.
   reconciliation jsonb,
@@ -125,6 +126,7 @@ CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills (payment_intent)
 CREATE INDEX bills_of_run ON billonce.bills (run_id, seq);
 CREATE INDEX open_bills ON billonce.bills (run_id, seq) WHERE due_at IS NOT NULL;
 CREATE INDEX closing_bills ON billonce.bills (run_id) WHERE closing IS NOT NULL;
+CREATE INDEX bills_with_a_reason ON billonce.bills (run_id, seq) WHERE reason IS NOT NULL;
 CREATE INDEX set_aside_rows ON billonce.bills (customer, run_id) WHERE set_aside;
 
 -- A row is the claim. It is committed before the confirm is sent, and closed by its outcome.

@@ -1,0 +1,40 @@
+import type { BillSteps } from '../billing/collect-bill.js';
+import { billSteps } from './bill-steps.js';
+import type { ActivityContext } from './context.js';
+import { type PageActivities, pageActivities } from './pages.js';
+import { adoptEarlierPayments, mintPeriodKey } from './prepare.js';
+import { closeBills, finishRun, obeyCommand, pauseOnSpike } from './run-lifecycle.js';
+import { nextPage, readProgress, surveyRun } from './survey.js';
+
+/** Activities that take the context first. Workflows call them without it. */
+const inContext = {
+  surveyRun,
+  nextPage,
+  readProgress,
+  mintPeriodKey,
+  adoptEarlierPayments,
+  obeyCommand,
+  pauseOnSpike,
+  closeBills,
+  finishRun,
+};
+
+type Bound<Activity> = Activity extends (context: never, ...rest: infer Rest) => infer Result
+  ? (...rest: Rest) => Result
+  : never;
+
+type BoundActivities = { [Name in keyof typeof inContext]: Bound<(typeof inContext)[Name]> };
+
+export type Activities = BillSteps & PageActivities & BoundActivities;
+
+export function createActivities(context: ActivityContext): Activities {
+  const bound = Object.entries(inContext).map(([name, activity]) => [
+    name,
+    (activity as (context: ActivityContext) => unknown).bind(undefined, context),
+  ]);
+  return {
+    ...billSteps(context),
+    ...pageActivities(context),
+    ...(Object.fromEntries(bound) as BoundActivities),
+  };
+}

@@ -1,0 +1,146 @@
+import { FIRST_SLICE, type Page } from '../billing/page.js';
+import type { RunName, RunState } from '../billing/run.js';
+import type { Totals } from '../billing/totals.js';
+import {
+  type DrivenRun,
+  advanceRevision,
+  findDrivenRun,
+  markIdle,
+  needsSearch,
+  outlookOf,
+} from '../ledger/driving.js';
+import { dueBills } from '../ledger/due-bills.js';
+import { BILLONCE, RESTORED, TERMINATED, changeRunState, haltForApproval } from '../ledger/runs.js';
+import { setAsideLateCorrections } from '../ledger/set-aside.js';
+import { foldTallies, totalsOf } from '../ledger/totals.js';
+import { isFirmRefusal } from '../payments/gateway.js';
+import { VaultError } from '../vault/client.js';
+import type { VaultInfo } from '../vault/protocol.js';
+import type { ActivityContext } from './context.js';
+
+/** Who is asking, and what it remembers of the ledger. */
+export interface Driver extends RunName {
+  /** The first run id of the workflow, which a reset or a continue-as-new keeps. */
+  driver: string;
+  seenRevision: number;
+}
+
+export interface Progress extends Totals {
+  state: RunState;
+  reason: string | null;
+}
+
+export interface Sighting {
+  revision: number;
+  progress: Progress;
+}
+
+export type Survey = Sighting &
+  ({ next: 'close' | 'prepare' | 'collect' | 'finish' } | { next: 'wait'; waitMs: number });
+
+export type NextPage = Sighting & { page?: Page; goesAlone?: boolean };
+
+const CHILDREN_PER_PAGE = 250;
+const MAX_CHILDREN_OPEN = 150;
+/** A batch lasts about this long, so that one slow call at its end does not leave the rate unused. */
+const BATCH_SECONDS = 30;
+const MAX_BATCH = 5000;
+
+/** What the run needs next. Nothing, if the ledger has no such run. */
+export async function surveyRun(
+  context: ActivityContext,
+  driver: Driver,
+): Promise<Survey | undefined> {
+  const { database, settings } = context;
+  const run = await checkIn(context, driver);
+  if (run === undefined) return undefined;
+  await setAsideLateCorrections(database, run);
+  const sighting = await sight(context, run, driver);
+
+  const { anyOpen, anyToClose, waitMs } = await outlookOf(database, run);
+  if (anyToClose) return { ...sighting, next: 'close' };
+  if (needsSearch(run)) return { ...sighting, next: 'prepare' };
+  if (!anyOpen) return { ...sighting, next: 'finish' };
+  if (waitMs !== null && waitMs <= 0) return { ...sighting, next: 'collect' };
+
+  await markIdle(database, run, sighting.revision);
+  // Looking now and then also finds a stop whose signal could not be sent.
+  const longestMs = settings.BILLONCE_POLL_INTERVAL;
+  return { ...sighting, next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
+}
+
+/** The next page of bills that are due, after `afterSeq`. */
+export async function nextPage(
+  context: ActivityContext,
+  driver: Driver,
+  afterSeq: number,
+): Promise<NextPage | undefined> {
+  const run = await checkIn(context, driver);
+  if (run === undefined) return undefined;
+  const sighting = await sight(context, run, driver);
+  const { series, period, batched, watchDeclines } = run;
+
+  const pace = await paceOf(context);
+  const goesAlone = afterSeq === 0 && watchDeclines && 'pending' in sighting.progress.counts;
+  const batchSize = Math.min(Math.max(pace.rate * BATCH_SECONDS, CHILDREN_PER_PAGE), MAX_BATCH);
+  const fullSize = context.settings.BILLONCE_PAGE_SIZE ?? (batched ? batchSize : CHILDREN_PER_PAGE);
+  const size = goesAlone ? Math.min(FIRST_SLICE, fullSize) : fullSize;
+
+  const due = await dueBills(context.database, run, { afterSeq, limit: size });
+  const throughSeq = due.at(-1)?.seq;
+  if (throughSeq === undefined) return sighting;
+  // More bills are open than the vault sends at once, so that it never waits for the ledger.
+  const open = Math.ceil(pace.concurrency * 1.5);
+  const width = batched ? open : Math.min(open, MAX_CHILDREN_OPEN);
+  const stretch = { afterSeq, throughSeq, size, hasNext: due.length === size };
+  const page = { series, period, ...stretch, batched, width, watchDeclines };
+  return { ...sighting, page, goesAlone };
+}
+
+export async function readProgress(
+  { database }: ActivityContext,
+  name: RunName,
+): Promise<Progress | undefined> {
+  const run = await findDrivenRun(database, name);
+  return run && { state: run.state, reason: run.reason, ...(await totalsOf(database, run)) };
+}
+
+async function paceOf({
+  vault,
+}: ActivityContext): Promise<Pick<VaultInfo, 'rate' | 'concurrency'>> {
+  try {
+    return await vault.info();
+  } catch (error) {
+    // The first bills will meet the same refusal, and halt the run with its reason.
+    if (error instanceof VaultError && isFirmRefusal(error)) return { rate: 1, concurrency: 1 };
+    throw error;
+  }
+}
+
+/** Stops the run if the ledger has gone back in time, or its last workflow was terminated. */
+async function checkIn(
+  { database }: ActivityContext,
+  driver: Driver,
+): Promise<DrivenRun | undefined> {
+  const run = await findDrivenRun(database, driver);
+  if (run === undefined) return undefined;
+  if (run.revision < driver.seenRevision) {
+    await haltForApproval(database, run, RESTORED);
+  } else if (run.driver !== null && run.driver !== driver.driver) {
+    await changeRunState(database, run, 'pause', { actor: BILLONCE, reason: TERMINATED });
+  } else {
+    return run;
+  }
+  return findDrivenRun(database, driver);
+}
+
+async function sight(
+  { database }: ActivityContext,
+  run: DrivenRun,
+  { driver }: Driver,
+): Promise<Sighting> {
+  const revision = await advanceRevision(database, run, driver);
+  await foldTallies(database, run);
+  const totals = await totalsOf(database, run);
+  return { revision, progress: { state: run.state, reason: run.reason, ...totals } };
+}

@@ -1,0 +1,66 @@
+import type { Ticket } from './bill.js';
+import type { Turn } from './collect-bill.js';
+import type { RunName } from './run.js';
+
+export interface DueBill extends Ticket {
+  seq: number;
+  customer: string;
+}
+
+/** A stretch of a run's bills, by position. Those that are due when it is read are its work. */
+export interface Page extends RunName {
+  afterSeq: number;
+  throughSeq: number;
+  size: number;
+  /** More bills may be due beyond it. */
+  hasNext: boolean;
+  batched: boolean;
+  /** How many of its bills may be under way at once. */
+  width: number;
+  watchDeclines: boolean;
+}
+
+export interface PageEnd {
+  runStopped: boolean;
+  /** What was seen, if so many first tries were refused that a person should look. */
+  spike?: string;
+}
+
+/** The slice that goes first, alone, and the fewest first tries that a spike is judged on. */
+export const FIRST_SLICE = 25;
+const SPIKE_WINDOW = 50;
+/** Where 15% are declined, chance alone gets this far in fewer than one slice in a million. */
+const SPIKE_PERCENT = 60;
+
+/**
+ * Gives each bill its turn, as `admit` lets it, until the run is stopped or declines spike. Bills
+ * that are not reached stay due.
+ */
+export async function workThroughPage(
+  page: Page,
+  bills: DueBill[],
+  admit: (work: () => Promise<void>) => Promise<void>,
+  takeTurn: (bill: DueBill, place: number) => Promise<Turn>,
+): Promise<PageEnd> {
+  const end: PageEnd = { runStopped: false };
+  const firstTries: Turn['firstTry'][] = [];
+
+  async function work(bill: DueBill, place: number): Promise<void> {
+    if (end.runStopped || end.spike) return;
+    const { runStopped, firstTry } = await takeTurn(bill, place);
+    if (runStopped) end.runStopped = true;
+    if (!firstTry || !page.watchDeclines) return;
+    if (firstTries.push(firstTry) > SPIKE_WINDOW) firstTries.shift();
+    end.spike ??= spikeIn(firstTries);
+  }
+
+  await Promise.all(bills.map((bill, place) => admit(() => work(bill, place))));
+  return end;
+}
+
+function spikeIn(firstTries: Turn['firstTry'][]): string | undefined {
+  const tried = firstTries.length;
+  const refused = firstTries.filter((firstTry) => firstTry === 'refused').length;
+  if (tried < FIRST_SLICE || refused * 100 < tried * SPIKE_PERCENT) return undefined;
+  return `${refused} of the last ${tried} first tries were declined or rejected`;
+}

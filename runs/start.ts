@@ -1,0 +1,36 @@
+import pRetry from 'p-retry';
+import type { RunName } from '../billing/run.js';
+import { approvePlan } from '../intake/approve.js';
+import { actor } from '../platform/actor.js';
+import { type Connections, checkAccount } from './connections.js';
+import { wakeRun } from './workflow.js';
+
+export interface StartOptions {
+  /** Runs a page of bills inside one activity, and gives a child only to a bill that meets a fault. */
+  batched?: boolean;
+  /** Goes on through a spike in declines, where the run would otherwise pause itself. */
+  allowDeclines?: boolean;
+  approvedBy?: string;
+}
+
+/** Approves a plan and starts its run, or adds it to the run that the period already has. */
+export async function startRun(
+  connections: Connections,
+  planId: string,
+  { batched = false, allowDeclines = false, approvedBy = actor() }: StartOptions = {},
+): Promise<RunName> {
+  const { settings } = connections;
+  await checkAccount(connections);
+  // Connected first, so that a Temporal that is down leaves nothing half approved.
+  const temporal = await connections.temporal();
+  const name = await approvePlan(connections, {
+    planId,
+    actor: approvedBy,
+    batched,
+    watchDeclines: !allowDeclines,
+    retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,
+    collectUntil: new Date(Date.now() + settings.BILLONCE_COLLECTION_WINDOW),
+  });
+  await pRetry(() => wakeRun(temporal, settings, name), { retries: 3 });
+  return name;
+}

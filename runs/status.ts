@@ -1,0 +1,82 @@
+import type { RunName, RunState } from '../billing/run.js';
+import type { Totals } from '../billing/totals.js';
+import { type Exception, sampleExceptions } from '../ledger/exceptions.js';
+import { type Run, TERMINATED, findRun } from '../ledger/runs.js';
+import { totalsOf } from '../ledger/totals.js';
+import type { Queryable } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
+import type { Connections } from './connections.js';
+import { isWorkflowOpen, workflowLink } from './workflow.js';
+
+export interface RunStatus extends RunName, Totals {
+  state: RunState | 'finished';
+  /** Why the run is stopped. */
+  reason: string | null;
+  /** `resume` is not enough: the plan must be approved again. */
+  needsApproval: boolean;
+  /** Nothing is due for now. */
+  idle: boolean;
+  /** The run is stopped, or holds something that will not pass by itself. */
+  personNeeded: boolean;
+  collectUntil: Date;
+  /** A few of the bills that are not simply paid. */
+  exceptions: Exception[];
+  temporalUiUrl?: string;
+}
+
+const EXCEPTIONS_SHOWN = 10;
+/** A workflow may take this long to appear after an approval or a resume. */
+const START_GRACE_MS = 5000;
+
+export async function requireRun(database: Queryable, name: RunName): Promise<Run> {
+  const run = await findRun(database, name);
+  if (run !== undefined) return run;
+  throw new Refusal(
+    `There is no run for ${name.period} in series ${name.series}. "billonce status" lists the runs.`,
+  );
+}
+
+export async function statusOf(connections: Connections, name: RunName): Promise<RunStatus> {
+  const { database, settings } = connections;
+  let run = await requireRun(database, name);
+  if (await hasLostItsWorkflow(connections, run)) {
+    // It may just have finished; if not, a run that nothing drives counts as paused.
+    run = await requireRun(database, name);
+    if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
+  }
+  const [totals, exceptions] = await Promise.all([
+    totalsOf(database, run),
+    sampleExceptions(database, run, EXCEPTIONS_SHOWN),
+  ]);
+
+  const ended = run.state === 'cancelled' || run.state === 'revoked';
+  const state = run.finishedAt !== null && !ended ? 'finished' : run.state;
+  const stopped = state !== 'active' && state !== 'finished';
+  // A bill is also unknown for the moment that its charge is in flight.
+  const inDoubt = run.idle && 'unknown' in totals.counts;
+  return {
+    series: run.series,
+    period: run.period,
+    state,
+    reason: stopped ? run.reason : null,
+    needsApproval: run.needsApproval,
+    idle: run.idle,
+    personNeeded: stopped || inDoubt || 'held' in totals.counts,
+    ...totals,
+    collectUntil: run.collectUntil,
+    exceptions,
+    temporalUiUrl: workflowLink(settings, run),
+  };
+}
+
+/** False if Temporal cannot be asked: the ledger's word then stands. */
+async function hasLostItsWorkflow(connections: Connections, run: Run): Promise<boolean> {
+  const { settings } = connections;
+  if (run.state !== 'active' || run.finishedAt !== null || !settings.TEMPORAL_ADDRESS) return false;
+  if (run.driver === null && Date.now() - run.changedAt.getTime() < START_GRACE_MS) return false;
+  try {
+    return !(await isWorkflowOpen(await connections.temporal(), settings, run));
+  } catch {
+    return false;
+  }
+}

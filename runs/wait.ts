@@ -1,0 +1,53 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunName } from '../billing/run.js';
+import { Refusal } from '../platform/errors.js';
+import type { Connections } from './connections.js';
+import { type RunStatus, statusOf } from './status.js';
+
+export interface WaitOptions {
+  onStatus?: (status: RunStatus) => void;
+  /** Told when the ledger cannot be read. The wait goes on, as the run does. */
+  onTrouble?: (error: unknown) => void;
+  signal?: AbortSignal;
+}
+
+const FIRST_PAUSE_MS = 100;
+const LONGEST_PAUSE_MS = 1000;
+/** Unknown outcomes get this many settle waits to clear up before they are reported. */
+const SETTLE_WAITS = 12;
+
+/** Each reading of the run's status in turn, until the signal is aborted. */
+export async function* watchRun(
+  connections: Connections,
+  name: RunName,
+  { onTrouble, signal }: WaitOptions = {},
+): AsyncGenerator<RunStatus> {
+  for (let pauseMs = FIRST_PAUSE_MS; !signal?.aborted;) {
+    try {
+      yield await statusOf(connections, name);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      onTrouble?.(error);
+    }
+    await sleep(pauseMs);
+    pauseMs = Math.min(pauseMs * 1.1, LONGEST_PAUSE_MS);
+  }
+}
+
+/** Waits until every bill has had its first try, or the run has stopped. Nothing, if aborted. */
+export async function waitForFirstTries(
+  connections: Connections,
+  name: RunName,
+  options: WaitOptions = {},
+): Promise<RunStatus | undefined> {
+  let giveUpAtMs: number | undefined;
+  for await (const status of watchRun(connections, name, options)) {
+    options.onStatus?.(status);
+    if (!status.idle) continue;
+    if (status.state !== 'active') return status;
+    if (status.counts.pending) continue;
+    giveUpAtMs ??= Date.now() + SETTLE_WAITS * connections.settings.BILLONCE_SETTLE_WAIT;
+    if (!status.counts.unknown || Date.now() > giveUpAtMs) return status;
+  }
+  return undefined;
+}

@@ -1,0 +1,94 @@
+import type { Client, Connection } from '@temporalio/client';
+import type { RunCommand, RunName } from '../billing/run.js';
+import { messageOf } from '../platform/errors.js';
+import type { Settings } from '../platform/settings.js';
+import {
+  SEARCH_ATTRIBUTES,
+  commandSignal,
+  searchAttributesOf,
+  wakeSignal,
+  workflowIdOf,
+} from '../workflows/messages.js';
+import type { monthlyBilling } from '../workflows/monthly-billing.js';
+
+/** `temporal.api.enums.v1.IndexedValueType`. */
+const KEYWORD = 2;
+const ASK_MS = 3000;
+
+/**
+ * Has the run's workflow read the ledger again, and starts it if none is open. With a command that
+ * is already in the ledger, the signal takes that name, so that the Temporal UI shows it.
+ */
+export async function wakeRun(
+  client: Client,
+  { BILLONCE_TASK_QUEUE: taskQueue }: Settings,
+  { series, period }: RunName,
+  command?: RunCommand,
+): Promise<void> {
+  const run = { series, period };
+  await withSearchAttributes(client, () =>
+    client.workflow.signalWithStart<typeof monthlyBilling, unknown[]>('monthlyBilling', {
+      workflowId: workflowIdOf(taskQueue, run),
+      taskQueue,
+      args: [run],
+      signal: command ? commandSignal(command).name : wakeSignal.name,
+      signalArgs: command ? [{ committed: true }] : [],
+      typedSearchAttributes: searchAttributesOf(run),
+      staticSummary: `Billing of ${period} in series \`${series}\``,
+    }),
+  );
+}
+
+export async function isWorkflowOpen(
+  client: Client,
+  settings: Settings,
+  run: RunName,
+): Promise<boolean> {
+  try {
+    const handle = client.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, run));
+    const { status } = await client.withDeadline(Date.now() + ASK_MS, () => handle.describe());
+    return status.name === 'RUNNING';
+  } catch (error) {
+    if (error instanceof Error && error.name === 'WorkflowNotFoundError') return false;
+    throw error;
+  }
+}
+
+export function workflowLink(settings: Settings, run: RunName): string | undefined {
+  const base = settings.BILLONCE_TEMPORAL_UI_URL?.replace(/\/$/, '');
+  const id = encodeURIComponent(workflowIdOf(settings.BILLONCE_TASK_QUEUE, run));
+  return base && `${base}/namespaces/${settings.TEMPORAL_NAMESPACE}/workflows/${id}`;
+}
+
+/** Starts a workflow, registering our search attributes first if the namespace turns out to lack them. */
+export async function withSearchAttributes(
+  client: Client,
+  start: () => Promise<unknown>,
+): Promise<void> {
+  try {
+    await start();
+  } catch (error) {
+    const cause = error instanceof Error ? (error.cause ?? error) : error;
+    if (!/search attribute/i.test(messageOf(cause))) throw error;
+    await registerSearchAttributes(client);
+    await start();
+  }
+}
+
+export async function registerSearchAttributes(client: Client): Promise<void> {
+  const names = Object.values(SEARCH_ATTRIBUTES).map(({ name }) => name);
+  const { namespace } = client.options;
+  const { operatorService } = client.connection as Connection;
+  try {
+    await operatorService.addSearchAttributes({
+      namespace,
+      searchAttributes: Object.fromEntries(names.map((name) => [name, KEYWORD])),
+    });
+  } catch (error) {
+    throw new Error(
+      `The Temporal namespace ${namespace} needs the Keyword search attributes ${names.join(', ')}, ` +
+        `and billonce could not add them (${messageOf(error)}). Have its administrator add them.`,
+      { cause: error },
+    );
+  }
+}

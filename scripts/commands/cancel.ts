@@ -1,0 +1,7 @@
+import { stopCommand } from '../stop-command.js';
+
+export const command = stopCommand(
+  'cancel',
+  ['database'],
+  'Charges in flight finish, and every other unpaid bill is being cancelled.',
+);

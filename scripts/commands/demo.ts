@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Command } from 'commander';
+import { untilInterrupted } from '../../platform/signals.js';
+import { startSimulator } from '../../simulator/server.js';
+import { basicEnvironment, variablesMatching } from '../../stack/environment.js';
+import { runningServices, stopServices } from '../../stack/services.js';
+import type { Verdict } from '../demo/books.js';
+import { tellTheStory } from '../demo/story.js';
+import { ExitCode } from '../exit-code.js';
+import { printTable } from '../output/table.js';
+import { print, printJson, say } from '../output/terminal.js';
+
+export const command = new Command('demo')
+  .option('--json', 'print the verdict as one JSON document')
+  .action(async ({ json }: { json?: true }) => {
+    const interrupt = new AbortController();
+    const interrupted = untilInterrupted().then(() => interrupt.abort());
+    const simulator = await startSimulator({ seed: 1, latencyMs: { min: 50, max: 250 } });
+    const home = await mkdtemp(join(tmpdir(), 'billonce-demo-'));
+    // None of the user's own settings gets in: the demo must never reach their Stripe or ledger.
+    const environment = {
+      ...basicEnvironment(),
+      ...variablesMatching(process.env, /^(BILLONCE_(CACHE|TEMPORAL_CLI)|TERM|NO_COLOR)$/),
+      BILLONCE_HOME: home,
+      STRIPE_API_BASE: simulator.url,
+      STRIPE_SECRET_KEY: 'sk_test_demo',
+    };
+    try {
+      const { signal } = interrupt;
+      report(await tellTheStory({ stripe: simulator.control, home, environment, signal }), json);
+      if (process.stdin.isTTY && process.stderr.isTTY) {
+        say();
+        say(`The Temporal UI is at ${runningServices(environment).BILLONCE_TEMPORAL_UI_URL ?? ''}`);
+        say('Press any key to stop the demo and remove its data.');
+        await Promise.race([once(process.stdin.setRawMode(true).resume(), 'data'), interrupted]);
+        process.stdin.setRawMode(false).pause();
+      }
+    } finally {
+      await stopServices(environment);
+      await Promise.all([simulator.close(), rm(home, { recursive: true, force: true })]);
+    }
+  });
+
+function report(verdict: Verdict, json: boolean | undefined): void {
+  const sound = verdict.chargedTwice + verdict.wronglyCharged + verdict.missed === 0;
+  if (!sound) process.exitCode = ExitCode.failed;
+  if (json) return printJson(verdict);
+  const rows = [
+    ['owed something', verdict.owing],
+    ['were charged once', verdict.chargedOnce],
+    ['were declined, and are followed up', verdict.declined],
+    ['were charged twice', verdict.chargedTwice],
+    ['were charged a wrong amount', verdict.wronglyCharged],
+    ['were missed', verdict.missed],
+  ];
+  printTable(['Customers who', 'Number'], rows, ['Number']);
+  print();
+  if (sound) print('Nobody paid twice, and nobody was missed.', 'green');
+  else print('The books do not match the file. This is a bug in billonce.', 'red');
+}

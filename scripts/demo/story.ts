@@ -1,0 +1,91 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { fileURLToPath } from 'node:url';
+import { execaNode } from 'execa';
+import { readRows } from '../../intake/reading/read-rows.js';
+import type { SourceRow } from '../../intake/reading/types.js';
+import type { Environment } from '../../platform/settings.js';
+import type { SimulatorControl } from '../../simulator/control.js';
+import { describeServices } from '../../stack/services.js';
+import { say } from '../output/terminal.js';
+import { type Verdict, auditBooks } from './books.js';
+import { KILLED_DURING, LOSES_REPLY, setTheStage } from './cast.js';
+
+const BIN = fileURLToPath(new URL('../billonce.js', import.meta.url));
+const PACKAGE = dirname(createRequire(import.meta.url).resolve('billonce/package.json'));
+const FILE = join(PACKAGE, 'examples', 'bills.csv');
+
+export interface Stage {
+  stripe: SimulatorControl;
+  home: string;
+  environment: Environment;
+  signal: AbortSignal;
+}
+
+export async function tellTheStory(stage: Stage): Promise<Verdict> {
+  const rows: SourceRow[] = [];
+  for await (const batch of readRows({ kind: 'file', path: FILE }, {}).batches) rows.push(...batch);
+  await setTheStage(
+    stage.stripe,
+    rows.map(({ customer }) => customer),
+  );
+  const period = new Date().toISOString().slice(0, 7);
+  const run = ['run', FILE, '--period', period, '--yes'];
+
+  chapter(`1. Bill ${rows.length} customers on a simulated Stripe, with things going wrong`);
+  say(`Some cards decline. Stripe charges ${LOSES_REPLY.join(' and ')}, but the replies are lost.`);
+  const ended = new AbortController();
+  await Promise.all([
+    billonce(stage, run).finally(() => ended.abort()),
+    killWorkerMidCharge(stage, ended.signal),
+  ]);
+
+  chapter('2. Run the same file again, as if by mistake');
+  await billonce(stage, run);
+
+  chapter("3. Check the simulator's own books");
+  return auditBooks(stage.stripe, rows);
+}
+
+function chapter(title: string): void {
+  say();
+  say(title, 'bold');
+}
+
+/** Runs the real command. All that it prints is part of the story, so it goes to standard error. */
+async function billonce({ home, environment, signal }: Stage, words: string[]): Promise<void> {
+  say(`$ billonce ${words.join(' ').replace(FILE, 'examples/bills.csv')}`, 'cyan');
+  const { exitCode } = await execaNode(BIN, words, {
+    // Away from the user's own `.env`.
+    cwd: home,
+    env: environment,
+    extendEnv: false,
+    ipc: false,
+    stdio: ['ignore', process.stderr, process.stderr],
+    cancelSignal: signal,
+    reject: false,
+  });
+  if (signal.aborted) throw new Error('The demo was interrupted.');
+  if (exitCode !== 0)
+    throw new Error(`billonce ${words[0] ?? ''} ended with ${exitCode ?? 'a signal'}.`);
+}
+
+async function killWorkerMidCharge(
+  { stripe, environment }: Stage,
+  ended: AbortSignal,
+): Promise<void> {
+  while ((await stripe.heldCount()) === 0) {
+    if (ended.aborted) return;
+    await sleep(50);
+  }
+  const { worker } = describeServices(environment);
+  if (worker === undefined) throw new Error('The demo has no worker to kill.');
+  process.kill(worker.pid, 'SIGKILL');
+  await stripe.releaseHeld();
+  if (process.stderr.isTTY) say();
+  say(
+    `Killed the worker just after Stripe charged ${KILLED_DURING}, before it heard so.`,
+    'yellow',
+  );
+}

@@ -1,0 +1,14 @@
+import { Refusal } from '../../platform/errors.js';
+
+/** Goes on only with a person's yes, or `--yes`. With neither, it refuses. */
+export async function requireConsent(question: string, yes: boolean | undefined): Promise<void> {
+  if (yes) return;
+  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+    throw new Refusal(
+      'There is no terminal to ask at, so nothing was done. Add --yes to go ahead.',
+    );
+  }
+  const { confirm } = await import('@clack/prompts');
+  const answer = await confirm({ message: question, initialValue: false, output: process.stderr });
+  if (answer !== true) throw new Refusal('Nothing was done.');
+}

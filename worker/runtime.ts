@@ -1,0 +1,28 @@
+import { Runtime, makeTelemetryFilterString } from '@temporalio/worker';
+import type { LogLevel, LogMetadata } from '@temporalio/common';
+import type { Logger } from '../platform/logger.js';
+
+/** Sends the SDK's logs through ours, and leaves signals to us. Call it once, before any worker. */
+export function installRuntime(logger: Logger): void {
+  const log = (level: LogLevel, message: string, metadata: LogMetadata = {}): void => {
+    // The token lets its holder complete the task, and the rest of an error is in the history.
+    const { error, ...rest } = { ...metadata, taskToken: undefined } as LogMetadata;
+    const fields = { ...rest, error: error instanceof Error ? error.message : (error as unknown) };
+    logger[level.toLowerCase() as Lowercase<LogLevel>](fields, message);
+  };
+  const at = (level: LogLevel) => log.bind(undefined, level);
+  Runtime.install({
+    shutdownSignals: [],
+    logger: {
+      log,
+      trace: at('TRACE'),
+      debug: at('DEBUG'),
+      info: at('INFO'),
+      warn: at('WARN'),
+      error: at('ERROR'),
+    },
+    telemetryOptions: {
+      logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
+    },
+  });
+}

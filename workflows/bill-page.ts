@@ -1,0 +1,44 @@
+import { executeChild, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
+import pLimit from 'p-limit';
+import type { Turn } from '../billing/collect-bill.js';
+import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
+import { billCustomer } from './bill-customer.js';
+import { leaveForNextSweep } from './child-failure.js';
+import { pageStartedSignal, searchAttributesOf, workflowIdOf } from './messages.js';
+import { patiently } from './patient-activities.js';
+
+/** Gives each due bill of a page its turn: in a child of its own, or batched until it meets a fault. */
+export async function billPage(page: Page): Promise<PageEnd> {
+  if (!page.batched) return childForEach(page, await patiently.readPage(page));
+
+  const { faulted, ...end } = await patiently.collectBatch(page);
+  return end.runStopped || end.spike ? end : childForEach(page, faulted);
+}
+
+function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
+  return workThroughPage(page, bills, pLimit(page.width), async (bill, place) => {
+    const turn = childFor(page, bill);
+    if (place === bills.length - 1 && page.hasNext) await letNextPageStart(page);
+    return turn;
+  });
+}
+
+async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<Turn> {
+  const turn = await executeChild(billCustomer, {
+    args: [{ key, attempt }],
+    workflowId: workflowIdOf(workflowInfo().taskQueue, page, customer, `attempt-${attempt}`),
+    typedSearchAttributes: searchAttributesOf(page, customer),
+    staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
+  }).catch(leaveForNextSweep);
+  return turn ?? {};
+}
+
+/** Pages overlap, so that the rate does not dip while this one's last children finish. */
+async function letNextPageStart({ afterSeq }: Page): Promise<void> {
+  const { parent } = workflowInfo();
+  if (parent === undefined) return;
+  // If the parent is gone, there is no next page to start.
+  await getExternalWorkflowHandle(parent.workflowId)
+    .signal(pageStartedSignal, afterSeq)
+    .catch(() => undefined);
+}

@@ -1,0 +1,63 @@
+import { setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { Driver, NextPage, Progress, Sighting, Survey } from '../activities/survey.js';
+import { formatMoney } from '../billing/money.js';
+import type { RunName } from '../billing/run.js';
+import { STATUSES } from '../billing/statuses.js';
+import { progressQuery } from './messages.js';
+import { patiently } from './patient-activities.js';
+
+/** The workflow's window on the ledger. What it sees there, it remembers and shows in the UI. */
+export class LedgerView {
+  #progress?: Progress;
+
+  constructor(
+    readonly run: RunName,
+    public seenRevision: number,
+  ) {
+    setHandler(progressQuery, () => this.#progress, {
+      description: 'Bills and amounts by status, as last read from the ledger.',
+    });
+  }
+
+  async survey(): Promise<Survey | undefined> {
+    return this.#remember(await patiently.surveyRun(this.#driver()));
+  }
+
+  async pageAfter(afterSeq: number): Promise<NextPage | undefined> {
+    return this.#remember(await patiently.nextPage(this.#driver(), afterSeq));
+  }
+
+  async refresh(): Promise<void> {
+    const progress = await patiently.readProgress(this.run);
+    if (progress) this.#show(progress);
+  }
+
+  #driver(): Driver {
+    const driver = workflowInfo().firstExecutionRunId;
+    return { ...this.run, driver, seenRevision: this.seenRevision };
+  }
+
+  #remember<Seen extends Sighting>(seen: Seen | undefined): Seen | undefined {
+    if (!seen) return undefined;
+    this.seenRevision = seen.revision;
+    this.#show(seen.progress);
+    return seen;
+  }
+
+  #show(progress: Progress): void {
+    this.#progress = progress;
+    setCurrentDetails(asMarkdown(progress));
+  }
+}
+
+function asMarkdown({ state, reason, counts, totals }: Progress): string {
+  const lines = STATUSES.filter((status) => counts[status]).map((status) => {
+    const sums = Object.entries(totals).flatMap(([currency, byStatus]) => {
+      const amountMinor = byStatus[status];
+      return amountMinor === undefined ? [] : [formatMoney({ amountMinor, currency })];
+    });
+    return `- **${counts[status] ?? 0} ${status}**: ${sums.join(', ')}`;
+  });
+  const why = reason === null ? '' : `: \`${reason.replace(/[`\n]/g, ' ')}\``;
+  return [`The run is **${state}**${why}`, '', ...lines].join('\n');
+}

@@ -1,0 +1,62 @@
+import { condition, executeChild, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { Page } from '../billing/page.js';
+import { billPage } from './bill-page.js';
+import { leaveForNextSweep } from './child-failure.js';
+import type { LedgerView } from './ledger-view.js';
+import { pageStartedSignal, searchAttributesOf, workflowIdOf } from './messages.js';
+import { patiently } from './patient-activities.js';
+
+const MAX_OPEN_PAGES = 6;
+/** A batch cannot say when it has started its last bill, so the next ones queue up behind it. */
+const BATCHES_QUEUED = 3;
+const REFRESH_INTERVAL = '15 seconds';
+
+/** One pass over the bills that are due, a page at a time. */
+export class Sweeper {
+  readonly #ledger: LedgerView;
+  /** Pages by position: those that are open, and those of them that still have bills to start. */
+  readonly #open = new Set<number>();
+  readonly #starting = new Set<number>();
+
+  constructor(ledger: LedgerView) {
+    this.#ledger = ledger;
+    setHandler(pageStartedSignal, (afterSeq) => void this.#starting.delete(afterSeq), {
+      description: 'Sent by a page when it has started its last child. Not for people.',
+    });
+  }
+
+  /** Returns with no page open: at the end, with 0, or once `mustBreak`, with where to go on. */
+  async sweep(afterSeq: number, mustBreak: () => boolean): Promise<number> {
+    do {
+      const { page, goesAlone } = (await this.#ledger.pageAfter(afterSeq)) ?? {};
+      if (page) void this.#runPage(page);
+      afterSeq = page?.hasNext ? page.throughSeq : 0;
+      const ahead = page?.batched ? BATCHES_QUEUED : 1;
+      await this.#until(() =>
+        goesAlone
+          ? this.#open.size === 0
+          : this.#starting.size < ahead && this.#open.size < MAX_OPEN_PAGES,
+      );
+    } while (afterSeq > 0 && !mustBreak());
+    await this.#until(() => this.#open.size === 0);
+    return afterSeq;
+  }
+
+  async #runPage(page: Page): Promise<void> {
+    this.#open.add(page.afterSeq);
+    this.#starting.add(page.afterSeq);
+    const end = await executeChild(billPage, {
+      args: [page],
+      workflowId: workflowIdOf(workflowInfo().taskQueue, page, `page-${page.throughSeq}`),
+      typedSearchAttributes: searchAttributesOf(page),
+      staticSummary: `A page of up to ${page.size} bills${page.batched ? ', batched' : ''}`,
+    }).catch(leaveForNextSweep);
+    if (end?.spike) await patiently.pauseOnSpike(this.#ledger.run, end.spike);
+    this.#starting.delete(page.afterSeq);
+    this.#open.delete(page.afterSeq);
+  }
+
+  async #until(holds: () => boolean): Promise<void> {
+    while (!holds() && !(await condition(holds, REFRESH_INTERVAL))) await this.#ledger.refresh();
+  }
+}
