@@ -52,7 +52,8 @@ export const OTHER_NAMES: Record<Exclude<ColumnRole, 'customer' | 'amount'>, Set
 };
 
 export const PAID_NAMES = keywords(
-  'paid, is paid, amount paid, paid amount, invoice amount paid, total paid, amount paid cents',
+  `paid, is paid, amount paid, paid amount, invoice amount paid, total paid, amount paid cents,
+  paid at, paid on, paid date, date paid`,
 );
 export const DOCUMENT_TYPE_NAMES = keywords('type, transaction type, document type');
 

@@ -35,6 +35,7 @@ export async function* readJson(
   const onValue = ({ value, key, parent, stack }: ParsedElementInfo): void => {
     if (stack.length === 0) {
       if (!Array.isArray(value) && listName === undefined) add(value);
+      listName = undefined;
     } else if (Array.isArray(parent)) {
       const name = stack.length === 2 && format === 'json' ? String(stack[1]?.key) : '';
       if (stack.length > 1 && !LIST_NAMES.has(keyword(name))) return;
@@ -52,8 +53,13 @@ export async function* readJson(
       step();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      const cause = messageOf(error).replace(/ at position.*| in state.*|\. Parser state.*/s, '');
-      throw new Refusal(`The JSON is broken or cut short on line ${line}: ${quoted(cause)}.`);
+      const cause = messageOf(error).replace(
+        / at (chunk )?position.*| in state.*|\. Parser state.*/s,
+        '',
+      );
+      throw new Refusal(
+        `The JSON is broken or cut short on line ${line}: ${cause.replace(/[^ -~]/g, '?').slice(0, 100)}.`,
+      );
     }
   };
 

@@ -69,6 +69,10 @@ export function chooseLayout(
     const key = metadataKey(name);
     return key === undefined ? [] : [[key, column]];
   });
+  const usualStatuses =
+    options.columns?.status === 'none'
+      ? []
+      : OTHER_NAMES.status.flatMap((names) => columnsIn(header, names));
   checkMetadataKeys(metadata.map(([key]) => key));
 
   return {
@@ -83,7 +87,7 @@ export function chooseLayout(
       statementSuffix: optional('statementSuffix'),
       receiptEmail: optional('receiptEmail'),
     },
-    statuses: findNamed('status'),
+    statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
     paid: columnsIn(header, PAID_NAMES),
     documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
     metadata,

@@ -40,8 +40,8 @@ export class ColumnFormat {
   }
 
   /** `hasUsualDecimals` says that `1.250` is how this source would write one and a quarter. */
-  observe(line: number, { text, number, isTyped }: WrittenAmount, hasUsualDecimals: boolean): void {
-    if (isTyped) return;
+  observe(line: number, { text, number, isPlain }: WrittenAmount, hasUsualDecimals: boolean): void {
+    if (isPlain) return;
     let formats = NUMBER_FORMATS.filter((format) => parseDecimal(number, format));
     if (isAmbiguous(number)) {
       if (hasUsualDecimals && number.includes('.')) formats = ['decimal-point'];
@@ -55,10 +55,10 @@ export class ColumnFormat {
 
   /** `exponent` is how many decimals the amount is expected to have. */
   read(amount: WrittenAmount, exponent: number): Decimal | Flaw {
-    const { number, text, isTyped, powerOfTen } = amount;
+    const { number, text, isPlain, powerOfTen } = amount;
     const decimal = parseDecimal(
       number,
-      isTyped ? 'decimal-point' : (this.format ?? 'decimal-point'),
+      isPlain ? 'decimal-point' : (this.format ?? 'decimal-point'),
     );
     if (!decimal) {
       const readsOtherwise = NUMBER_FORMATS.some((format) => parseDecimal(number, format));
@@ -66,10 +66,15 @@ export class ColumnFormat {
     }
     // Among amounts like 49.99, a 1.250 is as likely a thousand pasted in from elsewhere.
     const hasOddDecimals =
-      !isTyped && exponent < 3 && decimal.fraction.endsWith('0') && isAmbiguous(number);
+      !isPlain && exponent < 3 && decimal.fraction.endsWith('0') && isAmbiguous(number);
     if (hasOddDecimals && this.witness && this.witness.decimalCount < 3) {
       return new Flaw(
         `the amount ${quoted(text)} may mark thousands or decimals; mend it, or give --number-format`,
+      );
+    }
+    if (amount.mayBeRounded && decimal.fraction.length - powerOfTen < exponent) {
+      return new Flaw(
+        `the amount ${quoted(text)} may have lost digits in a spreadsheet; format it as a number`,
       );
     }
     return powerOfTen === 0 ? decimal : shiftDecimal(decimal, powerOfTen);

@@ -8,7 +8,8 @@ import { readRecords } from './records.js';
 import { readQuery } from './sql.js';
 import type { TableBatch } from './table.js';
 import { FILE_FORMATS, type FileFormat, type ReadOptions, type Source } from './types.js';
-import { readWorkbook, WORKBOOK_LIMIT } from './workbook.js';
+import { WORKBOOK_LIMIT } from './workbook-archive.js';
+import { readWorkbook } from './workbook.js';
 
 export function openTable(source: Source, options: ReadOptions): AsyncIterable<TableBatch> {
   if (source.kind === 'sql') return readQuery(source.url, source.query);

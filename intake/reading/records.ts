@@ -2,7 +2,6 @@ import { metadataKey } from './column-names.js';
 import { columnName } from './header.js';
 import { checkColumnCount } from './limits.js';
 import {
-  keyword,
   NumberCell,
   quoted,
   ROWS_PER_BATCH,
@@ -29,7 +28,7 @@ export function toCell(value: unknown): Cell {
 export class RecordTable {
   private header: readonly string[] = [];
   private readonly columnsByKey = new Map<string, number>();
-  private readonly columnsByKeyword = new Map<string, number>();
+  private readonly columnsByName = new Map<string, number>();
   private rows: TableRow[] = [];
 
   get rowCount(): number {
@@ -65,10 +64,10 @@ export class RecordTable {
     if (column !== undefined) return column;
     checkColumnCount(this.columnsByKey.size + 1);
     const name = columnName(key);
-    const sameness = metadataKey(name) === undefined ? keyword(name) : name;
-    column = this.columnsByKeyword.get(sameness) ?? this.header.length;
+    const sameness = metadataKey(name) === undefined ? name.toLowerCase() : name;
+    column = this.columnsByName.get(sameness) ?? this.header.length;
     if (column === this.header.length) this.header = [...this.header, name];
-    this.columnsByKeyword.set(sameness, column);
+    this.columnsByName.set(sameness, column);
     this.columnsByKey.set(key, column);
     return column;
   }

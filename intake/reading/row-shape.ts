@@ -17,7 +17,7 @@ export function repeatsHeader(row: TableRow, { header, amount }: Layout): boolea
 
 /** A remark such as "Printed on Friday": one cell, in which no bill could be hiding. */
 export function isRemark(row: TableRow, { customer, amount }: Layout): boolean {
-  if (textAt(row, amount.column) !== '' && /\d/.test(textAt(row, amount.column))) return false;
+  if (/\d/.test(textAt(row, amount.column))) return false;
   const [text = '', other] = filledCells(row);
   if (other !== undefined || /cus_|@/.test(text)) return false;
   const isStrict = customer.match.by === 'id' || customer.match.by === 'email';

@@ -36,7 +36,7 @@ export function reasonToIgnore(row: TableRow, layout: Layout): string | Flaw | u
   for (const column of layout.paid) {
     const text = textAt(row, column);
     if (YES.has(keyword(text))) return 'paid';
-    const saysNothingPaid = NO.has(keyword(text)) || /^[^1-9]*0[^1-9]*$|^-?$/.test(text);
+    const saysNothingPaid = NO.has(keyword(text)) || isZeroOrBlank(text);
     if (!saysNothingPaid && !layout.amount.isDue) flaw = partlyPaid(text);
   }
   for (const column of layout.documentTypes) {
@@ -46,6 +46,10 @@ export function reasonToIgnore(row: TableRow, layout: Layout): string | Flaw | u
     }
   }
   return flaw;
+}
+
+function isZeroOrBlank(text: string): boolean {
+  return text === '' || text === '-' || (text.includes('0') && !/[1-9#]/.test(text));
 }
 
 function unknownStatus(text: string): Flaw {

@@ -111,7 +111,7 @@ export class RunningTotals {
       .map(([currency, sum]) => formatMoney({ amountMinor: sum.allMinor, currency }));
     return new Flaw(
       `this total disagrees with its rows, which come to ${actual.join(' and ') || 'nothing'}; ` +
-        'a row may be missing or changed',
+        'a row may be missing or changed (a customer of this name needs a reference)',
     );
   }
 

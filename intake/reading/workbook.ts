@@ -1,9 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import readXlsx from 'read-excel-file/node';
-import yauzl from 'yauzl';
 import { messageOf, Refusal } from '../../platform/errors.js';
 import { findHeader, missingHeader } from './header.js';
-import { counted, LIMITS, megabytes } from './limits.js';
 import { toCell } from './records.js';
 import {
   keyword,
@@ -14,11 +12,7 @@ import {
   type TableRow,
 } from './table.js';
 import type { ReadOptions } from './types.js';
-
-export const WORKBOOK_LIMIT = {
-  bytes: LIMITS.workbookBytes,
-  remedy: 'Save the sheet as CSV, which is read as a stream.',
-};
+import { vetArchive } from './workbook-archive.js';
 
 interface Sheet {
   name: string;
@@ -67,8 +61,9 @@ function sheetCalled(wanted: string, sheets: Sheet[]): Sheet {
 
 async function readSheets(archive: Buffer): Promise<Sheet[]> {
   try {
-    await checkUnpackedSize(archive);
-    const sheets = await readXlsx(archive, { parseNumber: (text) => new NumberCell(text) });
+    const sheets = await readXlsx(await vetArchive(archive), {
+      parseNumber: (text) => new NumberCell(text),
+    });
     return sheets.map(({ sheet, data }) => ({
       name: sheet,
       rows: data.map((values, index) => ({ line: index + 1, cells: values.map(toCell) })),
@@ -80,49 +75,4 @@ async function readSheets(archive: Buffer): Promise<Sheet[]> {
         'Save it again as .xlsx with no password, or give its real --format.',
     );
   }
-}
-
-/** The reader holds all of the XML, and a full grid out to each sheet's farthest cell. */
-async function checkUnpackedSize(archive: Buffer): Promise<void> {
-  const zip = await yauzl.fromBufferPromise(archive);
-  let byteCount = 0;
-  let cellCount = 0;
-  for await (const entry of zip.eachEntry()) {
-    if (!/\.(xml|rels)$/i.test(entry.fileName)) continue;
-    byteCount += entry.uncompressedSize;
-    if (byteCount > LIMITS.workbookBytes) {
-      const limit = megabytes(LIMITS.workbookBytes);
-      throw new Refusal(`The workbook unpacks to over ${limit}. ${WORKBOOK_LIMIT.remedy}`);
-    }
-    // Unpacking fails as soon as an entry turns out larger than it claims.
-    cellCount += await gridSize(await zip.openReadStreamPromise(entry));
-    if (cellCount > LIMITS.workbookCells) {
-      throw new Refusal(
-        `The workbook spans over ${counted(LIMITS.workbookCells, 'cell')}. ` +
-          `Look for a stray value far from the table. ${WORKBOOK_LIMIT.remedy}`,
-      );
-    }
-  }
-}
-
-/** A row, or a cell that is not self-closing and so may hold a value. */
-const POSITION = /<(?:\w+:)?(?:c|row) [^<>]*?\br=["']([A-Z]*)(\d+)["'][^<>]*?(\/?)>/g;
-
-async function gridSize(xml: AsyncIterable<Buffer>): Promise<number> {
-  let width = 1;
-  let height = 0;
-  let tail = '';
-  for await (const chunk of xml) {
-    const text = tail + chunk.toString('latin1');
-    for (const [, letters = '', row, selfClosing] of text.matchAll(POSITION)) {
-      height = Math.max(height, Number(row));
-      if (!selfClosing) width = Math.max(width, columnNumber(letters));
-    }
-    tail = text.slice(-500);
-  }
-  return width * height;
-}
-
-function columnNumber(letters: string): number {
-  return Array.from(letters).reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
 }
