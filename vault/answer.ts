@@ -71,7 +71,8 @@ export function evidenceIn(request: StripeRequest, answer: StripeAnswer): Eviden
   const listed = body?.object === 'list' && Array.isArray(body.data) ? body.data : undefined;
   // A search runs on a copy that lags, so its results (`search_result`) are no evidence.
   const objects = (listed ?? [body?.error?.payment_intent ?? body]).flatMap(seenObject);
-  const whole = answer.status === 200 && body?.has_more === false && listed?.length === objects.length;
+  const whole =
+    answer.status === 200 && body?.has_more === false && listed?.length === objects.length;
   return {
     outcome: outcomeOf(answer.status, replayed, body, objects),
     replayed,

@@ -114,7 +114,10 @@ export class Keys {
       ],
     );
     if (rowCount === 0) {
-      throw new ApiError('limit_exceeded', `${MAX_ACTIVE_KEYS} keys are active. Revoke some first.`);
+      throw new ApiError(
+        'limit_exceeded',
+        `${MAX_ACTIVE_KEYS} keys are active. Revoke some first.`,
+      );
     }
     return { vault_key: vaultKey, ...(await this.get(id)) };
   }
@@ -141,7 +144,9 @@ export class Keys {
   }
 
   async get(keyId: string): Promise<Key> {
-    const { rows } = await this.#database.query<{ key: Key }>(`${KEY_VIEW} WHERE k.id = $1`, [keyId]);
+    const { rows } = await this.#database.query<{ key: Key }>(`${KEY_VIEW} WHERE k.id = $1`, [
+      keyId,
+    ]);
     return onlyKey(rows).key;
   }
 

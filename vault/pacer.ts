@@ -13,7 +13,10 @@ export interface Pace {
 /** Stripe allows a sandbox this many requests a second in all, and a live account as many per endpoint. */
 const SANDBOX_LIMIT = 25;
 
-export function choosePace(livemode: boolean, given: { rate?: number; concurrency?: number }): Pace {
+export function choosePace(
+  livemode: boolean,
+  given: { rate?: number; concurrency?: number },
+): Pace {
   const rate = given.rate ?? (livemode ? 20 : 10);
   // A charge is a create and a confirm. A test key with a rate above the limit is no plain sandbox.
   const overallRate = rate * (livemode || rate > SANDBOX_LIMIT ? 4 : 2);

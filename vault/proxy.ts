@@ -159,7 +159,9 @@ export class Passage {
     // A lock timeout is also a 429, but is about one object and says nothing of our rate.
     if (answer.status !== 429 || answer.body.includes('lock_timeout')) return;
     const { pacer, logger } = this.#parts;
-    await pacer.slowDown(endpoint).catch((err: unknown) => logger.warn({ err }, 'Could not slow down'));
+    await pacer
+      .slowDown(endpoint)
+      .catch((err: unknown) => logger.warn({ err }, 'Could not slow down'));
   }
 
   /** Before anything is sent, a database that fails is a reason to refuse. */

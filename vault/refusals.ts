@@ -40,10 +40,12 @@ const MESSAGES: Record<RefusalCode, string> = {
   duplicate_payment:
     'The same payment has already been made, or may have been. It was sent under another ' +
     'idempotency key, or so long ago that Stripe may have forgotten the key. Look it up in Stripe.',
-  customer_limit_exceeded: "This would pass the key's limit for one customer, or names no customer.",
+  customer_limit_exceeded:
+    "This would pass the key's limit for one customer, or names no customer.",
   payment_intent_not_priced:
     'The vault does not know the amount of this payment. Retrieve it through the vault first.',
-  idempotency_key_in_use: 'A request with this idempotency key is in flight. Send it again shortly.',
+  idempotency_key_in_use:
+    'A request with this idempotency key is in flight. Send it again shortly.',
   vault_busy: 'Too many requests are waiting for their turn at Stripe. Send it again shortly.',
   vault_unavailable: 'The vault cannot reach its database. Send the request again shortly.',
 };

@@ -162,7 +162,9 @@ function paymentEffect(action: 'pay' | 'prepare', form: Form): Effect {
     action,
     customer,
     party:
-      customer ?? optional(form, 'payment_method', STRIPE_ID) ?? optional(form, 'source', STRIPE_ID),
+      customer ??
+      optional(form, 'payment_method', STRIPE_ID) ??
+      optional(form, 'source', STRIPE_ID),
     amount_minor: amount,
     currency,
     bill_key: optional(form, `metadata[${BILL_KEY_METADATA}]`, BILL_KEY),

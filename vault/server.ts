@@ -54,7 +54,9 @@ const REQUEST_TIMEOUT_MS = 30_000;
 export async function startVault(options: VaultOptions): Promise<RunningVault> {
   const { stripeKey, adminToken, workerToken, upstreamTimeoutMs, logger } = options;
   if (adminToken === workerToken || !adminToken || !workerToken) {
-    throw new Refusal('BILLONCE_VAULT_TOKEN and BILLONCE_VAULT_WORKER_TOKEN must be set, and differ.');
+    throw new Refusal(
+      'BILLONCE_VAULT_TOKEN and BILLONCE_VAULT_WORKER_TOKEN must be set, and differ.',
+    );
   }
   await migrateOnce(options.databaseUrl);
 
@@ -65,13 +67,23 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
 
   // The API has connections of its own, so that a revoke never queues behind the traffic it stops.
   const proxyDatabase = openDatabase(options.databaseUrl, { query_timeout: QUERY_TIMEOUT_MS });
-  const apiDatabase = openDatabase(options.databaseUrl, { max: 5, query_timeout: 2 * QUERY_TIMEOUT_MS });
+  const apiDatabase = openDatabase(options.databaseUrl, {
+    max: 5,
+    query_timeout: 2 * QUERY_TIMEOUT_MS,
+  });
   const keyMaker = new VaultKeyMaker(livemode, workerToken);
   const upstream = new Upstream(apiBase, stripeKey, upstreamTimeoutMs);
   const meter = new Meter(proxyDatabase, upstreamTimeoutMs, logger);
   const pacer = new Pacer(proxyDatabase, pace);
   const metrics = createMetrics(pacer);
-  const proxy = { keys: new Keys(proxyDatabase, keyMaker), meter, pacer, upstream, metrics, logger };
+  const proxy = {
+    keys: new Keys(proxyDatabase, keyMaker),
+    meter,
+    pacer,
+    upstream,
+    metrics,
+    logger,
+  };
   const findAccount = accountFinder(upstream, keyFingerprint);
   const api = createApi({
     database: apiDatabase,
@@ -100,7 +112,9 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
         ? Promise.resolve(api.routing(request, response))
         : serveProxy(proxy, request, response);
       if (!server.listening) response.setHeader('connection', 'close');
-      const over = Promise.allSettled([answered, finished(response)]).then(() => serving.delete(over));
+      const over = Promise.allSettled([answered, finished(response)]).then(() =>
+        serving.delete(over),
+      );
       serving.add(over);
     },
   );
@@ -121,7 +135,10 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
   try {
     pacer.shareAmong(await meter.heartbeat());
     heartbeats = keepBeating(proxy, stopping.signal);
-    await once(server.listen({ host: options.host, port: options.port, backlog: 4096 }), 'listening');
+    await once(
+      server.listen({ host: options.host, port: options.port, backlog: 4096 }),
+      'listening',
+    );
   } catch (error) {
     await close();
     throw error;

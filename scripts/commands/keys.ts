@@ -203,7 +203,8 @@ function printAudit(entries: AuditEntry[]): void {
       entry.endpoint,
       entry.customer ?? '',
       amount === null || currency === null ? '' : sums({ [currency]: amount }),
-      entry.verdict + (entry.possible_duplicate && entry.verdict === 'allowed' ? ', duplicate?' : ''),
+      entry.verdict +
+        (entry.possible_duplicate && entry.verdict === 'allowed' ? ', duplicate?' : ''),
       entry.stripe_status ?? (entry.verdict === 'allowed' ? 'no answer' : ''),
     ]),
     ['Amount'],

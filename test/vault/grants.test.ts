@@ -212,10 +212,12 @@ describe('bills', () => {
     await rig.admin.putGrantBills(id, page);
     await rig.admin.putGrantBills(id, [{ ...billFor(1, 999), currency: 'eur' }]);
     expect((await rig.admin.getGrant(id))?.caps).toEqual({ usd: 1_099_890, eur: 1098 });
-    expect(await rig.worker.listGrantBills(id, { startingAfter: 'bill1', limit: 2 })).toMatchObject({
-      data: [{ key: 'bill10' }, { key: 'bill100' }],
-      has_more: true,
-    });
+    expect(await rig.worker.listGrantBills(id, { startingAfter: 'bill1', limit: 2 })).toMatchObject(
+      {
+        data: [{ key: 'bill10' }, { key: 'bill100' }],
+        has_more: true,
+      },
+    );
   });
 
   test('are refused whole when one is wrong, or past a limit', async () => {
@@ -247,7 +249,9 @@ describe("the worker's token", () => {
     await expect(rig.worker.openGrant(thisMonth, payments)).rejects.toMatchObject(forbidden);
     await expect(rig.worker.putCeiling('monthly', { caps: {} })).rejects.toMatchObject(forbidden);
     await rig.grant([billFor(0)], thisMonth);
-    await expect(rig.worker.putGrantBills(thisMonth, [billFor(1)])).rejects.toMatchObject(forbidden);
+    await expect(rig.worker.putGrantBills(thisMonth, [billFor(1)])).rejects.toMatchObject(
+      forbidden,
+    );
   });
 
   test('fills a grant up to its ceiling', async () => {

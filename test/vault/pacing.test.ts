@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { choosePace } from '../../vault/pacer.js';
+import { waitUntil } from '../support/wait.js';
+import { billFor, caller, startRig } from './rig.js';
+
+const range = (count: number) => Array.from({ length: count }, (_, index) => index);
+
+async function twoReplicas(options: { rate?: number; concurrency?: number }) {
+  const rig = await startRig(options);
+  const key = await rig.mint();
+  const callers = [key, caller((await rig.addVault()).url, key.vault_key)];
+  return { rig, via: (index: number) => callers[index % 2]! };
+}
+
+test("the defaults leave a fifth of Stripe's limits to other traffic", () => {
+  expect(choosePace(true, {})).toEqual({ rate: 20, overallRate: 80, concurrency: 40 });
+  expect(choosePace(false, {})).toEqual({ rate: 10, overallRate: 20, concurrency: 20 });
+  expect(choosePace(false, { rate: 1 })).toEqual({ rate: 1, overallRate: 2, concurrency: 10 });
+  expect(choosePace(true, { rate: 1000 }).concurrency).toBe(500);
+});
+
+test("two replicas together keep within an endpoint's limit", async () => {
+  const { rig, via } = await twoReplicas({ rate: 40 });
+  await rig.stripe.configure({ limits: { endpointPerSecond: 40 } });
+  const answers = await Promise.all(range(160).map((n) => via(n).create(billFor(n))));
+  expect(answers.filter(({ outcome }) => outcome !== 200)).toEqual([]);
+});
+
+test('all endpoints together keep within the overall limit', async () => {
+  const { rig, via } = await twoReplicas({ rate: 20 });
+  await rig.stripe.configure({ limits: { globalPerSecond: 40 } });
+  const reads = ['charges', 'refunds', 'payment_intents'];
+  const answers = await Promise.all(
+    range(200).map((n) =>
+      n % 4 < 3 ? via(n).get(`/v1/${reads[n % 4]}`) : via(n).create(billFor(n)),
+    ),
+  );
+  expect(answers.filter(({ outcome }) => outcome !== 200)).toEqual([]);
+});
+
+test('replicas share the bound on requests in flight', async () => {
+  const { rig, via } = await twoReplicas({ concurrency: 6 });
+  // A replica learns of another at its next heartbeat, and has acted on it by the one after.
+  for (let beat = 0; beat < 2; beat++) {
+    const since = (await rig.database.query('SELECT now()::text')).rows[0].now;
+    const sql = 'SELECT FROM billonce_vault.replicas WHERE seen_at > $1';
+    await waitUntil(async () => (await rig.database.query(sql, [since])).rowCount === 2);
+  }
+  await rig.stripe.configure({ limits: { concurrency: 6 }, latencyMs: { min: 50, max: 50 } });
+  const answers = await Promise.all(range(60).map((n) => via(n).create(billFor(n))));
+  expect(answers.filter(({ outcome }) => outcome !== 200)).toEqual([]);
+});
+
+test('an endpoint slows down on a 429 and recovers, but ignores a lock timeout', async () => {
+  const rig = await startRig();
+  const key = await rig.mint();
+  const lane = async () => {
+    const { rows } = await rig.database
+      .query(
+        `SET LOCAL search_path = billonce_vault;
+       SELECT slowed_to, speed(pace) FROM pace WHERE endpoint = 'GET /v1/charges'`,
+      )
+      .then((results) => [results].flat()[1]!);
+    return rows[0];
+  };
+  await rig.stripe.addFault({ kind: 'lock_timeout' });
+  await key.get('/v1/charges');
+  expect((await lane()).slowed_to).toBe(1);
+
+  await rig.stripe.addFault({ kind: 'rate_limit' });
+  const limited = await key.get('/v1/charges');
+  expect(limited.outcome).toBe(429);
+  expect(limited.headers.get('stripe-rate-limited-reason')).toBe('global-rate');
+  expect((await lane()).slowed_to).toBeLessThan(1);
+  await waitUntil(async () => (await lane()).speed === 1);
+});
