@@ -1,6 +1,6 @@
 import { mkdir } from 'node:fs/promises';
-import { join } from 'node:path';
 import { execa } from 'execa';
+import Long from 'long';
 import { DAY_MS, SECOND_MS } from '../platform/duration.js';
 import { type Environment, readSettings } from '../platform/settings.js';
 import { grpcAddress, httpUrl } from './addresses.js';
@@ -73,13 +73,14 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
 
 async function extendRetention(port: number, namespace: string): Promise<void> {
   const { Connection } = await import('@temporalio/client');
-  const { msToTs } = await import('@temporalio/common');
   const connection = Connection.lazy({ address: grpcAddress(port) });
   try {
     await connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, () =>
       connection.workflowService.updateNamespace({
         namespace,
-        config: { workflowExecutionRetentionTtl: msToTs(RETENTION_MS) },
+        config: {
+          workflowExecutionRetentionTtl: { seconds: Long.fromNumber(RETENTION_MS / SECOND_MS) },
+        },
       }),
     );
   } finally {

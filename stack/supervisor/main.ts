@@ -8,7 +8,6 @@ import { json } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Refusal, messageOf } from '../../platform/errors.js';
 import { createLogger } from '../../platform/logger.js';
-import { untilInterrupted } from '../../platform/signals.js';
 import { Home } from '../home.js';
 import { tryLock } from '../lock.js';
 import { LOOPBACK } from '../ports.js';
@@ -41,7 +40,8 @@ async function answer(supervisor: Supervisor, request: IncomingMessage): Promise
 
 async function supervise(home: Home): Promise<void> {
   const stop = new AbortController();
-  void untilInterrupted().then(() => stop.abort());
+  // Every signal is heard, so that a second `down` does not cut the first one's orderly stop short.
+  for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stop.abort());
   const supervisor = new Supervisor(home, logger);
   const token = newSecret();
   let lastRequestAt = performance.now();

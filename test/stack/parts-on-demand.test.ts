@@ -165,6 +165,20 @@ test('with every server brought by the user, nothing starts and no home is made'
   expect(existsSync(home.path)).toBe(false);
 });
 
+test('down in the middle of a start fails the start, and leaves nothing running', async () => {
+  const home = newHome();
+  const starting = billonce(['up'], { ...home.env, ...stripe });
+  await waitUntil(() => home.services().database);
+  const pids = home.pids();
+  expect((await billonce(['down'], home.env)).exitCode).toBe(0);
+  expect(await starting).toMatchObject({
+    exitCode: 1,
+    stderr: expect.stringContaining('were stopped'),
+  });
+  expect(pids.filter(isLive)).toEqual([]);
+  expect(home.services()).toEqual({});
+});
+
 test('down spares a process that was given the pid of a dead part', async () => {
   const home = newHome();
   await home.ensure(['vault'], { ...stripe, DATABASE_URL: await createTestDatabase() });
