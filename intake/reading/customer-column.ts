@@ -28,6 +28,17 @@ const KINDS_BY_MATCH: Record<Match['by'], Kind[]> = {
   name: ['name', 'any', 'looseName'],
 };
 
+/** `Customer ID` is `customer_id` in metadata. A name that already looks like a key is kept. */
+function asKey(name: string): string {
+  return /^[a-z]\w*$/.test(name)
+    ? name
+    : name
+        .toLowerCase()
+        .split(/[^a-z]+/)
+        .filter(Boolean)
+        .join('_');
+}
+
 /** Takes the surest way to find customers that the table offers: id, key, e-mail, then name. */
 export function chooseCustomerColumn(
   { header, rows }: TableBatch,
@@ -73,9 +84,9 @@ export function chooseCustomerColumn(
   const is = (kind: Kind): boolean => CUSTOMER_NAMES[kind].has(keyword(name));
   const evidentMatch = (): Match => {
     if (is('id') || holds(isCustomerId)(column)) return { by: 'id' };
-    if (is('metadata')) return { by: 'metadata', key: name };
+    if (is('metadata')) return { by: 'metadata', key: asKey(name) };
     if (is('email') || holds(isEmail)(column)) return { by: 'email' };
-    return is('anyId') ? { by: 'metadata', key: name } : { by: 'name' };
+    return is('anyId') ? { by: 'metadata', key: asKey(name) } : { by: 'name' };
   };
   return { column, match: options.match ?? evidentMatch(), isHeading: false };
 }

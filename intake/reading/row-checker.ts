@@ -4,9 +4,16 @@ import { AmountColumn } from './amount-column.js';
 import { customerFlaw, readDetails } from './details.js';
 import { chooseLayout, describeLayout, type Layout } from './layout.js';
 import { counted } from './limits.js';
-import { isBlank, isRemark, looksLikeBill, repeatsHeader, widthFlaw } from './row-shape.js';
+import {
+  isBlank,
+  isRemark,
+  lacksInvoice,
+  looksLikeBill,
+  repeatsHeader,
+  widthFlaw,
+} from './row-shape.js';
 import { reasonToIgnore } from './standing.js';
-import { filledCells, Flaw, textAt, type TableBatch, type TableRow } from './table.js';
+import { Flaw, textAt, type TableBatch, type TableRow } from './table.js';
 import { readTotalLabel, RunningTotals, type StatedTotal, type TotalLabel } from './totals.js';
 import type { ReadOptions, ReadSummary, RowProblem, SourceRow } from './types.js';
 
@@ -14,6 +21,9 @@ const MAX_PROBLEMS_KEPT = 1_000;
 
 /** How far to read ahead for an amount that decides the number format, before asking for it. */
 const MAX_WAITING_BATCHES = 20;
+
+/** A bill, what is wrong with the row, or nothing where the row is not to be billed. */
+type Outcome = SourceRow | Flaw[] | undefined;
 
 /** Sorts the rows of one table, in order, into bills, problems and what is neither. */
 export class RowChecker {
@@ -56,9 +66,12 @@ export class RowChecker {
       return;
     }
     for (const { rows, separator } of this.waiting.splice(0)) {
-      const bills = rows
-        .map((row) => this.check(row, separator !== undefined))
-        .filter((bill) => bill !== undefined);
+      const bills: SourceRow[] = [];
+      for (const row of rows) {
+        const outcome = this.check(row, separator !== undefined);
+        if (Array.isArray(outcome)) this.reject(row, outcome);
+        else if (outcome) bills.push(outcome);
+      }
       if (bills.length > 0) yield bills;
     }
   }
@@ -98,28 +111,31 @@ export class RowChecker {
     this.layout = wider;
   }
 
-  private check(row: TableRow, isDelimited: boolean): SourceRow | undefined {
+  private check(row: TableRow, isDelimited: boolean): Outcome {
     const { layout } = this;
-    if (row.fault) return this.reject(row, [new Flaw(row.fault)]);
+    if (row.fault) return [new Flaw(row.fault)];
     if (isBlank(row) || repeatsHeader(row, layout)) return undefined;
 
     const label = readTotalLabel(row, layout, this.totals.lastCustomer);
-    const written = textAt(row, layout.customer.column);
     if (label) {
       this.checkTotal(row, label);
-    } else if (layout.customer.isHeading && written !== '') {
-      if (filledCells(row).length > 1) {
-        return this.reject(row, [new Flaw('the first column needs a name, such as customer')]);
-      }
-      this.heading = written;
-    } else if (!this.isBelowTotal || !isRemark(row, layout)) {
-      const flaw = isDelimited && widthFlaw(row, layout);
-      return flaw ? this.reject(row, [flaw]) : this.checkBill(row, written || this.heading);
+      return undefined;
     }
-    return undefined;
+    const customer = textAt(row, layout.customer.column);
+    if (layout.customer.isHeading && customer !== '') {
+      if (!lacksInvoice(row, layout))
+        return [new Flaw('the first column needs a name, such as customer')];
+      this.heading = customer;
+      return undefined;
+    }
+    if (this.isBelowTotal && isRemark(row, layout)) return undefined;
+    const flaw = isDelimited && widthFlaw(row, layout);
+    if (flaw) return [flaw];
+    if (customer === '' && isRemark(row, layout)) return undefined;
+    return this.checkBill(row, customer || this.heading);
   }
 
-  private checkBill(row: TableRow, customer: string): SourceRow | undefined {
+  private checkBill(row: TableRow, customer: string): Outcome {
     const { layout } = this;
     this.isBelowTotal = false;
     const reason = reasonToIgnore(row, layout);
@@ -132,13 +148,13 @@ export class RowChecker {
 
     const flaws = [customerFlaw(customer, layout.customer.match), reason].filter((flaw) => !!flaw);
     const details = readDetails(row, layout, flaws);
-    if (money instanceof Flaw) return this.reject(row, [money, ...flaws]);
+    if (money instanceof Flaw) return [money, ...flaws];
     const problem =
       money.amountMinor < 0
         ? `${formatMoney(money)} is negative; take a credit off the amount that it belongs to`
         : amountProblem(money);
     if (problem) flaws.unshift(new Flaw(problem));
-    if (flaws.length > 0) return this.reject(row, flaws);
+    if (flaws.length > 0) return flaws;
     const { amountMinor, currency } = money;
     return { line: row.line, customer, amountMinor, currency, ...details };
   }
@@ -159,10 +175,9 @@ export class RowChecker {
     if (flaw && this.areSumsComplete) this.report(total.line, flaw);
   }
 
-  private reject(row: TableRow, flaws: Flaw[]): undefined {
+  private reject(row: TableRow, flaws: Flaw[]): void {
     this.areSumsComplete = false;
     this.report(row.line, new Flaw(flaws.map(({ cause }) => cause).join('; ')));
-    return undefined;
   }
 
   private report(line: number, { cause }: Flaw): void {

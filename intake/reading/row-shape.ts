@@ -15,9 +15,14 @@ export function repeatsHeader(row: TableRow, { header, amount }: Layout): boolea
   );
 }
 
+export function lacksInvoice(row: TableRow, { amount, optional }: Layout): boolean {
+  return textAt(row, amount.column) === '' && textAt(row, optional.reference) === '';
+}
+
 /** A remark such as "Printed on Friday": one cell, in which no bill could be hiding. */
-export function isRemark(row: TableRow, { customer, amount }: Layout): boolean {
-  if (/\d/.test(textAt(row, amount.column))) return false;
+export function isRemark(row: TableRow, layout: Layout): boolean {
+  if (!lacksInvoice(row, layout)) return false;
+  const { customer } = layout;
   const [text = '', other] = filledCells(row);
   if (other !== undefined || /cus_|@/.test(text)) return false;
   const isStrict = customer.match.by === 'id' || customer.match.by === 'email';

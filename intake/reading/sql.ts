@@ -9,10 +9,10 @@ const { INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8 } = pg.types.builtins;
 const NUMBER_TYPES = new Set<number>([INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8]);
 
 /** Every value stays the text that PostgreSQL sent. */
-const AS_TEXT = {
+const AS_TEXT: pg.CustomTypesConfig = {
   getTypeParser: (type: number) => (text: string) =>
     NUMBER_TYPES.has(type) ? new NumberCell(text) : text,
-} as pg.CustomTypesConfig;
+};
 
 type Values = (Cell | null)[];
 

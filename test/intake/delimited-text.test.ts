@@ -18,6 +18,7 @@ it.each([
   ['decomposed accents', CLEAN.normalize('NFD')],
   ['titles and empty rows', `sep=,\nMarch; final\nRows:,2\n\n${CLEAN},,,\n \n`],
   ['a repeated header', CLEAN.replace('cus_B', `${HEADER}\ncus_B`)],
+  ['a lone remark', CLEAN.replace('cus_B', ',,,checked\ncus_B')],
   ['trailing separators', CLEAN.replaceAll('\n', ',\n')],
   ['other column names', CLEAN.replace(HEADER, 'Stripe Customer ID ,AMOUNT DUE,Ccy,Desc')],
 ])('gives the clean result for a file with %s', async (_, content) => {
@@ -66,6 +67,7 @@ describe('bad rows', () => {
   it.each([
     ['an unquoted thousands comma', 'cus_A,usd,1,250.00,', 'put quotes'],
     ['a row cut short', 'cus_A,usd,12', 'cut short'],
+    ['another separator', 'Kiln;usd;12;Tea', 'cut short'],
     ['a stray quote', 'cus_A,usd,12,"5" disk"', 'quote'],
   ])('include %s', async (_, row, cause) => {
     const { rows, problems } = await readCsv(['customer,currency,amount,description', row]);

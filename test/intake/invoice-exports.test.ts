@@ -51,7 +51,7 @@ it.each([
   ['customer,email', 'Kiln,a@x.example', 'a@x.example', { by: 'email' }],
   ['customer,receipt_email', 'Kiln,a@x.example', 'Kiln', { by: 'name' }],
   [
-    'customer_external_id,customer_name',
+    'Customer External ID,customer_name',
     'k1,Kiln',
     'k1',
     { by: 'metadata', key: 'customer_external_id' },
