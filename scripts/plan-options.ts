@@ -1,0 +1,78 @@
+import { statSync } from 'node:fs';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_SERIES } from '../billing/run.js';
+import {
+  type GuardOptions,
+  OVERRIDES,
+  OVERRIDE_NAMES,
+  refuseFuturePeriod,
+} from '../intake/planning/guards.js';
+import type { PlanRequest } from '../intake/planning/make-plan.js';
+import { actor } from '../platform/actor.js';
+import { Refusal, messageOf } from '../platform/errors.js';
+import type { Settings } from '../platform/settings.js';
+import { runNameFrom } from '../runs/run-name.js';
+import { say } from './output/terminal.js';
+import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
+
+export interface PlanFlags extends SourceFlags, GuardOptions {
+  period?: string;
+  series?: string;
+  json?: boolean;
+}
+
+function parseCount(text: string): number {
+  if (/^\d+$|^\d{1,3}(,\d{3})+$/.test(text)) return Number(text.replaceAll(',', ''));
+  throw new InvalidArgumentError('Give a whole number.');
+}
+
+export function addPlanOptions(command: Command): Command {
+  command
+    .argument('[file]', 'CSV, TSV, XLSX, JSON or JSON Lines; - for standard input')
+    .option('--period <month>', 'the month that is billed, such as 2027-01')
+    .option('--series <name>', `keeps a period's runs apart (default: ${DEFAULT_SERIES})`)
+    .option('--json', 'print one JSON document');
+  addSourceOptions(command);
+  const guards = [
+    new Option(
+      '--expect-total <amount>',
+      'refuse any other total, such as "1250.00 USD"; once for each currency',
+    ).argParser((text, earlier: string[] | undefined) => [...(earlier ?? []), text]),
+    new Option('--expect-count <n>', 'refuse any other number of customers').argParser(parseCount),
+    ...Object.values(OVERRIDES).map(({ flag, lets }) => new Option(flag, `accept ${lets}`)),
+  ];
+  for (const option of guards) command.addOption(option.helpGroup('Guards:'));
+  return command;
+}
+
+/** Needs no service, so that a slip on the command line is refused before any is started. */
+export function planRequestFrom(
+  file: string | undefined,
+  flags: PlanFlags,
+  settings: Pick<Settings, 'BILLONCE_SOURCE_URL'>,
+): PlanRequest {
+  const { source, options } = sourceFrom(file, flags, settings);
+  if (flags.period === undefined) {
+    throw new Refusal('Name the month that is billed, as in --period 2027-01.');
+  }
+  const name = runNameFrom(flags.period, flags.series);
+  const guards: GuardOptions = { expectTotal: flags.expectTotal, expectCount: flags.expectCount };
+  for (const override of OVERRIDE_NAMES) guards[override] = flags[override];
+  refuseFuturePeriod(name.period, guards);
+  if (source.kind === 'file') requireFile(source.path);
+  const onProgress = (message: string): void => say(`${message}...`, 'dim');
+  return { ...name, source, options, guards, createdBy: actor(), onProgress };
+}
+
+function requireFile(path: string): void {
+  let isFolder;
+  try {
+    isFolder = statSync(path).isDirectory();
+  } catch (error) {
+    const isMissing = (error as NodeJS.ErrnoException).code === 'ENOENT';
+    throw new Refusal(
+      `Cannot read ${path}: ${isMissing ? 'there is no such file.' : messageOf(error)}`,
+    );
+  }
+  if (isFolder) throw new Refusal(`${path} is a folder. Name a file.`);
+}
