@@ -15,9 +15,10 @@ const layers = {
   ledger: ['billing', 'platform'],
   payments: ['billing', 'platform', ...vaultClient],
   intake: [...core, ...vaultClient],
-  activities: [...core, ...vaultClient, 'intake'],
+  reconcile: [...core, ...vaultClient, 'intake'],
+  activities: [...core, ...vaultClient, 'intake', 'reconcile'],
   workflows: ['billing', 'activities'],
-  runs: [...core, ...vaultClient, 'stack', 'intake', 'activities', 'workflows'],
+  runs: [...core, ...vaultClient, 'stack', 'intake', 'reconcile', 'activities', 'workflows'],
   worker: [...core, ...vaultClient, 'activities', 'workflows', 'runs'],
 };
 const folders = [...Object.keys(layers), 'scripts', 'test', 'bench'];

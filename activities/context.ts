@@ -1,17 +1,10 @@
-import type { BillStore } from '../ledger/bill-store.js';
-import type { Gateway } from '../payments/gateway.js';
-import type { Database } from '../platform/database.js';
-import type { Settings } from '../platform/settings.js';
-import type { VaultClient } from '../vault/client.js';
+import type { RunName } from '../billing/run.js';
+import type { Books } from '../reconcile/books.js';
 
 /** What activities work with. None of it passes through Temporal. */
-export interface ActivityContext {
-  settings: Settings;
-  database: Database;
-  bills: BillStore;
-  gateway: Gateway;
-  /** Under the worker's token. */
-  vault: VaultClient;
+export interface ActivityContext extends Books {
+  /** Has a run's workflow read the ledger again, and starts it if none is open. */
+  wake: (run: RunName) => Promise<void>;
   /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
   stopping: AbortSignal;
 }

@@ -1,9 +1,12 @@
 import type { BillSteps } from '../billing/collect-bill.js';
 import { billSteps } from './bill-steps.js';
 import type { ActivityContext } from './context.js';
+import * as eventActivities from './events.js';
+import * as refundActivities from './refunds.js';
+import * as scheduleActivities from './schedules.js';
 import { type PageActivities, pageActivities } from './pages.js';
 import { adoptEarlierPayments, mintPeriodKey } from './prepare.js';
-import { closeBills, finishRun, obeyCommand, pauseOnSpike } from './run-lifecycle.js';
+import { closeBills, finishRun, obeyCommand, pauseOnSpike, reconcileRun } from './run-lifecycle.js';
 import { nextPage, readProgress, surveyRun } from './survey.js';
 
 /** Activities that take the context first. Workflows call them without it. */
@@ -16,7 +19,11 @@ const inContext = {
   obeyCommand,
   pauseOnSpike,
   closeBills,
+  reconcileRun,
   finishRun,
+  ...eventActivities,
+  ...refundActivities,
+  ...scheduleActivities,
 };
 
 type Bound<Activity> = Activity extends (context: never, ...rest: infer Rest) => infer Result

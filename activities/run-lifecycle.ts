@@ -1,9 +1,12 @@
+import { log } from '@temporalio/activity';
 import { type RunCommand, type RunName, runLabel } from '../billing/run.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
 import { markFinished } from '../ledger/driving.js';
 import { BILLONCE, changeRunState, findRun, lockRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
+import { Blocked } from '../payments/answer.js';
 import { inTransaction } from '../platform/database.js';
+import { reconcile } from '../reconcile/reconcile.js';
 import type { ActivityContext } from './context.js';
 
 /** Commits a command that came as a bare signal, such as one from the Temporal UI. */
@@ -41,6 +44,17 @@ export async function closeBills({ database }: ActivityContext, name: RunName): 
       await lockRun(transaction, run);
       return closeOvertakenBills(transaction, run, from);
     });
+  }
+}
+
+/** A run that may not read Stripe still ends; `status` then says that it is not reconciled. */
+export async function reconcileRun(context: ActivityContext, name: RunName): Promise<void> {
+  const run = await findRun(context.database, name);
+  try {
+    if (run !== undefined) await reconcile(context, run);
+  } catch (error) {
+    if (!(error instanceof Blocked)) throw error;
+    log.warn('The run ends without being reconciled', { reason: error.message });
   }
 }
 

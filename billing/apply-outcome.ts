@@ -24,7 +24,8 @@ export function applyOutcome(bill: Bill, ticket: Ticket, outcome: Outcome, timin
   if (isOutdated(bill, ticket, outcome)) return bill;
   const next = isNews(bill, outcome) ? follow(bill, outcome, timing) : unchanged(bill, timing);
   // A PaymentIntent that is to be cancelled does not wait for a retry that will never be made.
-  const cancelNow = next.closing !== null && next.faults === 0 && next.status !== 'processing';
+  const isPaying = next.status === 'processing' || next.status === 'paid';
+  const cancelNow = next.closing !== null && next.faults === 0 && !isPaying;
   return cancelNow ? { ...next, dueAtMs: timing.nowMs } : next;
 }
 

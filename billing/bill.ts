@@ -45,6 +45,8 @@ export interface Bill extends RunName {
   canceledIntents: string[];
   /** The latest charge seen on the PaymentIntent. It tells a new decline from an old one. */
   charge: string | null;
+  /** What Stripe has given back, or is giving back, whoever asked for it. */
+  refundedMinor: number;
 
   /** The number of the attempt that is open, or else of the next one. */
   attempt: number;

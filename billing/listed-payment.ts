@@ -9,6 +9,9 @@ export interface ListedPayment extends Money {
   /** Stripe's own. */
   status: string;
   charge: string | null;
+  refundedMinor: number;
+  /** Has been disputed, whatever came of it. */
+  disputed: boolean;
   createdAtMs: number;
 }
 

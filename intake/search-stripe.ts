@@ -1,11 +1,17 @@
-import { searchedSpan, noteStrays, widenSearchedSpan } from '../ledger/strays.js';
+import type { ListedPayment } from '../billing/listed-payment.js';
+import { noteStrays, searchedSpan, widenSearchedSpan } from '../ledger/strays.js';
 import type { Gateway } from '../payments/gateway.js';
-import { listPayments } from '../payments/listed-payments.js';
+import { type Span, listPayments } from '../payments/listed-payments.js';
 import type { Database } from '../platform/database.js';
 import { SECOND_MS } from '../platform/duration.js';
 
 /** A create that was in flight during the last search may carry an earlier time than it saw. */
 const OVERLAP_MS = 120 * SECOND_MS;
+
+/** A span to list even if it has been searched before, and who is to see what is listed. */
+interface Review extends Required<Span> {
+  onPage: (payments: ListedPayment[]) => Promise<void>;
+}
 
 /**
  * Brings the ledger's strays up to date for everything that Stripe has made since `sinceMs`. Only
@@ -15,16 +21,21 @@ export async function searchStripe(
   database: Database,
   gateway: Gateway,
   sinceMs: number,
+  review?: Review,
 ): Promise<void> {
   const searched = await searchedSpan(database);
   // Stripe's clock, not ours, says how far a search got.
   let untilMs = searched?.untilMs ?? sinceMs;
-  const spans = [{ sinceMs: untilMs - OVERLAP_MS } as Parameters<typeof listPayments>[1]];
+  const freshSinceMs = untilMs - OVERLAP_MS;
+  const spans: Span[] = [{ sinceMs: freshSinceMs }];
   if (searched && sinceMs < searched.sinceMs) spans.push({ sinceMs, untilMs: searched.sinceMs });
+  if (review && review.sinceMs < freshSinceMs) {
+    spans.push({ sinceMs: review.sinceMs, untilMs: Math.min(review.untilMs, freshSinceMs) });
+  }
 
   for (const span of spans) {
     for await (const payments of listPayments(gateway, span)) {
-      await noteStrays(database, payments);
+      await Promise.all([noteStrays(database, payments), review?.onPage(payments)]);
       untilMs = Math.max(untilMs, payments[0]?.createdAtMs ?? 0);
     }
   }

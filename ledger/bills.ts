@@ -31,7 +31,8 @@ const milliseconds = (time: string): string => `floor(extract(epoch FROM ${time}
 /** Selects the `StoredBill`s whose keys are in `$1`. */
 export const SELECT_BILLS = `
   SELECT key, series, period, customer, status, bills.reason, closing, version, attempt, declined,
-    faults, bills.charge, create_number AS "createNumber", barred_methods AS "barredMethods",
+    faults, bills.charge, refunded_minor AS "refundedMinor",
+    create_number AS "createNumber", barred_methods AS "barredMethods",
     bills.payment_intent AS "paymentIntent", canceled_intents AS "canceledIntents",
     coalesce(attempts.payment_method, bills.payment_method) AS "paymentMethod",
     json_build_object('planId', plan_id, 'amountMinor', amount_minor, 'currency', currency,
@@ -77,6 +78,7 @@ export async function saveBills(database: Queryable, changes: BillChange[]): Pro
          canceled_intents = "canceledIntents", charge = given.charge, attempt = given.attempt,
          payment_method = "paymentMethod", declined = given.declined,
          barred_methods = "barredMethods", faults = given.faults,
+         refunded_minor = "refundedMinor",
          paid_at = CASE given.status WHEN 'paid'
            THEN coalesce(paid_at, to_timestamp("intentCreatedAtMs" / 1000), now()) ELSE paid_at END
        FROM json_to_recordset($1) AS given (
@@ -84,7 +86,7 @@ export async function saveBills(database: Queryable, changes: BillChange[]): Pro
          "dueAtMs" bigint, closing jsonb, "createNumber" integer, "paymentIntent" text,
          "intentCreatedAtMs" bigint, "canceledIntents" text[], charge text, attempt integer,
          "paymentMethod" text, declined jsonb, "barredMethods" text[], faults integer,
-         "closesAttempt" jsonb)
+         "refundedMinor" bigint, "closesAttempt" jsonb)
        WHERE bills.key = ANY ($2) AND (bills.key, bills.version) = (given.key, given.version)
        RETURNING place, bills.key, "closesAttempt" AS result
      ), closed AS (

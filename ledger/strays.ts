@@ -1,5 +1,13 @@
+import { billKey } from '../billing/bill-key.js';
 import type { ListedPayment } from '../billing/listed-payment.js';
+import type { RunName } from '../billing/run.js';
 import type { Queryable } from '../platform/database.js';
+
+const STRAY = `json_build_object(
+  'paymentIntent', strays.payment_intent, 'billKey', bill_key, 'customer', strays.customer,
+  'amountMinor', strays.amount_minor, 'currency', strays.currency, 'status', strays.status,
+  'charge', strays.charge, 'refundedMinor', strays.refunded_minor, 'disputed', disputed,
+  'createdAtMs', extract(epoch FROM created_at) * 1000)`;
 
 export interface SearchedSpan {
   sinceMs: number;
@@ -31,16 +39,18 @@ export async function noteStrays(database: Queryable, payments: ListedPayment[])
          AND (status IN ('succeeded', 'processing') OR ("billKey" IS NOT NULL AND status <> 'canceled'))
          AND (SELECT key FROM billonce.bills WHERE payment_intent = "paymentIntent") IS NULL AS is_stray
        FROM json_to_recordset($1) AS listed ("paymentIntent" text, "billKey" text, customer text,
-         "amountMinor" bigint, currency text, status text, charge text, "createdAtMs" bigint)
+         "amountMinor" bigint, currency text, status text, charge text, "refundedMinor" bigint,
+         disputed boolean, "createdAtMs" bigint)
      ), forgotten AS (
        DELETE FROM billonce.strays
        WHERE payment_intent = ANY (ARRAY(SELECT "paymentIntent" FROM listed WHERE NOT is_stray))
      )
      INSERT INTO billonce.strays
      SELECT "paymentIntent", "billKey", customer, "amountMinor", currency, status, charge,
-       to_timestamp("createdAtMs" / 1000)
+       "refundedMinor", disputed, to_timestamp("createdAtMs" / 1000)
      FROM listed WHERE is_stray
-     ON CONFLICT (payment_intent) DO UPDATE SET status = excluded.status, charge = excluded.charge`,
+     ON CONFLICT (payment_intent) DO UPDATE SET status = excluded.status, charge = excluded.charge,
+       refunded_minor = excluded.refunded_minor, disputed = excluded.disputed`,
     [JSON.stringify(payments)],
   );
 }
@@ -52,11 +62,7 @@ export async function straysOfUnpaidBills(
   afterKey: string,
 ): Promise<{ key: string; strays: ListedPayment[] }[]> {
   const { rows } = await database.query<{ key: string; strays: ListedPayment[] }>(
-    `SELECT bill_key AS key, json_agg(json_build_object(
-         'paymentIntent', strays.payment_intent, 'billKey', bill_key, 'customer', strays.customer,
-         'amountMinor', strays.amount_minor, 'currency', strays.currency, 'status', strays.status,
-         'charge', strays.charge, 'createdAtMs', extract(epoch FROM created_at) * 1000
-       ) ORDER BY created_at DESC) AS strays
+    `SELECT bill_key AS key, json_agg(${STRAY} ORDER BY created_at DESC) AS strays
      FROM billonce.strays JOIN billonce.bills ON bills.key = bill_key
      WHERE bill_key > $2 AND run_id = $1 AND strays.customer = bills.customer
        AND bills.status NOT IN ('paid', 'refunded', 'disputed')
@@ -65,6 +71,26 @@ export async function straysOfUnpaidBills(
     [runId, afterKey],
   );
   return rows;
+}
+
+/** Payments made under one of this run's keys, for a bill that the ledger does not have. */
+export async function* straysWithoutBill(
+  database: Queryable,
+  run: RunName,
+): AsyncGenerator<ListedPayment> {
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const { rows }: { rows: { stray: ListedPayment }[] } = await database.query(
+      `SELECT ${STRAY} AS stray FROM billonce.strays
+       WHERE payment_intent > $1 AND bill_key IS NOT NULL AND status IN ('succeeded', 'processing')
+         AND refunded_minor < amount_minor
+         AND NOT EXISTS (SELECT FROM billonce.bills WHERE key = bill_key)
+       ORDER BY payment_intent LIMIT 1000`,
+      [after],
+    );
+    const strays = rows.map(({ stray }) => stray);
+    yield* strays.filter((stray) => stray.billKey === billKey(run, stray.customer ?? ''));
+    after = strays.at(-1)?.paymentIntent;
+  }
 }
 
 export async function forgetStrays(database: Queryable, paymentIntents: string[]): Promise<void> {

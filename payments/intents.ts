@@ -53,12 +53,9 @@ export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt)
   return knownFailure(answer);
 }
 
-export async function retrieveIntent(gateway: Gateway, id: string): Promise<Stripe.PaymentIntent> {
-  return valueOf(await gateway.read((stripe) => stripe.paymentIntents.retrieve(id)));
-}
-
 export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
-  return outcomeOfIntent(await retrieveIntent(gateway, id));
+  const answer = await gateway.read((stripe) => stripe.paymentIntents.retrieve(id));
+  return outcomeOfIntent(valueOf(answer));
 }
 
 /** Always safe to try. Gives the PaymentIntent as it then stands, which may be paid. */

@@ -1,11 +1,13 @@
 import type { Client } from '@temporalio/client';
 import { bindAccount } from '../ledger/account.js';
+import { openBillStore } from '../ledger/bill-store.js';
 import { ledgerSchema } from '../ledger/schema.js';
 import type { Gateway } from '../payments/gateway.js';
 import { type Database, openDatabase } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { migrate } from '../platform/migrations.js';
 import type { Environment, Settings } from '../platform/settings.js';
+import type { Books } from '../reconcile/books.js';
 import { ensureServices } from '../stack/services.js';
 import { VaultClient, VaultError } from '../vault/client.js';
 import type { VaultInfo } from '../vault/protocol.js';
@@ -42,6 +44,12 @@ export class Connections {
     return (this.#gateway ??= import('../payments/gateway.js').then(
       ({ Gateway }) => new Gateway(this.vault, url, this.settings.BILLONCE_STRIPE_TIMEOUT),
     ));
+  }
+
+  async books(): Promise<Books> {
+    const { settings, database, vault } = this;
+    const gateway = await this.gateway();
+    return { settings, database, vault, gateway, bills: openBillStore(database) };
   }
 
   temporal(): Promise<Client> {

@@ -1,6 +1,7 @@
 import type { RunName, RunState } from '../billing/run.js';
 import type { Totals } from '../billing/totals.js';
 import { type Exception, sampleExceptions } from '../ledger/exceptions.js';
+import { type Verdict, latestVerdict } from '../ledger/reconciliations.js';
 import { type Run, TERMINATED, findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import type { Queryable } from '../platform/database.js';
@@ -21,6 +22,8 @@ export interface RunStatus extends RunName, Totals {
   collectUntil: Date;
   /** A few of the bills that are not simply paid. */
   exceptions: Exception[];
+  /** Of the latest comparison with Stripe, if there has been one. */
+  reconciliation: Verdict | null;
   temporalUiUrl?: string;
 }
 
@@ -44,9 +47,10 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     run = await requireRun(database, name);
     if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
   }
-  const [totals, exceptions] = await Promise.all([
+  const [totals, exceptions, reconciliation = null] = await Promise.all([
     totalsOf(database, run),
     sampleExceptions(database, run, EXCEPTIONS_SHOWN),
+    latestVerdict(database, run),
   ]);
 
   const ended = run.state === 'cancelled' || run.state === 'revoked';
@@ -61,10 +65,11 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     reason: stopped ? run.reason : null,
     needsApproval: run.needsApproval,
     idle: run.idle,
-    personNeeded: stopped || inDoubt || 'held' in totals.counts,
+    personNeeded: stopped || inDoubt || 'held' in totals.counts || !!reconciliation?.remaining,
     ...totals,
     collectUntil: run.collectUntil,
     exceptions,
+    reconciliation,
     temporalUiUrl: workflowLink(settings, run),
   };
 }

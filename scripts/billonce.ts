@@ -11,7 +11,13 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     demo: 'Watch a whole run, faults included, on the Stripe simulator',
     plan: 'Check a file and show what would be charged; moves no money',
     run: 'Plan, ask, and charge each customer once',
+    schedule: 'Bill a series every month, from a query or a file',
+  },
+  'Check:': {
     status: 'List the runs, or show where one stands',
+    show: "Tell one customer's whole story",
+    report: 'Export a run as CSV, JSON or a page for finance',
+    reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
   },
   'Stop:': {
     pause: 'Hold new charges until resume',
@@ -19,7 +25,14 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     cancel: 'Let charges in flight finish, and cancel every unpaid bill',
     revoke: "Kill the period's vault key at once, then cancel",
   },
+  'Mend:': {
+    retry: 'Try unpaid bills again now',
+    skip: 'Mark bills as paid elsewhere or waived',
+    release: 'Let held bills be charged',
+    refund: 'Stop collecting bills, and refund those that are paid',
+  },
   'Operate:': {
+    doctor: 'Check the set-up, and say how to mend it',
     up: 'Start the embedded services in the background',
     down: 'Stop the embedded services',
     keys: 'Mint, list and revoke vault keys, and read the audit',

@@ -2,9 +2,9 @@ import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { ActivityContext } from '../activities/context.js';
 import { type Activities, createActivities } from '../activities/index.js';
-import { openBillStore } from '../ledger/bill-store.js';
 import type { Connections } from '../runs/connections.js';
 import { temporalOptions } from '../runs/temporal.js';
+import { wakeRun } from '../runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
 
 export interface RunningWorker {
@@ -29,14 +29,11 @@ export async function startWorker(
   connections: Connections,
   { bundlePath, decorate = (activities) => activities }: WorkerOptions = {},
 ): Promise<RunningWorker> {
-  const { settings, environment, database, vault } = connections;
+  const { settings, environment } = connections;
   const stopping = new AbortController();
   const context: ActivityContext = {
-    settings,
-    database,
-    vault,
-    bills: openBillStore(database),
-    gateway: await connections.gateway(),
+    ...(await connections.books()),
+    wake: async (run) => wakeRun(await connections.temporal(), settings, run),
     stopping: stopping.signal,
   };
 

@@ -49,6 +49,7 @@ export async function monthlyBilling(input: BillingInput): Promise<void> {
           await controls.sleep(survey.waitMs);
           break;
         case 'finish':
+          await patiently.reconcileRun(run);
           if ((await patiently.finishRun(run)) && !controls.woken) return;
           break;
         case undefined:

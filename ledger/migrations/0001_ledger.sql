@@ -47,8 +47,6 @@ CREATE TABLE billonce.runs (
   -- When it was last approved, stopped or resumed.
   changed_at timestamptz NOT NULL DEFAULT now(),
   finished_at timestamptz,
-  -- The verdict of the latest comparison with Stripe.
-  reconciliation jsonb,
   UNIQUE (series, period)
 );
 
@@ -264,6 +262,8 @@ CREATE TABLE billonce.strays (
   -- Stripe's status when it was last listed.
   status text NOT NULL,
   charge text,
+  refunded_minor bigint NOT NULL,
+  disputed boolean NOT NULL,
   created_at timestamptz NOT NULL
 );
 CREATE INDEX ON billonce.strays (bill_key) WHERE bill_key IS NOT NULL;
@@ -275,4 +275,35 @@ CREATE TABLE billonce.searched (
   only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
   since timestamptz NOT NULL,
   until timestamptz NOT NULL
+);
+
+-- A comparison of one run with Stripe and the vault. A later one clears it away after a day.
+CREATE TABLE billonce.reconciliations (
+  id integer GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+  run_id integer NOT NULL REFERENCES billonce.runs,
+  started_at timestamptz NOT NULL DEFAULT now(),
+  finished_at timestamptz,
+  -- Differences that it put right from what Stripe proves, and those that need a person.
+  recorded integer,
+  remaining integer
+);
+
+CREATE TABLE billonce.differences (
+  reconciliation_id integer NOT NULL REFERENCES billonce.reconciliations ON DELETE CASCADE,
+  kind text NOT NULL,
+  recorded boolean NOT NULL,
+  customer text NOT NULL,
+  amount_minor bigint NOT NULL,
+  currency text NOT NULL,
+  payment_intent text,
+  detail text NOT NULL
+);
+CREATE INDEX ON billonce.differences (reconciliation_id);
+
+-- The bills whose PaymentIntent a reconciliation has seen so far. It is here, and not in memory,
+-- because a run can have millions.
+CREATE UNLOGGED TABLE billonce.reconciled_bills (
+  reconciliation_id integer NOT NULL,
+  seq bigint NOT NULL,
+  PRIMARY KEY (reconciliation_id, seq)
 );

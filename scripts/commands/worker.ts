@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { createLogger } from '../../platform/logger.js';
 import { untilInterrupted } from '../../platform/signals.js';
 import { withConnections } from '../../runs/connections.js';
+import { ensurePoller } from '../../runs/poller.js';
 import { serveHealth } from '../../worker/health.js';
 import { installRuntime } from '../../worker/runtime.js';
 import { startWorker } from '../../worker/worker.js';
@@ -16,6 +17,7 @@ export const command = new Command('worker')
       if (settings.BILLONCE_VAULT_WORKER_TOKEN) delete settings.BILLONCE_VAULT_TOKEN;
       installRuntime(createLogger('worker', settings.BILLONCE_LOG_LEVEL));
 
+      await ensurePoller(connections);
       const worker = await startWorker(connections);
       const health =
         port === undefined ? port : await serveHealth({ host, port }, worker.isPolling);

@@ -22,7 +22,17 @@ export function statusLines(status: RunStatus): string[] {
     ]);
     lines.push('', ...tableLines(['Customer', 'Amount', 'Status', 'Reason'], rows, ['Amount']));
   }
-  return [...lines, '', ...nextSteps(status)];
+  return [...lines, '', ...verdictLines(status), ...nextSteps(status)];
+}
+
+function verdictLines(status: RunStatus): string[] {
+  const { reconciliation, state } = status;
+  const command = `billonce reconcile ${runArguments(status)}`;
+  if (reconciliation?.remaining) {
+    return [`${plural(reconciliation.remaining, 'difference')} from Stripe: ${command}`];
+  }
+  if (state !== 'finished') return [];
+  return [reconciliation ? 'The ledger agrees with Stripe.' : `Not yet reconciled: ${command}`];
 }
 
 export function totalsLines({ counts, totals }: Totals): string[] {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { freePort } from '../../stack/ports.js';
 import { RUN, billsFor, startBilling } from '../support/billing.js';
+import { billonce } from '../support/cli.js';
 import { waitUntil } from '../support/wait.js';
 
 const CONFIRM = 'payment_intents.confirm';
@@ -106,8 +108,6 @@ test('a bill that was reserved before a pause is not charged after it', async ()
 test('revoke works with Temporal out of reach and no worker, and the run ends when they are back', async () => {
   const billing = await startBilling({ customers: 2, worker: false });
   await billing.start(billsFor(2));
-  const { billonce } = await import('../support/cli.js');
-  const { freePort } = await import('../../stack/ports.js');
   const nowhere = { ...billing.environment, TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` };
 
   const revoked = await billonce(['revoke', RUN.period], nowhere);

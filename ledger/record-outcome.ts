@@ -1,0 +1,45 @@
+import { applyOutcome } from '../billing/apply-outcome.js';
+import type { Bill, Ticket } from '../billing/bill.js';
+import type { Outcome } from '../billing/outcome.js';
+import type { Settings } from '../platform/settings.js';
+import type { BillStore } from './bill-store.js';
+import type { BillChange } from './bills.js';
+
+/**
+ * Every outcome reaches the ledger through here, whether a child, an event or a reconciliation
+ * learned of it. Gives the bill before and after; they are one object if nothing changed.
+ */
+export async function recordOutcome(
+  context: { bills: BillStore; settings: Settings },
+  ticket: Ticket,
+  outcome: Outcome,
+): Promise<{ before: Bill; after: Bill } | undefined> {
+  const settleWaitMs = context.settings.BILLONCE_SETTLE_WAIT;
+  for (;;) {
+    const before = await context.bills.read(ticket.key);
+    if (before === undefined) return undefined;
+    const after = applyOutcome(before, ticket, outcome, { ...before, settleWaitMs });
+    if (after === before) return { before, after };
+    const closesAttempt = attemptResult(before, after, outcome);
+    const saved = await context.bills.save({ bill: after, version: before.version, closesAttempt });
+    if (saved) return { before, after };
+  }
+}
+
+function attemptResult(bill: Bill, next: Bill, outcome: Outcome): BillChange['closesAttempt'] {
+  const closesOpenAttempt = next.attempt > bill.attempt;
+  // A debit's result, or a late one, belongs to the attempt before.
+  const settlesEarlierAttempt =
+    next.status !== bill.status &&
+    (bill.status === 'processing' || bill.status === 'unknown') &&
+    'paymentIntent' in outcome;
+  if (!closesOpenAttempt && !settlesEarlierAttempt) return undefined;
+  const declineCode = outcome.kind === 'declined' ? outcome.decline.code : null;
+  return {
+    number: closesOpenAttempt ? bill.attempt : bill.attempt - 1,
+    outcome: outcome.kind,
+    reason: 'reason' in outcome ? outcome.reason : declineCode,
+    charge: 'charge' in outcome ? outcome.charge : null,
+    requestId: (closesOpenAttempt && 'requestId' in outcome ? outcome.requestId : null) ?? null,
+  };
+}

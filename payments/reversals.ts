@@ -1,0 +1,49 @@
+import type Stripe from 'stripe';
+import type { Reversals } from '../billing/reversals.js';
+import { REFUND_KEY_METADATA } from '../vault/protocol.js';
+import type { Gateway } from './gateway.js';
+
+/** An inquiry takes no money, and a dispute that was won or prevented gives it back. */
+const HARMLESS_DISPUTE = /^(warning_|won$|prevented$)/;
+
+export async function listRefunds(
+  gateway: Gateway,
+  paymentIntent: string,
+): Promise<Stripe.Refund[]> {
+  return all(
+    gateway.pages((stripe, paging) =>
+      stripe.refunds.list({ payment_intent: paymentIntent, ...paging }),
+    ),
+  );
+}
+
+export function isLiveRefund({ status }: Stripe.Refund): boolean {
+  return status !== 'failed' && status !== 'canceled';
+}
+
+export async function readReversals(gateway: Gateway, paymentIntent: string): Promise<Reversals> {
+  const [refunds, disputes] = await Promise.all([
+    listRefunds(gateway, paymentIntent),
+    all(
+      gateway.pages((stripe, paging) =>
+        stripe.disputes.list({ payment_intent: paymentIntent, ...paging }),
+      ),
+    ),
+  ]);
+  const live = refunds.filter(isLiveRefund);
+  return {
+    refundedMinor: sumOf(live),
+    refundedOutsideMinor: sumOf(live.filter(({ metadata }) => !metadata?.[REFUND_KEY_METADATA])),
+    dispute: disputes.find(({ status }) => !HARMLESS_DISPUTE.test(status))?.reason ?? null,
+  };
+}
+
+function sumOf(refunds: Stripe.Refund[]): number {
+  return refunds.reduce((sum, { amount }) => sum + amount, 0);
+}
+
+async function all<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {
+  const items: Item[] = [];
+  for await (const page of pages) items.push(...page);
+  return items;
+}
