@@ -79,7 +79,7 @@ async function extendRetention(port: number, namespace: string): Promise<void> {
       connection.workflowService.updateNamespace({
         namespace,
         config: {
-          workflowExecutionRetentionTtl: { seconds: Long.fromNumber(RETENTION_MS / SECOND_MS) },
+          workflowExecutionRetentionTtl: { seconds: new Long(RETENTION_MS / SECOND_MS) },
         },
       }),
     );

@@ -15,6 +15,7 @@ import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { tryLock } from '../../stack/lock.js';
 import { findPostgres } from '../../stack/programs/postgres.js';
 import { downloadTemporal } from '../../stack/programs/temporal-download.js';
 import { findTemporal } from '../../stack/programs/temporal.js';
@@ -71,8 +72,10 @@ test('Temporal is taken from the setting first, then from PATH', async () => {
 test('two processes that need Temporal at once share one install', async () => {
   const both = Promise.all([findInAnotherProcess(), findInAnotherProcess()]);
   await waitUntil(() => existsSync(join(folder, 'installs')));
+  const lockWhileInstalling = tryLock(join(folder, 'cache/temporal.lock'));
   writeFileSync(join(folder, 'go'), '');
   const [first, second] = await both;
+  expect(lockWhileInstalling).toBeUndefined();
   expect(second.stdout).toBe(first.stdout);
   expect(readFileSync(first.stdout, 'utf8')).toContain('whole');
   expect(readFileSync(join(folder, 'installs'), 'utf8')).toBe('install\n');
