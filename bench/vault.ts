@@ -95,8 +95,8 @@ function payer(url: string, key: string, steps: 1 | 2): Pay {
     throw new Error(`${answer.statusCode}: ${text}`);
   }
   return async (n) => {
-    const terms = `amount=1000&currency=usd&customer=cus_${n}&metadata[billonce_key]=bill${n}`;
-    const form = steps === 1 ? `${terms}&confirm=true&${CONFIRMATION}` : terms;
+    const terms = `amount=1000&currency=usd&customer=cus_${n}`;
+    const form = `${terms}&${steps === 1 ? `confirm=true&${CONFIRMATION}` : `metadata[billonce_key]=bill${n}`}`;
     const id = await post('/v1/payment_intents', `${n}:create`, form);
     if (id === null || steps === 1) return id !== null;
     return (await post(`/v1/payment_intents/${id}/confirm`, `${n}:confirm`, CONFIRMATION)) !== null;

@@ -29,7 +29,7 @@ const MAX_WAIT_MS = 30_000;
 /** Stays just under the rate, so that jitter on the way to Stripe does not earn a 429. */
 const HEADROOM = 0.99;
 /** A booking covers those waiting, up to this far ahead, so that replicas take turns. */
-const LONGEST_BOOKING_MS = 50;
+const LONGEST_BOOKING_MS = 100;
 /** It covers at least this much, which at a high rate spares most requests the round trip. */
 const SHORTEST_BOOKING_MS = 2;
 /** A slot that was missed by more than this is dropped, or a stall would end in a burst. */
@@ -39,6 +39,7 @@ const SLOT_LIFE_MS = 100;
 interface Lane {
   queue: LimitFunction;
   slots: number;
+  bookedAt: number;
   nextSlotAt: number;
   spacingMs: number;
 }
@@ -111,7 +112,7 @@ export class Pacer {
   #lane(endpoint: string): Lane {
     const known = this.#lanes.get(endpoint);
     if (known) return known;
-    const lane = { queue: pLimit(1), slots: 0, nextSlotAt: 0, spacingMs: 0 };
+    const lane = { queue: pLimit(1), slots: 0, bookedAt: 0, nextSlotAt: 0, spacingMs: 0 };
     this.#lanes.set(endpoint, lane);
     return lane;
   }
@@ -123,7 +124,8 @@ export class Pacer {
   }
 
   async #takeSlot(endpoint: string, lane: Lane): Promise<void> {
-    if (lane.slots === 0 || performance.now() > lane.nextSlotAt + SLOT_LIFE_MS) {
+    const lateMs = performance.now() - Math.max(lane.bookedAt, lane.nextSlotAt);
+    if (lane.slots === 0 || lateMs > SLOT_LIFE_MS) {
       await this.#book(endpoint, lane);
     }
     const waitMs = lane.nextSlotAt - performance.now();
@@ -143,7 +145,8 @@ export class Pacer {
     );
     for (const booking of rows) {
       lane.slots = slots;
-      lane.nextSlotAt = performance.now() + booking.wait_ms;
+      lane.bookedAt = performance.now();
+      lane.nextSlotAt = lane.bookedAt + booking.wait_ms;
       lane.spacingMs = booking.spacing_ms;
     }
   }

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Metering, type Rule, findWrite } from './endpoints.js';
-import { type Form, encodeForm, parseForm, rootOf } from './form.js';
+import { type Form, parseForm, rootOf } from './form.js';
 import { BILL_KEY, CURRENCY, MAX_AMOUNT_MINOR, STRIPE_ID } from './formats.js';
 import type { KeyPolicy } from './keys.js';
 import { BILL_KEY_METADATA, REFUND_KEY_METADATA } from './protocol.js';
@@ -78,7 +78,7 @@ export function readRequest(raw: RawRequest, key: KeyPolicy): StripeRequest {
   if (effect.action !== 'write' && effect.action !== 'prepare') {
     const sorted = [...parameters].sort(([a], [b]) => (a < b ? -1 : 1));
     effect.digest = createHash('sha256')
-      .update([key.budget, effect.idempotency_key, path, encodeForm(sorted)].join('\n'))
+      .update(JSON.stringify([key.budget, effect.idempotency_key, path, sorted]))
       .digest('base64url');
   }
   return { method: 'POST', path, endpoint: `POST ${write.pattern}`, parameters, version, effect };

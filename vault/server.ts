@@ -108,13 +108,11 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS },
     (request, response) => {
-      const answered = API_PATH.test(request.url ?? '')
-        ? Promise.resolve(api.routing(request, response))
-        : serveProxy(proxy, request, response);
       if (!server.listening) response.setHeader('connection', 'close');
-      const over = Promise.allSettled([answered, finished(response)]).then(() =>
-        serving.delete(over),
-      );
+      const work = [finished(response)];
+      if (API_PATH.test(request.url ?? '')) api.routing(request, response);
+      else work.push(serveProxy(proxy, request, response));
+      const over: Promise<unknown> = Promise.allSettled(work).then(() => serving.delete(over));
       serving.add(over);
     },
   );

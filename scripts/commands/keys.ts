@@ -1,13 +1,11 @@
-import { pipeline } from 'node:stream/promises';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { stringify } from 'csv-stringify';
-import { formatMoney, parseMoney } from '../../billing/money.js';
+import { parseMoney } from '../../billing/money.js';
 import { parseDurationMs } from '../../platform/duration.js';
 import { Refusal } from '../../platform/errors.js';
 import { ensureServices } from '../../stack/services.js';
 import { VaultClient, VaultError } from '../../vault/client.js';
-import type { AuditEntry, AuditRequest, Key, MinorByCurrency, Page } from '../../vault/protocol.js';
-import { printTable } from '../output/table.js';
+import type { AuditRequest, MinorByCurrency, Page } from '../../vault/protocol.js';
+import { printAudit, printAuditCsv, printKey, printKeys } from '../output/keys.js';
 import { print, printJson, say } from '../output/terminal.js';
 
 interface MintOptions {
@@ -32,12 +30,6 @@ interface AuditOptions extends Pick<AuditRequest, 'customer' | 'only'> {
 const PAGE_SIZE = 1000;
 const AUDIT_ROWS_SHOWN = 50;
 const JSON_OPTION = ['--json', 'print JSON'] as const;
-
-// prettier-ignore
-const AUDIT_COLUMNS: (keyof AuditEntry)[] = [
-  'id', 'at', 'key_id', 'key_label', 'caller', 'endpoint', 'customer', 'amount', 'currency',
-  'idempotency_key', 'verdict', 'possible_duplicate', 'stripe_status', 'stripe_request_id',
-];
 
 export const command = new Command('keys');
 
@@ -66,7 +58,10 @@ command
         refuse_random_idempotency_keys: options.refuseRandomKeys,
       }),
     );
-    if (options.json) return printJson(key);
+    if (options.json) {
+      printJson(key);
+      return;
+    }
     say(`Minted ${key.key_id}, good until ${key.expires_at ?? ''}. Its secret is shown only now:`);
     // `print` would blank it, as it does every secret.
     process.stdout.write(`${key.vault_key}\n`);
@@ -86,12 +81,8 @@ command
         ),
       ),
     );
-    if (json) return printJson({ keys });
-    if (keys.length === 0) return say('There are no keys. Make one with: billonce keys mint');
-    printTable(
-      ['Key', 'Label', 'Status', 'Expires', 'Spent'],
-      keys.map((key) => [key.key_id, key.label, key.status, key.expires_at ?? '', sums(key.spent)]),
-    );
+    if (json) printJson({ keys });
+    else printKeys(keys);
   });
 
 command
@@ -171,60 +162,6 @@ async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const all = [];
   for await (const item of items) all.push(item);
   return all;
-}
-
-function printKey(key: Key): void {
-  const usd = (dollars: number | null): string => sums({ usd: Math.round((dollars ?? 0) * 100) });
-  const facts = {
-    Key: key.key_id,
-    Label: key.label,
-    Status: key.status,
-    Expires: key.expires_at ?? 'never',
-    Grant: key.grant_id ?? '',
-    Endpoints: key.allowed_endpoints.join(', '),
-    'Daily cap': key.cap_usd === null ? '' : `${usd(key.cap_usd)}, ${usd(key.used_usd)} used today`,
-    'Lifetime caps': sums(key.lifetime_caps),
-    'Per customer': sums(key.per_customer_caps ?? {}),
-    Spent: sums(key.spent) || 'nothing',
-    'Repeat payments': key.allow_repeat_payments ? 'allowed' : 'refused',
-  };
-  for (const [name, value] of Object.entries(facts)) {
-    if (value !== '') print(`${name.padEnd(17)}${value}`);
-  }
-}
-
-function printAudit(entries: AuditEntry[]): void {
-  if (entries.length === 0) return say('The audit holds no such requests.');
-  printTable(
-    ['Time', 'Key', 'Request', 'Customer', 'Amount', 'Verdict', 'Stripe'],
-    entries.map(({ amount, currency, ...entry }) => [
-      entry.at,
-      entry.key_label ?? '',
-      entry.endpoint,
-      entry.customer ?? '',
-      amount === null || currency === null ? '' : sums({ [currency]: amount }),
-      entry.verdict +
-        (entry.possible_duplicate && entry.verdict === 'allowed' ? ', duplicate?' : ''),
-      entry.stripe_status ?? (entry.verdict === 'allowed' ? 'no answer' : ''),
-    ]),
-    ['Amount'],
-  );
-}
-
-function printAuditCsv(entries: AsyncIterable<AuditEntry>): Promise<void> {
-  const csv = stringify({
-    header: true,
-    columns: AUDIT_COLUMNS,
-    escape_formulas: true,
-    cast: { boolean: String },
-  });
-  return pipeline(entries, csv, process.stdout, { end: false });
-}
-
-function sums(amounts: MinorByCurrency): string {
-  return Object.entries(amounts)
-    .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
-    .join(', ');
 }
 
 /** Keeps a secret that was pasted by mistake out of URLs and logs. */

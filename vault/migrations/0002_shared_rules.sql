@@ -62,20 +62,21 @@ CREATE TRIGGER count_changed AFTER UPDATE ON reservations FOR EACH ROW
 -- The one place that spends or frees a reservation. It is freed only when no money is moving and
 -- no send could still move it.
 CREATE FUNCTION restate(reservation bigint) RETURNS void LANGUAGE plpgsql AS $$
+DECLARE
+  known objects;
+  next_state text;
 BEGIN
-  UPDATE reservations r SET (state, amount_minor, currency) = (
-    SELECT CASE
-        WHEN o.standing = 'paid' THEN 'spent'
-        WHEN o.standing = 'void' THEN 'freed'
-        WHEN o.standing = 'pending' THEN 'reserved'
-        WHEN EXISTS (SELECT FROM attempts WHERE reservation_id = r.id AND open_sends > 0) THEN 'reserved'
-        ELSE 'freed'
-      END,
-      coalesce(o.amount_minor, r.amount_minor),
-      coalesce(o.currency, r.currency)
-    FROM (SELECT) AS always_one_row LEFT JOIN objects o ON o.id = r.object_id
-  )
-  WHERE r.id = reservation;
+  SELECT * INTO known FROM objects WHERE id = (SELECT object_id FROM reservations WHERE id = reservation);
+  next_state := CASE known.standing WHEN 'paid' THEN 'spent' WHEN 'pending' THEN 'reserved'
+                                    WHEN 'void' THEN 'freed' END;
+  IF next_state IS NULL THEN
+    PERFORM FROM attempts WHERE reservation_id = reservation AND open_sends > 0;
+    next_state := CASE WHEN FOUND THEN 'reserved' ELSE 'freed' END;
+  END IF;
+  UPDATE reservations
+  SET state = next_state, amount_minor = coalesce(known.amount_minor, amount_minor),
+      currency = coalesce(known.currency, currency)
+  WHERE id = reservation;
 END $$;
 
 -- Money that Stripe shows moving under a granted bill's key is that bill's payment, whoever sent

@@ -58,7 +58,8 @@ END $$;
 
 CREATE FUNCTION grant_refusal(claim claim, key keys) RETURNS text LANGUAGE plpgsql AS $$
 BEGIN
-  IF key.grant_id IS NOT NULL AND NOT EXISTS (
+  IF key.grant_id IS NULL THEN RETURN NULL; END IF;
+  IF NOT EXISTS (
     SELECT FROM bills b
     WHERE b.grant_id = key.grant_id AND b.key = claim.bill_key AND NOT b.withdrawn
       AND (b.customer, b.amount_minor, b.currency) = (claim.customer, claim.amount_minor, claim.currency)
@@ -72,7 +73,8 @@ END $$;
 CREATE FUNCTION bill_is_held_by_another(claim claim, key keys, own bigint) RETURNS boolean
 LANGUAGE plpgsql AS $$
 BEGIN
-  RETURN key.grant_id IS NOT NULL AND EXISTS (
+  IF key.grant_id IS NULL THEN RETURN false; END IF;
+  RETURN EXISTS (
     SELECT FROM reservations
     WHERE bill_key = claim.bill_key AND budget = key.budget AND state <> 'freed' AND id IS DISTINCT FROM own
   );
@@ -219,7 +221,8 @@ END $$;
 -- `audited_key` is the idempotency key as the audit may show it.
 CREATE FUNCTION admit(replica uuid, longest_flight interval, claims jsonb)
 RETURNS TABLE (refusal text, cap jsonb, admitted_at text)
-LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off AS $$
+LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   given jsonb;
   claim claim;

@@ -19,11 +19,13 @@ CREATE TYPE report AS (
 
 -- Answers arrive late and out of order, and a replay is a picture of the past. So money is taken to
 -- have stopped moving only on the word of a fresh answer, asked for after it was last seen moving.
-CREATE FUNCTION observe(seen objects, report report) RETURNS void LANGUAGE plpgsql AS $$
+-- `own` is the reservation of the request that was answered, which the caller restates.
+CREATE FUNCTION observe(seen objects, report report, own bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   known objects;
   fresh boolean;
-  reservation bigint;
+  holder record;
+  in_a_grant boolean := false;
 BEGIN
   seen.recorded_at := clock_timestamp();
   SELECT * INTO known FROM objects WHERE id = seen.id;
@@ -44,10 +46,13 @@ BEGIN
     WHERE id = seen.id;
   END IF;
 
-  FOR reservation IN SELECT id FROM reservations WHERE object_id = seen.id LOOP
-    PERFORM restate(reservation);
+  FOR holder IN SELECT id, budget FROM reservations WHERE object_id = seen.id LOOP
+    IF holder.id IS DISTINCT FROM own THEN PERFORM restate(holder.id); END IF;
+    in_a_grant := in_a_grant OR NOT starts_with(holder.budget, 'key/');
   END LOOP;
-  IF seen.bill_key IS NOT NULL AND seen.standing IN ('pending', 'paid') THEN PERFORM adopt(seen); END IF;
+  IF NOT in_a_grant AND seen.bill_key IS NOT NULL AND seen.standing IN ('pending', 'paid') THEN
+    PERFORM adopt(seen);
+  END IF;
 END $$;
 
 -- Ties an attempt to the object that its answer names, and returns that object's reservation.
@@ -128,7 +133,7 @@ BEGIN
   END IF;
 
   FOR seen IN SELECT * FROM jsonb_populate_recordset(NULL::objects, report.objects) LOOP
-    PERFORM observe(seen, report);
+    PERFORM observe(seen, report, attempt.reservation_id);
   END LOOP;
   IF attempt.digest IS NOT NULL THEN PERFORM restate(attempt.reservation_id); END IF;
   IF report.all_refunds_of IS NOT NULL THEN PERFORM free_unlisted_refunds(report); END IF;
@@ -137,7 +142,8 @@ END $$;
 -- Safe to repeat. It does not wait for the disk: the next admit's commit flushes it, and a database
 -- crash before that only leaves money reserved.
 CREATE FUNCTION settle(reports jsonb) RETURNS void
-LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off AS $$
+LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off
+SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
   report report;
 BEGIN

@@ -16,9 +16,9 @@ CREATE FUNCTION book_slots(booked text, slots integer, rate float8, overall_rate
 LANGUAGE plpgsql SET search_path = billonce_vault AS $$
 DECLARE
   -- A booking may start this far in the past, so that the time it takes to make costs no throughput.
-  catch_up_ms constant float8 := 25;
+  catch_up_ms constant float8 := 100;
   -- Endpoints need not interleave exactly, so the overall schedule may run this far ahead.
-  overall_lead_ms constant float8 := 150;
+  overall_lead_ms constant float8 := 250;
   overall pace;
   lane pace;
   start_ms float8;
