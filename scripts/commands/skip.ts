@@ -1,0 +1,66 @@
+import { Option } from 'commander';
+import { wasPaid } from '../../billing/statuses.js';
+import type { ChosenBill } from '../../ledger/chosen-bills.js';
+import { actor } from '../../platform/actor.js';
+import { messageOf } from '../../platform/errors.js';
+import {
+  SKIP_TARGETS,
+  type SkipTarget,
+  isTarget,
+  skip,
+  withdrawSkipped,
+} from '../../runs/interventions.js';
+import {
+  type InterventionFlags,
+  type Remark,
+  commandOnBills,
+  intervene,
+  reasonOption,
+} from '../intervention.js';
+import { say } from '../output/terminal.js';
+
+type Flags = InterventionFlags & { reason: string; only?: SkipTarget };
+
+export const command = commandOnBills('skip')
+  .argument('<customers...>', 'Stripe customer ids, or the names of set-aside rows')
+  .addOption(reasonOption('why, such as "paid by bank transfer"').makeOptionMandatory())
+  .addOption(
+    new Option('--only <kind>', 'for a customer with a bill and a set-aside row').choices(
+      SKIP_TARGETS,
+    ),
+  )
+  .action((period: string, customers: string[], { reason, only, ...flags }: Flags) =>
+    intervene(period, customers, flags, {
+      done: 'marked to be skipped',
+      charges: false,
+      commit: async (connections, choice) => {
+        const changed = await skip(connections, choice, { actor: actor(), reason }, only);
+        await withdrawSkipped(connections, choice).catch((error: unknown) => {
+          say(`The skip holds, but the vault was not told (${messageOf(error)}). Repeat it later.`);
+        });
+        return changed;
+      },
+      remarkOn: (bill, beforehand) =>
+        isTarget(bill, only) ? remarkOn(bill, beforehand) : undefined,
+    }),
+  );
+
+function remarkOn({ status }: ChosenBill, beforehand: ChosenBill[]): Remark | undefined {
+  if (status === 'skipped') return undefined;
+  if (status === 'processing') {
+    return {
+      text: 'a debit is on its way: the bill is skipped only if it fails',
+      personNeeded: true,
+    };
+  }
+  if (!wasPaid(status)) {
+    return { text: 'skipped once its PaymentIntent is seen cancelled', personNeeded: true };
+  }
+  // Beside a bill that was paid already, it is the set-aside row that was meant.
+  const meantRow =
+    beforehand.some((row) => row.setAside) &&
+    beforehand.some((row) => !row.setAside && wasPaid(row.status));
+  if (meantRow) return undefined;
+  if (status !== 'paid') return { text: 'not skipped: it was paid, and the money has gone back' };
+  return { text: 'not skipped: to give the money back, use billonce refund', personNeeded: true };
+}
