@@ -1,17 +1,7 @@
 import { styleText } from 'node:util';
-import { redactSecrets } from '../../platform/secrets.js';
+import { inertJson, plain } from '../../platform/inert-text.js';
 
-// Control characters and the marks that reorder text: either could forge what a person reads.
-const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
-
-function escaped(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-}
-
-/** Makes text from a file, from Stripe or from a user inert on one line of a terminal. */
-export function plain(text: string): string {
-  return redactSecrets(text).replace(UNPRINTABLE, escaped);
-}
+export { plain };
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -31,8 +21,5 @@ export function say(line = '', style?: Style): void {
 }
 
 export function printJson(document: unknown): void {
-  const text = JSON.stringify(document, null, 2).replace(UNPRINTABLE, (character) =>
-    character === '\n' ? character : escaped(character),
-  );
-  process.stdout.write(`${text}\n`);
+  process.stdout.write(`${inertJson(document, 2)}\n`);
 }
