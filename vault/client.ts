@@ -36,10 +36,12 @@ export class VaultError extends Error {
 export class VaultClient {
   readonly #url: string;
   readonly #token: string;
+  readonly #timeoutMs: number;
 
-  constructor(url: string, token: string) {
+  constructor(url: string, token: string, timeoutMs = TIMEOUT_MS) {
     this.#url = url.replace(/\/+$/, '');
     this.#token = token;
+    this.#timeoutMs = timeoutMs;
   }
 
   info(): Promise<VaultInfo> {
@@ -132,7 +134,7 @@ export class VaultClient {
           ...(body && { 'content-type': 'application/json' }),
         },
         body: body && JSON.stringify(body),
-        signal: AbortSignal.timeout(TIMEOUT_MS),
+        signal: AbortSignal.timeout(this.#timeoutMs),
       });
       answer = await response.json();
     } catch (error) {
