@@ -55,6 +55,8 @@ export const PAID_NAMES = keywords(
   `paid, is paid, amount paid, paid amount, invoice amount paid, total paid, amount paid cents,
   paid at, paid on, paid date, date paid`,
 );
+/** In billonce's own reports: yes only where the bill is unpaid and no money is on its way. */
+export const REBILLABLE_NAMES = keywords('rebillable');
 export const DOCUMENT_TYPE_NAMES = keywords('type, transaction type, document type');
 
 export interface AmountName {

@@ -6,6 +6,7 @@ import {
   OTHER_NAMES,
   PAID_NAMES,
   readAmountName,
+  REBILLABLE_NAMES,
   type AmountName,
 } from './column-names.js';
 import { chooseCustomerColumn, type CustomerColumn } from './customer-column.js';
@@ -26,6 +27,7 @@ export interface Layout {
   /** An invoice can have a status and a payment status. Each has a veto. */
   statuses: number[];
   paid: number[];
+  rebillable: number | undefined;
   documentTypes: number[];
   metadata: [key: string, column: number][];
 }
@@ -89,6 +91,7 @@ export function chooseLayout(
     },
     statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
     paid: columnsIn(header, PAID_NAMES),
+    rebillable: columnsIn(header, REBILLABLE_NAMES)[0],
     documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
     metadata,
   };

@@ -5,6 +5,9 @@ const OWED = keywords(`open, unpaid, not paid, due, overdue, past due, outstandi
   viewed, issued, finalized, finalised, authorised, authorized, approved, awaiting payment, failed,
   payment due, payment failed`);
 
+/** In a report, a cancelled bill is one that was not collected, and not a voided invoice. */
+const OWED_IN_A_REPORT = keywords('retrying, needs customer, cancelled');
+
 const PARTLY_PAID = keywords('partial, partially paid, partly paid, part paid');
 
 const NOT_OWED = Object.entries({
@@ -23,11 +26,13 @@ const NOT_AN_INVOICE =
 
 /** Why the row is not to be charged, or undefined where it is owed. */
 export function reasonToIgnore(row: TableRow, layout: Layout): string | Flaw | undefined {
+  const isReport = layout.rebillable !== undefined;
+  if (isReport && keyword(textAt(row, layout.rebillable)) !== 'yes') return 'not rebillable';
   let flaw: Flaw | undefined;
   for (const column of layout.statuses) {
     const text = textAt(row, column);
     const status = keyword(text);
-    if (OWED.has(status)) continue;
+    if (OWED.has(status) || (isReport && OWED_IN_A_REPORT.has(status))) continue;
     const reason = NOT_OWED.find(([, statuses]) => statuses.has(status))?.[0];
     if (reason) return reason;
     if (!PARTLY_PAID.has(status)) flaw = unknownStatus(text);
