@@ -14,6 +14,7 @@ const layers = {
   stack: ['platform', ...vaultClient],
   ledger: ['billing', 'platform'],
   payments: ['billing', 'platform', ...vaultClient],
+  reports: ['billing', 'platform', 'ledger'],
   intake: [...core, ...vaultClient],
   reconcile: [...core, ...vaultClient, 'intake'],
   activities: [...core, ...vaultClient, 'intake', 'reconcile'],
@@ -39,7 +40,7 @@ function boundary([folder, allowed]) {
     });
   }
   return {
-    files: [`${folder}/**/*.ts`],
+    files: [`${folder}/**/*.{ts,tsx}`],
     rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
   };
 }
@@ -52,7 +53,7 @@ export default defineConfig(
     languageOptions: { globals: { process: 'readonly', console: 'readonly', URL: 'readonly' } },
   },
   {
-    files: ['**/*.ts'],
+    files: ['**/*.{ts,tsx}'],
     ignores: ['test/**', 'bench/**', '*.ts'],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
