@@ -26,15 +26,18 @@ const KEY_GRACE_MS = 14 * DAY_MS;
 
 /**
  * Makes a plan's rows the run's bills and the vault's grant. The vault goes first: a grant with no
- * bills behind it charges nobody, and running the plan again completes it.
+ * bills behind it charges nobody, and running the plan again completes it. `precondition` runs
+ * once no other approval of the period can, and throws to call this one off.
  */
 export async function approvePlan(
   { database, vault }: { database: Database; vault: VaultClient },
   approval: Approval,
+  precondition?: (transaction: Transaction) => Promise<void>,
 ): Promise<RunName> {
   const name = await requireCurrentPlan(database, approval.planId);
   await inTransaction(database, async (transaction) => {
     await lockRun(transaction, name);
+    await precondition?.(transaction);
     await requireCurrentPlan(transaction, approval.planId);
     const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
 
