@@ -1,0 +1,94 @@
+import type { Notice } from '../billing/notice.js';
+import type { RunName } from '../billing/run.js';
+import type { Queryable } from '../platform/database.js';
+
+export interface KeptNotice extends RunName {
+  id: number;
+  key: string;
+  kind: Notice['kind'];
+  /** The ledger has caught up with it since it was kept. */
+  agrees: boolean;
+  /** A turn at the bill may be about to change it, so it is too soon to tell. */
+  mustWait: boolean;
+  runIsOpen: boolean;
+}
+
+const WAS_PAID = `bills.status IN ('paid', 'refunded', 'disputed')`;
+
+const attemptOnCharge = (condition: string): string => `EXISTS (
+  SELECT FROM billonce.attempts WHERE bill_key = bills.key AND charge = claim AND ${condition})`;
+
+/** The notice tells the bill nothing new. Whatever cannot be judged counts as news. */
+const AGREES = `coalesce(CASE
+  WHEN kind = 'new_method' THEN bills.due_at IS NULL OR bills.status = 'held'
+    OR bills.details ? 'paymentMethod'
+    OR (bills.status IN ('retrying', 'needs_customer') AND bills.payment_method IS NULL
+      AND (claim IS NULL OR claim = bills.declined ->> 'paymentMethod'
+        OR claim = ANY (bills.barred_methods)))
+  WHEN bills.payment_intent IS DISTINCT FROM subject THEN true
+  WHEN kind = 'reversed' THEN false
+  WHEN kind = 'refunded' THEN bills.refunded_minor::text = claim
+  WHEN ${WAS_PAID} THEN true
+  WHEN kind = 'processing'
+    THEN bills.status = 'processing' OR bills.charge = claim OR ${attemptOnCharge('true')}
+  -- A debit that fails late does so on the charge that was already known.
+  WHEN kind = 'failed' THEN (bills.charge = claim AND bills.status <> 'processing')
+    OR ${attemptOnCharge(`outcome = 'declined'`)}
+END, false)`;
+
+const MUST_WAIT = `coalesce(CASE kind
+  WHEN 'new_method' THEN bills.due_at <= now() OR bills.status IN ('pending', 'unknown', 'processing')
+  ELSE bills.due_at <= now() AND (bills.status = 'unknown' OR bills.closing IS NOT NULL)
+END, false)`;
+
+/** Keeps the notices that disagree with a bill, and drops the rest. */
+export async function keepNotices(database: Queryable, notices: Notice[]): Promise<void> {
+  if (notices.length === 0) return;
+  await database.query(
+    `INSERT INTO billonce.notices (bill_key, event_id, kind, subject, claim)
+     SELECT bills.key, "eventId", kind, subject, claim
+     FROM json_to_recordset($1) AS given ("eventId" text, kind text, subject text, claim text),
+       LATERAL (
+         SELECT * FROM billonce.bills WHERE payment_intent = subject
+         UNION ALL SELECT * FROM billonce.bills WHERE customer = subject AND NOT set_aside
+       ) AS bills
+     WHERE NOT ${AGREES}
+     ON CONFLICT DO NOTHING`,
+    [JSON.stringify(notices)],
+  );
+}
+
+/** The next notices, each judged against its bill as that stands now. */
+export async function keptNotices(
+  database: Queryable,
+  afterId: number,
+  limit: number,
+): Promise<KeptNotice[]> {
+  const { rows } = await database.query<KeptNotice>(
+    `SELECT notices.id, key, kind, series, period, finished_at IS NULL AS "runIsOpen",
+       ${AGREES} AS agrees, ${MUST_WAIT} AS "mustWait"
+     FROM (SELECT * FROM billonce.notices WHERE id > $1 ORDER BY id LIMIT $2) AS notices
+     JOIN billonce.bills ON key = bill_key
+     JOIN billonce.runs ON runs.id = run_id
+     ORDER BY notices.id`,
+    [afterId, limit],
+  );
+  return rows;
+}
+
+/** Has the next turn look the default up again. An attempt that is open or on its way keeps its own. */
+export async function forgetStaleMethod(database: Queryable, { id }: KeptNotice): Promise<void> {
+  await database.query(
+    `UPDATE billonce.bills SET version = version + 1, payment_method = NULL
+     FROM billonce.notices
+     WHERE notices.id = $1 AND key = bill_key AND payment_method <> coalesce(claim, '')
+       AND status IN ('pending', 'retrying', 'needs_customer')`,
+    [id],
+  );
+}
+
+export async function dropNotices(database: Queryable, notices: KeptNotice[]): Promise<void> {
+  await database.query('DELETE FROM billonce.notices WHERE id = ANY ($1)', [
+    notices.map(({ id }) => id),
+  ]);
+}

@@ -1,0 +1,73 @@
+import pMap from 'p-map';
+import { runLabel } from '../billing/run.js';
+import { type KeptNotice, dropNotices, forgetStaleMethod, keptNotices } from '../ledger/notices.js';
+import { lookUpDefaultMethod } from '../payments/default-method.js';
+import { type Books, LOOKS_AT_ONCE } from './books.js';
+import type { Following } from './events.js';
+import { refreshPayment, refreshReversals } from './refresh-bill.js';
+
+const PAGE_SIZE = 500;
+
+/**
+ * Acts on the notices that are kept. One is dropped only after its run has been woken, so a crash
+ * at any point repeats work and loses none.
+ */
+export async function heedNotices(context: Following): Promise<void> {
+  const failures: unknown[] = [];
+  for (let afterId: number | undefined = 0; afterId !== undefined;) {
+    context.stopping.throwIfAborted();
+    const notices = await keptNotices(context.database, afterId, PAGE_SIZE);
+    const heeded = await pMap(
+      byBill(notices),
+      // A bill that cannot be read keeps its notices, and holds up no other.
+      ([key, ofBill]) =>
+        heedForBill(context, key, ofBill).catch((error: unknown) => void failures.push(error)),
+      { concurrency: LOOKS_AT_ONCE },
+    );
+    const done = heeded.flatMap((ofBill) => ofBill ?? []);
+    // A finished run has nothing to collect, and would only compare itself with Stripe again.
+    const open = done.filter(({ runIsOpen }) => runIsOpen);
+    for (const run of new Map(open.map((run) => [runLabel(run), run])).values()) {
+      await context.wake(run);
+    }
+    await dropNotices(context.database, done);
+    if (failures.length >= PAGE_SIZE) break;
+    afterId = notices.at(-1)?.id;
+  }
+  if (failures.length > 0) throw failures[0];
+}
+
+/** However many notices a bill has, it is read once. Gives those that are dealt with. */
+async function heedForBill(
+  books: Books,
+  key: string,
+  notices: KeptNotice[],
+): Promise<KeptNotice[]> {
+  const news = notices.filter(({ agrees }) => !agrees);
+  for (const notice of news) {
+    if (notice.kind === 'new_method') await forgetStaleMethod(books.database, notice);
+  }
+  const kinds = news.filter(({ mustWait }) => !mustWait).map(({ kind }) => kind);
+  if (kinds.some((kind) => kind !== 'new_method')) await refreshPayment(books, key);
+  if (kinds.includes('refunded') || kinds.includes('reversed')) await refreshReversals(books, key);
+  if (kinds.includes('new_method')) await tryNewMethodNow(books, key);
+  return notices.filter(({ agrees, mustWait }) => agrees || !mustWait);
+}
+
+/** Makes a declined or waiting bill due, if the customer's default is one that has not failed it. */
+async function tryNewMethodNow({ bills, gateway }: Books, key: string): Promise<void> {
+  for (;;) {
+    const bill = await bills.read(key);
+    if (bill?.status !== 'retrying' && bill?.status !== 'needs_customer') return;
+    const method = await lookUpDefaultMethod(gateway, bill.customer);
+    if (method === null || method === bill.declined?.paymentMethod) return;
+    if (bill.barredMethods.includes(method)) return;
+    if (await bills.save({ bill: { ...bill, dueAtMs: bill.nowMs }, version: bill.version })) return;
+  }
+}
+
+function byBill(notices: KeptNotice[]): Map<string, KeptNotice[]> {
+  const groups = new Map<string, KeptNotice[]>();
+  for (const notice of notices) groups.set(notice.key, [...(groups.get(notice.key) ?? []), notice]);
+  return groups;
+}
