@@ -12,6 +12,7 @@ import { migrate } from '../../platform/migrations.js';
 import { readSettings } from '../../platform/settings.js';
 import { commitCommand } from '../../runs/command.js';
 import { Connections } from '../../runs/connections.js';
+import { pollerId } from '../../runs/poller.js';
 import { startRun } from '../../runs/start.js';
 import { statusOf } from '../../runs/status.js';
 import { waitForFirstTries } from '../../runs/wait.js';
@@ -181,7 +182,11 @@ export async function startBilling({ customers = 0, env = {}, decorate, worker =
   onTestFinished(async () => {
     await stripe.clearFaults();
     for (const child of processes) child.kill('SIGKILL');
-    // An open workflow would go on loading the shared server.
+    // A Schedule or an open workflow would go on loading the shared server.
+    await temporal.schedule
+      .getHandle(pollerId(settings))
+      .delete()
+      .catch(() => undefined);
     for (const { workflowId } of await billing.executions(`ExecutionStatus = 'Running'`)) {
       await temporal.workflow
         .getHandle(workflowId)
