@@ -11,7 +11,7 @@ export interface Exception extends Money {
 }
 
 /** In the order in which a person should look at them. */
-const WORTH_A_LOOK: Status[] = [
+export const WORTH_A_LOOK: Status[] = [
   'held',
   'unknown',
   'pending',
@@ -32,7 +32,8 @@ export async function sampleExceptions(
     `SELECT customer, status, reason, amount_minor AS "amountMinor", currency,
        payment_intent AS "paymentIntent"
      FROM (
-       SELECT * FROM billonce.bills WHERE run_id = $1 AND reason IS NOT NULL
+       SELECT customer, status, reason, amount_minor, currency, payment_intent
+       FROM billonce.bills WHERE run_id = $1 AND reason IS NOT NULL
        ORDER BY seq LIMIT ${SAMPLE}
      ) AS sample
      WHERE status = ANY ($2::text[]) ORDER BY array_position($2, status::text), customer LIMIT $3`,

@@ -1,3 +1,4 @@
+import type { Money } from '../billing/money.js';
 import type { Totals } from '../billing/totals.js';
 import type { Status } from '../billing/statuses.js';
 import type { Queryable } from '../platform/database.js';
@@ -23,6 +24,16 @@ export async function totalsOf(database: Queryable, run: Run): Promise<Totals> {
     (totals[currency] ??= {})[status] = amountMinor;
   }
   return { counts, totals };
+}
+
+/** What has gone back to customers, in part or in whole: minor units, by currency. */
+export async function refundedOf(database: Queryable, run: Run): Promise<Record<string, number>> {
+  const { rows } = await database.query<Money>(
+    `SELECT currency, sum(refunded_minor)::bigint AS "amountMinor"
+     FROM billonce.tallies WHERE run_id = $1 GROUP BY 1 HAVING sum(refunded_minor) <> 0 ORDER BY 1`,
+    [run.id],
+  );
+  return Object.fromEntries(rows.map(({ currency, amountMinor }) => [currency, amountMinor]));
 }
 
 /** Replaces a run's tallies with their sums. */

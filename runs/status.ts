@@ -1,7 +1,8 @@
 import type { RunName, RunState } from '../billing/run.js';
 import type { Totals } from '../billing/totals.js';
-import { type Exception, sampleExceptions } from '../ledger/exceptions.js';
+import { type Exception, WORTH_A_LOOK, sampleExceptions } from '../ledger/exceptions.js';
 import { type Verdict, latestVerdict } from '../ledger/reconciliations.js';
+import { plansAwaitingApproval } from '../ledger/reporting/waiting-plans.js';
 import { type Run, TERMINATED, findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import type { Queryable } from '../platform/database.js';
@@ -34,24 +35,29 @@ const START_GRACE_MS = 5000;
 export async function requireRun(database: Queryable, name: RunName): Promise<Run> {
   const run = await findRun(database, name);
   if (run !== undefined) return run;
-  throw new Refusal(
-    `There is no run for ${name.period} in series ${name.series}. "billonce status" lists the runs.`,
-  );
+  const [plan] = await plansAwaitingApproval(database, name);
+  const advice = plan
+    ? `Plan ${plan.id} awaits approval: billonce run --plan ${plan.id}`
+    : '"billonce status" lists the runs.';
+  throw new Refusal(`There is no run for ${name.period} in series ${name.series}. ${advice}`);
 }
 
 export async function statusOf(connections: Connections, name: RunName): Promise<RunStatus> {
   const { database, settings } = connections;
   let run = await requireRun(database, name);
-  if (await hasLostItsWorkflow(connections, run)) {
+  // The ledger is read while Temporal's client loads, which is most of a command's time.
+  const [firstReading, isAdrift] = await Promise.all([
+    readLedger(database, run),
+    hasLostItsWorkflow(connections, run),
+  ]);
+  if (isAdrift) {
     // It may just have finished; if not, a run that nothing drives counts as paused.
     run = await requireRun(database, name);
     if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
   }
-  const [totals, exceptions, reconciliation = null] = await Promise.all([
-    totalsOf(database, run),
-    sampleExceptions(database, run, EXCEPTIONS_SHOWN),
-    latestVerdict(database, run),
-  ]);
+  const { totals, exceptions, reconciliation } = isAdrift
+    ? await readLedger(database, run)
+    : firstReading;
 
   const ended = run.state === 'cancelled' || run.state === 'revoked';
   const state = run.finishedAt !== null && !ended ? 'finished' : run.state;
@@ -72,6 +78,17 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     reconciliation,
     temporalUiUrl: workflowLink(settings, run),
   };
+}
+
+async function readLedger(
+  database: Queryable,
+  run: Run,
+): Promise<Pick<RunStatus, 'exceptions' | 'reconciliation'> & { totals: Totals }> {
+  const totals = await totalsOf(database, run);
+  const exceptions = WORTH_A_LOOK.some((status) => status in totals.counts)
+    ? await sampleExceptions(database, run, EXCEPTIONS_SHOWN)
+    : [];
+  return { totals, exceptions, reconciliation: (await latestVerdict(database, run)) ?? null };
 }
 
 /** False if Temporal cannot be asked: the ledger's word then stands. */

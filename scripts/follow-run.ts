@@ -5,20 +5,23 @@ import type { Connections } from '../runs/connections.js';
 import { runArguments } from '../runs/run-name.js';
 import { type RunStatus, statusOf } from '../runs/status.js';
 import { waitForFirstTries } from '../runs/wait.js';
-import { ProgressBar } from './output/progress.js';
+import { ProgressBar, type RunView } from './output/progress.js';
 import { say } from './output/terminal.js';
 
 /** Shows progress until every bill has had its first try. Ctrl-C only stops the watching. */
-export async function followRun(connections: Connections, name: RunName): Promise<RunStatus> {
+export async function followRun(
+  connections: Connections,
+  name: RunName,
+  view: RunView = new ProgressBar(),
+): Promise<RunStatus> {
   const detach = new AbortController();
   void untilInterrupted().then(() => detach.abort());
-  const bar = new ProgressBar();
   const status = await waitForFirstTries(connections, name, {
     signal: detach.signal,
-    onStatus: (seen) => bar.show(seen),
-    onTrouble: (error) => bar.note(`Waiting for the ledger: ${messageOf(error)}`),
+    onStatus: (seen) => view.show(seen),
+    onTrouble: (error) => view.note(`Waiting for the ledger: ${messageOf(error)}`),
   });
-  bar.clear();
+  view.clear();
   if (status) return status;
   say(`Detached. The run goes on; to stop it: billonce cancel ${runArguments(name)}`, 'yellow');
   return statusOf(connections, name);

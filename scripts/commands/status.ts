@@ -1,13 +1,18 @@
 import { Command } from 'commander';
 import type { RunName } from '../../billing/run.js';
 import { sumOf } from '../../billing/totals.js';
+import { plansAwaitingApproval } from '../../ledger/reporting/waiting-plans.js';
 import { listRuns } from '../../ledger/runs.js';
 import { Refusal } from '../../platform/errors.js';
 import { type Connections, withConnections } from '../../runs/connections.js';
 import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
-import { statusOf } from '../../runs/status.js';
+import { type StatusDetails, statusDetailsOf } from '../../runs/status-details.js';
+import { type RunStatus, statusOf } from '../../runs/status.js';
 import { followRun } from '../follow-run.js';
 import { formatCount } from '../output/format.js';
+import { waitingPlanLine } from '../output/next-steps.js';
+import type { RunView } from '../output/progress.js';
+import { stateOf } from '../output/status.js';
 import { printTable } from '../output/table.js';
 import { print, printJson } from '../output/terminal.js';
 import { reportStatus } from '../run-options.js';
@@ -21,7 +26,7 @@ interface Flags {
 export const command = new Command('status')
   .argument('[period]', 'the month, such as 2027-01; without it, every run is listed')
   .option('--series <name>', 'the series (default for a period: monthly)')
-  .option('--watch', 'show progress until the run has nothing left to try')
+  .option('--watch', 'keep it live until the run has nothing left to try for now')
   .option('--json', 'print one JSON document')
   .action((period: string | undefined, flags: Flags) => {
     if (period === undefined && flags.watch) throw new Refusal('--watch needs a period.');
@@ -32,24 +37,43 @@ export const command = new Command('status')
   });
 
 async function showRun(connections: Connections, name: RunName, flags: Flags): Promise<void> {
-  const status = flags.watch ? followRun(connections, name) : statusOf(connections, name);
-  reportStatus(await status, flags.json);
+  const readDetails = (): Promise<StatusDetails> => statusDetailsOf(connections, name);
+  const [status, details] = flags.watch
+    ? [await followRun(connections, name, await liveView(readDetails)), await readDetails()]
+    : await Promise.all([statusOf(connections, name), readDetails()]);
+  reportStatus({ ...status, ...details }, flags.json);
+}
+
+async function liveView(readDetails: () => Promise<StatusDetails>): Promise<RunView | undefined> {
+  if (!process.stderr.isTTY) return undefined;
+  const { LiveStatus } = await import('../output/live-status.js');
+  return new LiveStatus(readDetails);
 }
 
 async function showAll(connections: Connections, flags: Flags): Promise<void> {
-  const names = await listRuns(connections.database, flags.series && seriesFrom(flags.series));
+  const { database } = connections;
+  const series = flags.series === undefined ? undefined : seriesFrom(flags.series);
+  const names = await listRuns(database, series);
   const runs = await Promise.all(names.map((name) => statusOf(connections, name)));
-  if (flags.json) return printJson({ runs });
-  if (runs.length === 0) return print('No runs yet. Start one: billonce run FILE --period 2027-01');
+  const awaitingApproval = await plansAwaitingApproval(database, { series });
+  if (flags.json) return printJson({ runs, awaitingApproval });
+
+  if (runs.length === 0) print('No runs yet. Start one: billonce run FILE --period 2027-01');
+  else printRuns(runs);
+  if (awaitingApproval.length > 0) print();
+  for (const plan of awaitingApproval) print(waitingPlanLine(plan));
+}
+
+function printRuns(runs: RunStatus[]): void {
   printTable(
     ['Period', 'Series', 'State', 'Bills', 'Paid', ''],
-    runs.map(({ period, series, state, counts, personNeeded }) => [
-      period,
-      series,
-      state,
-      formatCount(sumOf(counts)),
-      formatCount(counts.paid ?? 0),
-      personNeeded ? 'needs a person' : '',
+    runs.map((run) => [
+      run.period,
+      run.series,
+      stateOf(run),
+      formatCount(sumOf(run.counts)),
+      formatCount(run.counts.paid ?? 0),
+      run.personNeeded ? 'needs a person' : '',
     ]),
     ['Bills', 'Paid'],
   );

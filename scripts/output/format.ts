@@ -1,10 +1,4 @@
-export function formatCount(count: number): string {
-  return count.toLocaleString('en-US');
-}
-
-export function plural(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
+export { formatCount, formatTime, plural } from '../../reports/wording.js';
 
 export function formatDuration(seconds: number): string {
   const whole = Math.ceil(seconds);

@@ -9,8 +9,15 @@ const RATE_WINDOW_MS = 20_000;
 /** In a log, one line this often. */
 const LOG_EVERY_MS = 5000;
 
+/** How a run is shown while someone waits for it. */
+export interface RunView {
+  show(status: RunStatus): void;
+  note(line: string): void;
+  clear(): void;
+}
+
 /** A bar that is redrawn in place at a terminal, and a line now and then anywhere else. */
-export class ProgressBar {
+export class ProgressBar implements RunView {
   readonly #readings: { atMs: number; done: number }[] = [];
   #loggedAtMs = Date.now();
 

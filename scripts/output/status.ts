@@ -1,38 +1,43 @@
 import { formatMoney } from '../../billing/money.js';
 import { STATUSES } from '../../billing/statuses.js';
 import type { Totals } from '../../billing/totals.js';
+import { WORTH_A_LOOK } from '../../ledger/exceptions.js';
 import { runArguments } from '../../runs/run-name.js';
+import type { StatusDetails } from '../../runs/status-details.js';
 import type { RunStatus } from '../../runs/status.js';
-import { formatCount, plural } from './format.js';
+import { formatCount, formatDuration } from './format.js';
+import { billsStillCancelling, nextSteps } from './next-steps.js';
 import { tableLines } from './table.js';
 
-export function statusLines(status: RunStatus): string[] {
-  const { series, period, state, reason, exceptions } = status;
-  const lines = [
-    `${series} ${period}: ${state}${reason === null ? '' : ` (${reason})`}`,
-    '',
-    ...totalsLines(status),
-  ];
-  if (exceptions.length > 0) {
-    const rows = exceptions.map((bill) => [
-      bill.customer,
-      formatMoney(bill),
-      bill.status,
-      bill.reason,
-    ]);
-    lines.push('', ...tableLines(['Customer', 'Amount', 'Status', 'Reason'], rows, ['Amount']));
-  }
-  return [...lines, '', ...verdictLines(status), ...nextSteps(status)];
+export type ShownStatus = RunStatus & Partial<StatusDetails>;
+
+export function statusLines(status: ShownStatus): string[] {
+  return [...standingLines(status), '', ...nextSteps(status)];
 }
 
-function verdictLines(status: RunStatus): string[] {
-  const { reconciliation, state } = status;
-  const command = `billonce reconcile ${runArguments(status)}`;
-  if (reconciliation?.remaining) {
-    return [`${plural(reconciliation.remaining, 'difference')} from Stripe: ${command}`];
-  }
-  if (state !== 'finished') return [];
-  return [reconciliation ? 'The ledger agrees with Stripe.' : `Not yet reconciled: ${command}`];
+/** Where the run stands, without the advice. */
+export function standingLines(status: ShownStatus): string[] {
+  return paragraphs([
+    [heading(status)],
+    totalsLines(status),
+    detailLines(status),
+    exceptionLines(status),
+  ]);
+}
+
+export function stateOf(status: RunStatus): string {
+  return billsStillCancelling(status) > 0 ? `${status.state}, still cancelling` : status.state;
+}
+
+function paragraphs(parts: string[][]): string[] {
+  return parts
+    .filter((lines) => lines.length > 0)
+    .flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
+}
+
+function heading(status: RunStatus): string {
+  const { series, period, reason } = status;
+  return `${series} ${period}: ${stateOf(status)}${reason === null ? '' : ` (${reason})`}`;
 }
 
 export function totalsLines({ counts, totals }: Totals): string[] {
@@ -49,31 +54,40 @@ export function totalsLines({ counts, totals }: Totals): string[] {
   return tableLines(['Status', ...headings], rows, headings);
 }
 
-function nextSteps(status: RunStatus): string[] {
-  const run = runArguments(status);
-  const again = `billonce run FILE --period ${run}`;
-  const { state, counts } = status;
-  if (
-    state === 'cancelled' ||
-    state === 'revoked' ||
-    (state === 'halted' && status.needsApproval)
-  ) {
-    return [`Nothing more is charged. To collect what is still owed: ${again}`];
-  }
-  if (state === 'paused' || state === 'halted') {
-    return [`To go on: billonce resume ${run}`, `To stop for good: billonce cancel ${run}`];
-  }
+function detailLines({ pace, refunded = {}, vault }: ShownStatus): string[] {
+  const refunds = Object.entries(refunded).map(([currency, amountMinor]) =>
+    formatMoney({ amountMinor, currency }),
+  );
+  const spends = Object.entries(vault?.caps ?? {}).map(([currency, capMinor]) => {
+    const spent = formatMoney({ amountMinor: vault?.spent[currency] ?? 0, currency }).slice(0, -4);
+    return `${spent} of ${formatMoney({ amountMinor: capMinor, currency })}`;
+  });
+  return [
+    pace &&
+      `Rate: ${pace.billsPerSecond.toFixed(1)} bills a second, ${formatDuration(pace.secondsLeft)} left`,
+    refunds.length > 0 && `Refunded: ${refunds.join(', ')}`,
+    spends.length > 0 &&
+      `Vault: spent ${spends.join(', ')}${vault?.open ? '' : '; its key is closed'}`,
+  ].filter((line) => typeof line === 'string');
+}
 
-  const until = status.collectUntil.toISOString().slice(0, 10);
-  const waiting = (counts.retrying ?? 0) + (counts.needs_customer ?? 0) + (counts.processing ?? 0);
-  const steps = [
-    counts.held && `${plural(counts.held, 'held bill')}: mend the rows and run the file again.`,
-    counts.failed && `${plural(counts.failed, 'failed bill')}: to try again, ${again}`,
-    status.idle &&
-      counts.unknown &&
-      `${plural(counts.unknown, 'unknown outcome')}: billonce keeps asking Stripe. Do not charge by hand.`,
-    waiting && `${plural(waiting, 'open bill')}: billonce goes on collecting until ${until}.`,
-    state === 'active' && `To follow the run: billonce status ${run} --watch`,
-  ].filter((step) => typeof step === 'string');
-  return steps.length > 0 ? steps : ['Nothing is left to collect.'];
+function exceptionLines(status: RunStatus): string[] {
+  const { exceptions, counts } = status;
+  // Most pending and unknown bills are simply waiting their turn, or in flight.
+  const troubled = WORTH_A_LOOK.filter((name) => name !== 'pending' && name !== 'unknown');
+  const count = troubled.reduce((sum, name) => sum + (counts[name] ?? 0), 0);
+  const unseen =
+    count - exceptions.filter((bill) => troubled.some((name) => name === bill.status)).length;
+  const rows = exceptions.map((bill) => [
+    bill.customer,
+    formatMoney(bill),
+    bill.status,
+    bill.reason,
+  ]);
+  const headings = ['Customer', 'Amount', 'Status', 'Reason'];
+  const lines = rows.length > 0 ? tableLines(headings, rows, ['Amount']) : [];
+  if (unseen <= 0) return lines;
+  const filter = troubled.filter((name) => counts[name]).join(',');
+  const report = `billonce report ${runArguments(status)} --status ${filter}`;
+  return [...lines, `  ${formatCount(unseen)} more not shown. To list them all: ${report}`];
 }

@@ -1,0 +1,49 @@
+import { type RunName, runLabel } from '../billing/run.js';
+import { firstTriesPerSecond } from '../ledger/reporting/rate.js';
+import { type WaitingPlan, plansAwaitingApproval } from '../ledger/reporting/waiting-plans.js';
+import { refundedOf, totalsOf } from '../ledger/totals.js';
+import type { Settings } from '../platform/settings.js';
+import { VaultClient } from '../vault/client.js';
+import type { Grant } from '../vault/protocol.js';
+import type { Connections } from './connections.js';
+import { requireRun } from './status.js';
+
+/** What `status` shows besides a `RunStatus`. It costs more, so a run's progress is shown without it. */
+export interface StatusDetails {
+  /** Null unless bills are having their first try now. */
+  pace: { billsPerSecond: number; secondsLeft: number } | null;
+  /** Minor units, by currency. */
+  refunded: Record<string, number>;
+  /** Null if the vault is not running, or did not answer at once. */
+  vault: Pick<Grant, 'open' | 'spent' | 'caps'> | null;
+  awaitingApproval: WaitingPlan | null;
+}
+
+const VAULT_PATIENCE_MS = 1000;
+
+export async function statusDetailsOf(
+  { database, settings }: Connections,
+  name: RunName,
+): Promise<StatusDetails> {
+  const vault = askVault(settings, name);
+  const run = await requireRun(database, name);
+  const { pending = 0 } = (await totalsOf(database, run)).counts;
+  const rate = run.state === 'active' && pending > 0 ? await firstTriesPerSecond(database, run) : 0;
+  const refunded = await refundedOf(database, run);
+  const [awaitingApproval = null] = await plansAwaitingApproval(database, name);
+  return {
+    pace: rate > 0 ? { billsPerSecond: rate, secondsLeft: Math.ceil(pending / rate) } : null,
+    refunded,
+    vault: await vault,
+    awaitingApproval,
+  };
+}
+
+async function askVault(settings: Settings, name: RunName): Promise<StatusDetails['vault']> {
+  const url = settings.BILLONCE_VAULT_URL;
+  const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
+  if (url === undefined || token === undefined) return null;
+  const vault = new VaultClient(url, token, VAULT_PATIENCE_MS);
+  const grant = await vault.getGrant(runLabel(name)).catch(() => undefined);
+  return grant ? { open: grant.open, spent: grant.spent, caps: grant.caps } : null;
+}

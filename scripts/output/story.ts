@@ -1,0 +1,85 @@
+import { formatMoney } from '../../billing/money.js';
+import type { TimelineEntry } from '../../ledger/reporting/bill-timeline.js';
+import type { BillStory } from '../../reports/story.js';
+import { formatTime } from './format.js';
+import { print } from './terminal.js';
+
+export function printStory(bills: BillStory[]): void {
+  for (const [index, bill] of bills.entries()) {
+    const { customer, series, period, status } = bill;
+    if (index > 0) print();
+    print(`${customer}, ${series} ${period}: ${formatMoney(bill)}, ${status}`, 'bold');
+    for (const [name, value] of Object.entries(factsOf(bill))) {
+      if (value) print(`  ${name.padEnd(19)}  ${value}`);
+    }
+    print();
+    for (const entry of bill.timeline) {
+      const [first, ...rest] = describe(entry, bill);
+      print(`  ${formatTime(entry.at)}  ${first ?? ''}`);
+      for (const line of rest) print(`${' '.repeat(25)}${line}`);
+    }
+  }
+  print();
+  print('Times are in UTC.');
+}
+
+function factsOf(bill: BillStory): Record<string, string | false | null | undefined> {
+  const { details, closing, dueAt, currency, refundedMinor, status, paymentIntent } = bill;
+  const awaitsAuthentication =
+    status === 'needs_customer' && /authenticate/.test(bill.reason ?? '');
+  return {
+    Reason: bill.reason,
+    'Set aside': bill.setAside && 'this row is counted, but never charged',
+    'About to be':
+      closing && (closing.terms ? `corrected to ${formatMoney(closing.terms)}` : closing.status),
+    Reference: details.references?.join(', '),
+    Description: details.description,
+    PaymentIntent: paymentIntent,
+    Authentication:
+      awaitsAuthentication &&
+      paymentIntent &&
+      `have your app confirm ${paymentIntent} with the customer present; make no new payment`,
+    Charge: bill.charge,
+    'Cancelled intents': bill.canceledIntents.join(', '),
+    Refunded: refundedMinor > 0 && formatMoney({ amountMinor: refundedMinor, currency }),
+    [status === 'retrying' ? 'Next try' : 'Next look']: dueAt && formatTime(dueAt),
+    Key: bill.key,
+  };
+}
+
+const because = (reason: string | null): string => (reason ? `: ${reason}` : '');
+const listed = (ids: (string | null)[]): string => ids.filter(Boolean).join(', ');
+
+function describe(entry: TimelineEntry, { customer, currency }: BillStory): string[] {
+  switch (entry.kind) {
+    case 'planned': {
+      const lines = `${entry.lines.length === 1 ? 'line' : 'lines'} ${entry.lines.join(', ')}`;
+      const label = entry.label === customer ? '' : `, as "${entry.label}"`;
+      return [
+        `planned by ${entry.actor}: ${formatMoney(entry)}`,
+        `${lines} of ${entry.source}${label}`,
+      ];
+    }
+    case 'run': {
+      const subject = entry.planId === null ? 'run' : `plan ${entry.planId}`;
+      return [`${subject} ${entry.action} by ${entry.actor}${because(entry.reason)}`];
+    }
+    case 'attempt':
+      return [
+        `attempt ${entry.number}, ${entry.outcome ?? 'no answer yet'}${because(entry.reason)}`,
+        listed([entry.paymentIntent, entry.paymentMethod, entry.charge, entry.requestId]),
+      ];
+    case 'move':
+      // A bill is unknown while its charge is in flight, and keeps its last reason meanwhile.
+      return [`${entry.from} -> ${entry.to}${entry.to === 'unknown' ? '' : because(entry.reason)}`];
+    case 'intervention':
+      return [`${entry.action} by ${entry.actor}${because(entry.reason)}`];
+    case 'refund': {
+      const amount = formatMoney({ amountMinor: entry.amountMinor, currency });
+      return [
+        `refund of ${amount} asked for by ${entry.actor}${because(entry.reason)}`,
+        listed([entry.status + because(entry.detail), entry.stripeRefund]),
+      ];
+    }
+  }
+}
