@@ -62,8 +62,11 @@ BEGIN
   IF NOT EXISTS (
     SELECT FROM bills b
     WHERE b.grant_id = key.grant_id AND b.key = claim.bill_key AND NOT b.withdrawn
-      AND (b.customer, b.amount_minor, b.currency) = (claim.customer, claim.amount_minor, claim.currency)
-      AND (claim.action <> 'refund' OR b.payment_intent = claim.target)
+      AND (b.customer, b.currency) = (claim.customer, claim.currency)
+      -- Other refunds may have left less of a payment than there was when this one was approved.
+      AND CASE claim.action
+        WHEN 'refund' THEN b.payment_intent = claim.target AND claim.amount_minor <= b.amount_minor
+        ELSE claim.amount_minor = b.amount_minor END
   ) THEN
     RETURN 'not_in_grant';
   END IF;
