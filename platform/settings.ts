@@ -48,6 +48,7 @@ const schema = z.object({
   BILLONCE_RETRY_SCHEDULE: retrySchedule.prefault('1d,3d,5d,7d'),
   BILLONCE_COLLECTION_WINDOW: duration.prefault('21d'),
   BILLONCE_SETTLE_WAIT: duration.prefault('10s'),
+  BILLONCE_PARTIAL_REFUND_WAIT: duration.prefault('24h'),
   BILLONCE_POLL_INTERVAL: duration.prefault('5m'),
   BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
