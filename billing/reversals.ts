@@ -1,4 +1,5 @@
 import type { Bill } from './bill.js';
+import type { SeenRefund } from './refund.js';
 
 /** What has gone back to the customer since a payment succeeded. */
 export interface Reversals {
@@ -8,6 +9,8 @@ export interface Reversals {
   refundedOutsideMinor: number;
   /** Why the money is, or was finally, taken back by a dispute or a returned debit. */
   dispute: string | null;
+  /** Newest first, failed ones too. */
+  refunds: SeenRefund[];
 }
 
 /** A paid bill in the light of its reversals. A partial refund leaves it `paid`. */

@@ -1,4 +1,5 @@
 import type Stripe from 'stripe';
+import type { SeenRefund } from '../billing/refund.js';
 import type { Reversals } from '../billing/reversals.js';
 import { REFUND_KEY_METADATA } from '../vault/protocol.js';
 import type { Gateway } from './gateway.js';
@@ -6,10 +7,7 @@ import type { Gateway } from './gateway.js';
 /** An inquiry takes no money, and a dispute that was won or prevented gives it back. */
 const HARMLESS_DISPUTE = /^(warning_|won$|prevented$)/;
 
-export async function listRefunds(
-  gateway: Gateway,
-  paymentIntent: string,
-): Promise<Stripe.Refund[]> {
+async function listRefunds(gateway: Gateway, paymentIntent: string): Promise<Stripe.Refund[]> {
   return all(
     gateway.pages((stripe, paging) =>
       stripe.refunds.list({ payment_intent: paymentIntent, ...paging }),
@@ -19,6 +17,17 @@ export async function listRefunds(
 
 export function isLiveRefund({ status }: Stripe.Refund): boolean {
   return status !== 'failed' && status !== 'canceled';
+}
+
+export function asSeenRefund(refund: Stripe.Refund): SeenRefund {
+  const live = isLiveRefund(refund);
+  return {
+    id: refund.id,
+    key: refund.metadata?.[REFUND_KEY_METADATA] ?? null,
+    amountMinor: refund.amount,
+    status: !live ? 'failed' : refund.status === 'succeeded' ? 'succeeded' : 'pending',
+    failure: live ? null : `Stripe could not make it (${refund.failure_reason ?? 'unknown'})`,
+  };
 }
 
 export async function readReversals(gateway: Gateway, paymentIntent: string): Promise<Reversals> {
@@ -35,6 +44,7 @@ export async function readReversals(gateway: Gateway, paymentIntent: string): Pr
     refundedMinor: sumOf(live),
     refundedOutsideMinor: sumOf(live.filter(({ metadata }) => !metadata?.[REFUND_KEY_METADATA])),
     dispute: disputes.find(({ status }) => !HARMLESS_DISPUTE.test(status))?.reason ?? null,
+    refunds: refunds.map(asSeenRefund),
   };
 }
 

@@ -3,6 +3,7 @@ import { isNews } from '../billing/outcome.js';
 import { type Reversals, applyReversals } from '../billing/reversals.js';
 import { wasPaid } from '../billing/statuses.js';
 import { recordOutcome } from '../ledger/record-outcome.js';
+import { noteLateOutcomes } from '../ledger/refunds.js';
 import { readIntent } from '../payments/intents.js';
 import { readReversals } from '../payments/reversals.js';
 import type { Books } from './books.js';
@@ -32,6 +33,7 @@ export async function refreshReversals(
     const reversals = await readReversals(books.gateway, before.paymentIntent);
     const after = applyReversals(before, reversals);
     if (after === before || (await books.bills.save({ bill: after, version: before.version }))) {
+      await noteLateOutcomes(books.database, reversals.refunds);
       return { before, after, ...reversals };
     }
   }
