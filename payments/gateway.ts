@@ -85,16 +85,14 @@ export class Gateway {
       if (idempotencyKey && this.#transport.takeSendCount(idempotencyKey) > 1) neverSent = false;
       return classifyAnswer(result, neverSent);
     };
-    try {
-      const answer = await send();
-      if (answer.kind !== 'blocked' || !answer.code?.startsWith('key_')) return answer;
-      // The key in memory may be from before a new approval reopened the grant.
-      this.#clients.delete(nameOf(authority));
-      return await send();
-    } catch (error) {
-      if (!(error instanceof VaultError)) throw error;
-      return failureToMint(error, neverSent);
-    }
+    const first = await send().catch(failureToMint);
+    if (first.kind !== 'blocked' || !first.code?.startsWith('key_')) return first;
+    // The key in memory may be from before a new approval reopened the grant.
+    this.#clients.delete(nameOf(authority));
+    return send().catch((error: unknown) => {
+      const failure = failureToMint(error);
+      return failure.kind === 'blocked' ? first : failure;
+    });
   }
 
   #clientFor(authority: Authority): Promise<{ keyId: string; stripe: Stripe }> {
@@ -129,9 +127,10 @@ export function isFirmRefusal({ code }: VaultError): boolean {
   return code === 'grant_closed' || code === 'token_invalid' || code === 'stripe_key_rejected';
 }
 
-function failureToMint(error: VaultError, neverSent: boolean): Failure {
+function failureToMint(error: unknown): Failure {
+  if (!(error instanceof VaultError)) throw error;
   const reason = error.message;
   return isFirmRefusal(error)
-    ? { kind: 'blocked', reason, neverSent }
+    ? { kind: 'blocked', reason, neverSent: true }
     : { kind: 'unknown', reason };
 }

@@ -29,14 +29,8 @@ export class Connections {
     this.database = openDatabase(required(settings, 'DATABASE_URL'));
   }
 
-  /** Under the admin token if there is one, and else under the worker's. */
   get vault(): VaultClient {
-    const { settings } = this;
-    const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
-    return new VaultClient(
-      required(settings, 'BILLONCE_VAULT_URL'),
-      token ?? required(settings, 'BILLONCE_VAULT_TOKEN'),
-    );
+    return vaultOf(this.settings);
   }
 
   gateway(): Promise<Gateway> {
@@ -65,6 +59,15 @@ export class Connections {
       this.#temporal?.then((client) => client.connection.close()),
     ]);
   }
+}
+
+/** Under the admin token if there is one, and else under the worker's. */
+export function vaultOf(settings: Settings): VaultClient {
+  const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
+  return new VaultClient(
+    required(settings, 'BILLONCE_VAULT_URL'),
+    token ?? required(settings, 'BILLONCE_VAULT_TOKEN'),
+  );
 }
 
 /** Starts the embedded services that `needs` lacks, connects, and brings the ledger's schema up to date. */

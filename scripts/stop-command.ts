@@ -14,15 +14,12 @@ import { type RunFlags, commandOnRun } from './run-options.js';
 const SIGNAL_PATIENCE_MS = 4000;
 
 /** `pause`, `cancel` and `revoke`: each takes effect in the ledger, and only then tells Temporal. */
-export function stopCommand(
-  command: Exclude<RunCommand, 'resume'>,
-  needs: Service[],
-  effect: string,
-): Command {
+export function stopCommand(command: Exclude<RunCommand, 'resume'>, effect: string): Command {
   return commandOnRun(command)
     .option('--reason <text>', 'why, for the record')
     .action(async (period: string, flags: RunFlags & { reason?: string }) => {
       const name = runNameFrom(period, flags.series);
+      const needs: Service[] = command === 'revoke' ? ['database', 'vault'] : ['database'];
       const { changed, run } = await withConnections(needs, async (connections) => ({
         changed: await commitCommand(connections, name, command, { reason: flags.reason }),
         run: await requireRun(connections.database, name),

@@ -2,6 +2,5 @@ import { stopCommand } from '../stop-command.js';
 
 export const command = stopCommand(
   'cancel',
-  ['database'],
   'Charges in flight finish, and every other unpaid bill is being cancelled.',
 );

@@ -98,6 +98,7 @@ test('with the workflow lost too, resume adopts what the restored ledger has for
 
 test('a restore under a page that is in flight lets that page charge nothing', async () => {
   let restoreOnce;
+  let restored = false;
   // The page is run twice, as after a crash, with the restore between and no survey.
   const decorate = (activities) => ({
     ...activities,
@@ -113,11 +114,13 @@ test('a restore under a page that is in flight lets that page charge nothing', a
     await collect();
     await billing.stripe.advanceClock(PAST_EVERY_KEY);
     await restore(billing, backup);
+    restored = true;
   };
   await billing.start(billsFor(3), { batched: true });
 
   await billing.workflow().result();
 
+  expect(restored).toBe(true);
   await billing.expectCharged(billsFor(3));
   expect((await billing.status()).counts).toEqual({ paid: 3 });
 });

@@ -23,12 +23,12 @@ test('a ledger row that was tampered with after approval is held, and the others
 test.each([
   [
     'revoked',
-    'closed',
+    'key_revoked',
     async ({ connections: { vault } }) => vault.revokeKey((await vault.mintGrantKey(GRANT)).key_id),
   ],
   [
     'expired',
-    'expired',
+    'key_expired',
     ({ database }) =>
       database.query(
         'UPDATE billonce_vault.keys SET expires_at = now() WHERE grant_id IS NOT NULL; UPDATE billonce_vault.grants SET expires_at = now()',

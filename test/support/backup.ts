@@ -1,9 +1,11 @@
-import { join } from 'node:path';
+import { realpath } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findPostgres } from '../../stack/programs/postgres.js';
 
 async function program(name) {
-  return join(await findPostgres(process.env), name);
+  const server = await realpath(join(await findPostgres(process.env), 'postgres'));
+  return join(dirname(server), name);
 }
 
 /** A dump of the ledger and the vault, as `pg_dump` makes it. */
