@@ -1,0 +1,43 @@
+import { stat } from 'node:fs/promises';
+import type { Timing } from '../../billing/schedule-calendar.js';
+import type { ScheduleCeiling } from '../../billing/schedule-ceiling.js';
+import { type SourceTemplate, sourceOfPeriod } from '../../billing/schedule-source.js';
+import type { Settings } from '../../platform/settings.js';
+import { readQuery } from '../reading/sql.js';
+import type { ReadOptions, Source } from '../reading/types.js';
+
+/** Plain JSON, kept in the Temporal Schedule and in each firing's history. It holds no secret. */
+export interface Schedule {
+  series: string;
+  timing: Timing;
+  source: SourceTemplate;
+  options: ReadOptions;
+  batched: boolean;
+  /** A copy, to refuse early. The one that binds is the vault's. */
+  ceiling?: ScheduleCeiling;
+}
+
+export const NO_SOURCE_URL =
+  'The worker has no BILLONCE_SOURCE_URL. Set it where the worker runs, and restart the worker ' +
+  '(`billonce down`, then `billonce up`, if it is embedded).';
+
+export function sourceFor(
+  { source: template }: Schedule,
+  period: string,
+  { BILLONCE_SOURCE_URL: url }: Settings,
+): Source {
+  const source = sourceOfPeriod(template, period);
+  if (source.kind === 'file') return source;
+  if (url === undefined) throw new Error(NO_SOURCE_URL);
+  return { ...source, url };
+}
+
+/** Whether there is anything to read yet. Throws where the file is missing or the query fails. */
+export async function hasContent(source: Source): Promise<boolean> {
+  if (source.kind === 'file') return (await stat(source.path)).size > 0;
+  if (source.kind !== 'sql') return true;
+  const batches = readQuery(source.url, source.query);
+  const { done } = await batches.next();
+  await batches.return(undefined);
+  return !done;
+}

@@ -1,0 +1,154 @@
+import { Command } from 'commander';
+import { DEFAULT_SERIES } from '../../billing/run.js';
+import { lastBillingTime } from '../../billing/schedule-calendar.js';
+import {
+  type GuardOptions,
+  OVERRIDES,
+  OVERRIDE_NAMES,
+  refuseFuturePeriod,
+} from '../../intake/planning/guards.js';
+import { Refusal } from '../../platform/errors.js';
+import { readSettings } from '../../platform/settings.js';
+import {
+  type Connections,
+  EVERY_SERVICE,
+  type Service,
+  withConnections,
+} from '../../runs/connections.js';
+import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
+import { checkNewSchedule } from '../../runs/schedule-check.js';
+import { scheduleStatus } from '../../runs/schedule-status.js';
+import {
+  type StoredSchedule,
+  createSchedule,
+  deleteSchedule,
+  listSchedules,
+  pauseSchedule,
+  requireSchedule,
+  resumeSchedule,
+  triggerSchedule,
+} from '../../runs/schedules.js';
+import { ExitCode } from '../exit-code.js';
+import { monthLines, scheduleLines } from '../output/schedule.js';
+import { print, printJson, say } from '../output/terminal.js';
+import type { RunFlags } from '../run-options.js';
+import { type ScheduleFlags, addScheduleOptions, scheduleFrom } from '../schedule-options.js';
+
+const TO_READ: Service[] = ['database', 'temporal'];
+
+export const command = new Command('schedule');
+
+addScheduleOptions(subcommand('create', 'Check a source, and bill it every month')).action(
+  async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
+    const schedule = scheduleFrom(file, flags, readSettings());
+    await withConnections(EVERY_SERVICE, async (connections) => {
+      const warnings = await checkNewSchedule(connections, schedule);
+      await createSchedule(connections, schedule);
+      for (const warning of warnings) say(warning, 'yellow');
+      await show(connections, schedule.series, flags.json);
+    });
+  },
+);
+
+command
+  .command('list', { isDefault: true })
+  .description("Show each schedule, its next billing times and each month's outcome")
+  .option('--json', 'print one JSON document')
+  .action(({ json }: Pick<RunFlags, 'json'>) =>
+    withConnections(TO_READ, async (connections) => {
+      const stored = await listSchedules(connections);
+      const schedules = await Promise.all(
+        stored.map((schedule) => scheduleStatus(connections.database, schedule)),
+      );
+      if (json) printJson({ schedules });
+      else if (schedules.length === 0)
+        print('No schedules. See `billonce schedule create --help`.');
+      else
+        for (const line of schedules.flatMap((one) => ['', ...scheduleLines(one)]).slice(1))
+          print(line);
+      if (schedules.some(({ months }) => months.some(({ personNeeded }) => personNeeded))) {
+        process.exitCode = ExitCode.personNeeded;
+      }
+    }),
+  );
+
+subcommand('pause', 'Plan no more months until resume; runs that have started go on').action(
+  (flags: RunFlags) => changeAndShow(TO_READ, pauseSchedule, flags),
+);
+
+subcommand('resume', 'Bill again from the next billing time').action((flags: RunFlags) =>
+  changeAndShow(EVERY_SERVICE, resumeSchedule, flags),
+);
+
+const trigger = subcommand('trigger', 'Do now what the schedule does at a billing time')
+  .option('--period <month>', 'the month to bill (default: that of the last billing time)')
+  .action(async (flags: RunFlags & GuardOptions & { period?: string }) => {
+    const series = seriesFrom(flags.series);
+    const given = flags.period === undefined ? undefined : runNameFrom(flags.period).period;
+    const guards = Object.fromEntries(OVERRIDE_NAMES.map((name) => [name, flags[name]]));
+    if (given) refuseFuturePeriod(given, guards);
+
+    await withConnections(EVERY_SERVICE, async (connections) => {
+      const schedule = await requireSchedule(connections, series);
+      const period = given ?? lastPeriodDue(schedule);
+      say(`Billing ${period} in series ${series}. Waiting for a worker to plan it...`);
+      await triggerSchedule(connections, schedule, { period, guards });
+
+      const { months } = await scheduleStatus(connections.database, schedule);
+      const month = months.find((each) => each.period === period);
+      if (!month) throw new Error(`The firing was ended before it took up ${period}.`);
+      if (flags.json) printJson({ series, ...month });
+      else for (const line of monthLines(month)) print(line);
+      if (month.personNeeded) process.exitCode = ExitCode.personNeeded;
+    });
+  });
+for (const { flag, lets } of Object.values(OVERRIDES)) {
+  trigger.optionsGroup('Guards (the plan then waits for approval):').option(flag, `accept ${lets}`);
+}
+
+subcommand('delete', 'Remove the schedule and its ceiling; plans and runs stay').action(
+  async (flags: RunFlags) => {
+    const series = seriesFrom(flags.series);
+    await withConnections([...TO_READ, 'vault'], (connections) =>
+      deleteSchedule(connections, series),
+    );
+    if (flags.json) printJson({ series, deleted: true });
+    else print(`Deleted the schedule of series ${series}. Runs that have started go on.`);
+  },
+);
+
+function subcommand(name: string, description: string): Command {
+  return command
+    .command(name)
+    .description(description)
+    .option('--series <name>', 'the series', DEFAULT_SERIES)
+    .option('--json', 'print one JSON document');
+}
+
+/** A month from before the schedule may have been billed some other way, so it must be named. */
+function lastPeriodDue({ timing, createdAt }: StoredSchedule): string {
+  const { period, dueMs } = lastBillingTime(timing, Date.now());
+  if (dueMs >= createdAt.getTime()) return period;
+  throw new Refusal(
+    `No month has fallen due since the schedule was created. Name one, as in --period ${period}.`,
+  );
+}
+
+function changeAndShow(
+  needs: Service[],
+  change: (connections: Connections, series: string) => Promise<void>,
+  flags: RunFlags,
+): Promise<void> {
+  const series = seriesFrom(flags.series);
+  return withConnections(needs, async (connections) => {
+    await change(connections, series);
+    await show(connections, series, flags.json);
+  });
+}
+
+async function show(connections: Connections, series: string, json?: true): Promise<void> {
+  const schedule = await requireSchedule(connections, series);
+  const status = await scheduleStatus(connections.database, schedule);
+  if (json) printJson(status);
+  else for (const line of scheduleLines(status)) print(line);
+}

@@ -1,0 +1,54 @@
+import { formatMoney } from '../../billing/money.js';
+import { LAST_DAY } from '../../billing/schedule-calendar.js';
+import {
+  type MonthStatus,
+  type ScheduleStatus,
+  scheduleCommand,
+} from '../../runs/schedule-status.js';
+import { tableLines } from './table.js';
+
+/** Older months are shown only while they need a person. */
+const MONTHS_SHOWN = 6;
+
+export function scheduleLines(status: ScheduleStatus): string[] {
+  const { series, source, ceiling, paused } = status;
+  const caps = Object.entries(ceiling ?? {}).map(([currency, amountMinor]) =>
+    formatMoney({ amountMinor, currency }),
+  );
+  const months = status.months.filter((month, index) => index < MONTHS_SHOWN || month.personNeeded);
+  const times = status.next.map(({ at, period }) => [
+    `${at.slice(0, 10)} ${at.slice(11, 16)} (UTC${at.slice(19)})`,
+    period,
+  ]);
+  return [
+    `Series ${series}: ${describeTiming(status)}`,
+    `  From ${source.kind === 'file' ? source.path : source.query.replace(/\s+/g, ' ')}`,
+    ceiling
+      ? `  Approves by itself up to ${caps.join(' + ')} a month`
+      : '  Each plan waits for approval',
+    '',
+    ...(paused
+      ? [`  Paused. To bill again: ${scheduleCommand('resume', series)}`]
+      : tableLines(['Next billing time', 'Period'], times)),
+    ...(months.length > 0 ? [''] : []),
+    ...months.flatMap(monthLines).map((line) => `  ${line}`),
+  ];
+}
+
+export function monthLines(month: MonthStatus): string[] {
+  const { period, outcome, reason, nextCommand } = month;
+  const wasOvertaken =
+    month.hasRun && !month.personNeeded && ['waiting', 'refused'].includes(outcome);
+  const [first, ...rest] = reason?.split('\n') ?? [];
+  const details = [...(wasOvertaken ? [] : rest), ...(nextCommand ? [`Next: ${nextCommand}`] : [])];
+  return [
+    `${period} ${wasOvertaken ? 'has since been run' : outcome + (first ? `: ${first}` : '')}`,
+    ...details.map((line) => `  ${line}`),
+  ];
+}
+
+function describeTiming({ timing }: ScheduleStatus): string {
+  const day = timing.day === LAST_DAY ? 'the last day' : `day ${timing.day}`;
+  const time = [timing.hour, timing.minute].map((part) => String(part).padStart(2, '0')).join(':');
+  return `${day} of each month at ${time} ${timing.timeZone}, in ${timing.bills}`;
+}
