@@ -15,7 +15,13 @@ import { databaseUrl, httpUrl } from '../stack/addresses.js';
 import { basicEnvironment } from '../stack/environment.js';
 import { freePort } from '../stack/ports.js';
 import { preparePostgres } from '../stack/postgres-server.js';
-import { type Server, startProcess, stopProcess, untilReady } from '../stack/server-process.js';
+import {
+  type Server,
+  signal,
+  startProcess,
+  stopProcess,
+  untilReady,
+} from '../stack/server-process.js';
 import { VaultClient } from '../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 
@@ -43,7 +49,11 @@ const cleanups: (() => Promise<unknown>)[] = [() => rm(folder, { recursive: true
 async function serve(name: string, server: Server): Promise<void> {
   const started = startProcess(server, join(folder, `${name}.log`));
   const { identity } = started;
-  if (identity) cleanups.push(() => stopProcess(identity, 5000));
+  if (identity) {
+    cleanups.push(() => stopProcess(identity, 5000));
+    // A crash, such as a closed pipe, skips the cleanups.
+    process.once('exit', () => signal(identity, 'SIGINT'));
+  }
   await untilReady(name, server, started);
 }
 

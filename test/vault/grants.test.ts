@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { VaultClient } from '../../vault/client.js';
 import { createTestDatabase } from '../support/database.js';
-import { waitUntil } from '../support/wait.js';
 import { ADMIN_TOKEN, WORKER_TOKEN, billFor, caller, inDays, startRig } from './rig.js';
 
 const DECLINED = 'pm_card_chargeDeclined';
@@ -182,9 +181,14 @@ describe('opening and closing', () => {
 
   test('an expired grant mints nothing, and its key stays dead when it is reopened', async () => {
     const rig = await startRig();
-    await rig.admin.openGrant('g', { ...payments, expires_at: inDays(3 / 86_400) });
-    const key = caller(rig.vault.url, (await rig.worker.mintGrantKey('g')).vault_key);
-    await waitUntil(async () => (await key.create(billFor(0))).outcome === 'key_expired');
+    const key = await rig.grant([billFor(0)], 'g');
+    expect((await key.create(billFor(0))).outcome).toBe(200);
+    for (const table of ['grants', 'keys']) {
+      await rig.database.query(
+        `UPDATE billonce_vault.${table} SET expires_at = expires_at - interval '31 days'`,
+      );
+    }
+    expect((await key.create(billFor(0))).outcome).toBe('key_expired');
     await expect(rig.worker.mintGrantKey('g')).rejects.toMatchObject({ code: 'grant_closed' });
     await rig.grant([billFor(0)], 'g');
     expect((await key.create(billFor(0))).status).toBe(401);

@@ -29,6 +29,23 @@ describe('caps', () => {
     expect((await key.charge('c', 'cus_2')).body.period).toBe('lifetime');
   });
 
+  test('two replicas that check at the same instant cannot both take the last of a cap', async () => {
+    const rig = await startRig();
+    const key = await rig.mint({ lifetime_caps: { usd: 1000 } });
+    const other = caller((await rig.addVault()).url, key.vault_key);
+    // This lets both read the totals, and stops them where they would reserve.
+    const gate = await rig.database.connect();
+    await gate.query('BEGIN; LOCK billonce_vault.reservations IN EXCLUSIVE MODE');
+    const answers = Promise.all([key.charge('a', 'cus_0'), other.charge('b', 'cus_1')]);
+    const blocked = `SELECT FROM pg_stat_activity
+      WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%.admit(%'`;
+    await waitUntil(async () => (await rig.database.query(blocked)).rowCount === 2);
+    gate.release(true);
+
+    expect((await answers).map(({ outcome }) => outcome)).toContain('spend_cap_exceeded');
+    expect(await rig.stripe.payments()).toHaveLength(1);
+  });
+
   test('each currency needs a cap of its own', async () => {
     const key = await (await startRig()).mint({ daily_usd_cap: 100, lifetime_caps: { jpy: 600 } });
     const pay = async (name: string, currency: string) =>
@@ -122,7 +139,7 @@ describe('honest retries, with a cap that fits one payment', () => {
   });
 
   test('a timeout says to retry, and does not claim that nothing was sent', async () => {
-    const rig = await startRig({ upstreamTimeoutMs: 200 });
+    const rig = await startRig({ upstreamTimeoutMs: 2000 });
     const key = await rig.mint(tight);
     await rig.stripe.addFault({ kind: 'hold_reply' });
     const answer = await key.charge('a', 'cus_0');

@@ -77,11 +77,18 @@ BEGIN
     SELECT FROM reservations WHERE bill_key = bill.key AND budget = bill.grant_id AND state <> 'freed');
 END $$;
 
+-- Where these bills are stored. Given a list of keys, the planner may choose to read the whole grant.
+CREATE FUNCTION rows_of(of_grant text, bill_keys text[]) RETURNS tid[] LANGUAGE sql STABLE AS $$
+  SELECT array_agg((SELECT ctid FROM bills WHERE grant_id = of_grant AND key = wanted))
+  FROM unnest(bill_keys) wanted
+$$;
+
 -- Removes bills, and takes them off the grant's count and totals.
 CREATE FUNCTION remove_bills(from_grant text, bill_keys text[]) RETURNS void LANGUAGE plpgsql AS $$
 BEGIN
   WITH removed AS (
-    DELETE FROM bills WHERE grant_id = from_grant AND key = ANY (bill_keys) RETURNING currency, amount_minor
+    DELETE FROM bills WHERE ctid = ANY ((SELECT rows_of(from_grant, bill_keys))::tid[])
+    RETURNING currency, amount_minor
   ), counted AS (
     UPDATE grants SET bill_count = bill_count - (SELECT count(*) FROM removed) WHERE id = from_grant
   )
@@ -164,7 +171,7 @@ DECLARE
 BEGIN
   PERFORM take_turn();
   WITH marked AS (
-    UPDATE bills b SET withdrawn = true WHERE grant_id = from_grant AND key = ANY (bill_keys)
+    UPDATE bills b SET withdrawn = true WHERE ctid = ANY ((SELECT rows_of(from_grant, bill_keys))::tid[])
     RETURNING key, is_held(b) AS held
   )
   SELECT array_agg(key) INTO unheld FROM marked WHERE NOT held;
