@@ -113,13 +113,13 @@ export async function freezePlan(
            WHEN amount_minor = 0 THEN NULL
            WHEN absence IS NOT NULL THEN absence
            WHEN two_currencies THEN 'two_currencies'
-           WHEN amount_minor < minimum THEN 'below_minimum'
-           WHEN amount_minor > maximum THEN 'above_maximum'
+           WHEN amount_minor < ($4::jsonb -> currency -> 'minimum')::bigint THEN 'below_minimum'
+           WHEN amount_minor > ($4::jsonb -> currency -> 'maximum')::bigint THEN 'above_maximum'
          END AS obstacle,
-         payment_method IS NULL AND NOT details ? 'paymentMethod' AND amount_minor > 0 AS lacks_method,
-         reasons
-       FROM matched JOIN jsonb_to_recordset($4)
-         AS limits (currency text, minimum bigint, maximum bigint, reasons jsonb) USING (currency)
+         payment_method IS NULL AND NOT details ? 'paymentMethod' AND amount_minor > 0 AS lacks_method
+       FROM matched
+       -- Judged once, rather than again for each column that depends on it.
+       OFFSET 0
      )
      INSERT INTO billonce.plan_bills (plan_id, key, customer, label, alias, set_aside, lines,
        amount_minor, currency, details, payment_method, status, cause, reason)
@@ -132,7 +132,7 @@ export async function freezePlan(
        coalesce(obstacle, CASE WHEN lacks_method THEN 'no_method' END),
        CASE
          WHEN amount_minor = 0 THEN 'nothing is owed'
-         WHEN set_aside THEN (reasons ->> obstacle) || CASE WHEN has_open_bill
+         WHEN set_aside THEN ($4::jsonb -> currency -> 'reasons' ->> obstacle) || CASE WHEN has_open_bill
            THEN '. The bill that was approved earlier stands until you skip it' ELSE '' END
          WHEN lacks_method THEN $5
        END
@@ -144,12 +144,12 @@ export async function freezePlan(
       planId,
       series,
       period,
-      JSON.stringify(currencies.map((currency) => limitsOf(currency, matchedBy))),
+      Object.fromEntries(currencies.map((currency) => [currency, limitsOf(currency, matchedBy)])),
       NO_METHOD,
     ],
   );
   await transaction.query(
-    'ANALYZE billonce.plan_bills (plan_id, key, customer, alias, set_aside, status)',
+    'ANALYZE billonce.plan_bills (plan_id, key, customer, alias, set_aside, amount_minor, status)',
   );
 }
 
@@ -166,5 +166,5 @@ function limitsOf(currency: string, matchedBy: string): object {
     below_minimum: `below Stripe's minimum of ${money(minimum)}: add it to a later bill`,
     above_maximum: `above Stripe's maximum of ${money(maximum)}: bill some of the invoices under another --series`,
   };
-  return { currency, minimum, maximum, reasons };
+  return { minimum, maximum, reasons };
 }

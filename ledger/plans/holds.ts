@@ -21,40 +21,40 @@ const LOOK_ALIKE_SINCE = `now() - interval '${LOOK_ALIKE_DAYS} days'`;
 const SUSPECTS: Record<HoldGuard, (draft: Draft) => string> = {
   // An invoice on which this plan collects nothing cannot be collected twice by it.
   reused_reference: (draft) => `
+    WITH reused AS MATERIALIZED (
+      SELECT alias, reference, bills.key, customer, status, run_id FROM (
+        SELECT key, customer, status, run_id, jsonb_array_elements_text(
+          coalesce(details -> 'references', '[]')
+            || coalesce(closing #> '{terms,details,references}', '[]')) AS reference
+        FROM billonce.bills
+        WHERE NOT set_aside AND status NOT IN ('failed', 'cancelled', 'skipped', 'refunded')
+      ) AS bills
+      JOIN ${rowsOf(draft)} AS rows USING (reference) WHERE amount_minor > 0
+    )
     SELECT planned.key, 'invoice ' || reference || ' is already '
-      || CASE WHEN bills.status IN ('paid', 'disputed') THEN 'paid' ELSE 'being collected' END
-      || ' on the bill of ' || bills.customer || ' for ' || ${OTHER_RUN} AS finding
-    FROM (
-      SELECT key, customer, status, run_id, jsonb_array_elements_text(
-        coalesce(details -> 'references', '[]') || coalesce(closing #> '{terms,details,references}', '[]')
-      ) AS reference
-      FROM billonce.bills
-      WHERE NOT set_aside AND status NOT IN ('failed', 'cancelled', 'skipped', 'refunded')
-    ) AS bills
-    JOIN billonce.runs ON runs.id = run_id
-    JOIN ${rowsOf(draft)} AS rows USING (reference)
-    JOIN planned ON coalesce(planned.alias, planned.customer) = rows.alias
-    WHERE rows.amount_minor > 0 AND bills.key <> planned.key`,
+      || CASE WHEN reused.status IN ('paid', 'disputed') THEN 'paid' ELSE 'being collected' END
+      || ' on the bill of ' || reused.customer || ' for ' || ${OTHER_RUN} AS finding
+    FROM reused JOIN billonce.runs ON runs.id = run_id
+    JOIN planned ON coalesce(planned.alias, planned.customer) = reused.alias
+    WHERE reused.key <> planned.key`,
 
   // A stray with this bill's own key is this very payment, which the run adopts.
   look_alike: () => `
-    SELECT planned.key, finding FROM planned JOIN (
-      SELECT key, customer, amount_minor, currency,
-        CASE WHEN status IN ${BEING_COLLECTED} THEN 'the same amount is being collected'
-          ELSE 'the customer paid the same amount on ' || ${day('paid_at')}
-        END || ' for ' || ${OTHER_RUN} AS finding
-      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-      WHERE status IN ${BEING_COLLECTED}
-        OR (status IN ('paid', 'disputed') AND paid_at > ${LOOK_ALIKE_SINCE})
-      UNION ALL
-      SELECT bill_key, customer, amount_minor, currency,
-        'the customer paid the same amount on ' || ${day('created_at')} || ' (' || payment_intent
-          || CASE WHEN bill_key IS NULL THEN ') outside billonce' ELSE ') for another period or series' END
-      FROM billonce.strays
-      WHERE status IN ('succeeded', 'processing') AND refunded_minor < amount_minor
-        AND created_at > ${LOOK_ALIKE_SINCE}
-    ) AS payments USING (customer, amount_minor, currency)
-    WHERE payments.key IS DISTINCT FROM planned.key`,
+    SELECT planned.key,
+      CASE WHEN bills.status IN ${BEING_COLLECTED} THEN 'the same amount is being collected'
+        ELSE 'the customer paid the same amount on ' || ${day('paid_at')}
+      END || ' for ' || ${OTHER_RUN} AS finding
+    FROM planned JOIN billonce.bills USING (customer, amount_minor, currency)
+    JOIN billonce.runs ON runs.id = run_id
+    WHERE bills.key <> planned.key AND (bills.status IN ${BEING_COLLECTED}
+      OR (bills.status IN ('paid', 'disputed') AND paid_at > ${LOOK_ALIKE_SINCE}))
+    UNION ALL
+    SELECT key, 'the customer paid the same amount on ' || ${day('created_at')}
+      || ' (' || payment_intent || ') '
+      || CASE WHEN bill_key IS NULL THEN 'outside billonce' ELSE 'for another period or series' END
+    FROM planned JOIN billonce.strays USING (customer, amount_minor, currency)
+    WHERE bill_key IS DISTINCT FROM key AND strays.status IN ('succeeded', 'processing')
+      AND refunded_minor < amount_minor AND created_at > ${LOOK_ALIKE_SINCE}`,
 
   // A match that was itself held, and never released, vouches for nothing.
   changed_match: () => `

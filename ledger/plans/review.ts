@@ -99,7 +99,8 @@ export async function findPlan(database: Queryable, planId: string): Promise<Pla
 export async function effectTotals(database: Queryable, planId: string): Promise<EffectTotal[]> {
   const { rows } = await database.query<EffectTotal>(
     `SELECT currency, status, effect, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
-     FROM ${OUTLOOK} AS outlook GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+     -- The fence keeps PostgreSQL from expecting a group for each bill, and sorting them all.
+     FROM (SELECT * FROM ${OUTLOOK} AS outlook OFFSET 0) AS outlook GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
     [planId],
   );
   return rows;
