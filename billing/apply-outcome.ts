@@ -1,5 +1,5 @@
 import type { Bill, Closing, Ticket } from './bill.js';
-import { judgeDecline } from './declines.js';
+import { judgeDecline, needsAuthentication } from './declines.js';
 import { type Outcome, isNews } from './outcome.js';
 import { isFinal, wasPaid } from './statuses.js';
 
@@ -18,6 +18,7 @@ const LOOK_AGAIN_MS = 24 * 3_600_000;
 const MAX_DOUBLINGS = 5;
 
 export const NO_METHOD = 'the customer has no default payment method';
+const BARRED = 'an earlier try was declined for good: a new payment method is needed';
 
 /** The bill after one turn. The same object comes back if the outcome is too late to matter. */
 export function applyOutcome(bill: Bill, ticket: Ticket, outcome: Outcome, timing: Timing): Bill {
@@ -90,7 +91,11 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
     ...answered(bill),
     charge,
     paymentMethod: null,
-    declined: { paymentMethod, times },
+    declined: {
+      paymentMethod,
+      times,
+      ...(needsAuthentication(decline) && { toAuthenticate: true as const }),
+    },
   };
   const verdict = judgeDecline(decline, times, timing.retryGapsMs);
   if ('retryInMs' in verdict) {
@@ -124,7 +129,8 @@ function withoutMethod(bill: Bill, timing: Timing): Bill {
   if (bill.status === 'unknown') {
     return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
   }
-  const reason = (bill.declined ?? bill.barredMethods[0]) ? bill.reason : NO_METHOD;
+  // A correction or a new approval clears the reason, but not what the method did.
+  const reason = (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? BARRED) : NO_METHOD;
   const dueAtMs = timing.nowMs + LOOK_AGAIN_MS;
   return { ...next, status: 'needs_customer', reason, faults: 0, dueAtMs };
 }
@@ -151,7 +157,10 @@ function close(bill: Bill, { nowMs }: Timing): Bill {
 
 function withoutIntent(bill: Bill, canceled: string): Bill {
   const canceledIntents = [...bill.canceledIntents, canceled];
-  return { ...bill, paymentIntent: null, charge: null, canceledIntents };
+  // The customer can authenticate a later PaymentIntent only if their method is tried on it.
+  const freed = bill.declined?.toAuthenticate && bill.declined.paymentMethod;
+  const barredMethods = bill.barredMethods.filter((method) => method !== freed);
+  return { ...bill, paymentIntent: null, charge: null, canceledIntents, barredMethods };
 }
 
 /** The PaymentIntent is as it was. */

@@ -56,7 +56,7 @@ export interface Bill extends RunName {
   paymentMethod: string | null;
 
   /** Declines in a row on one payment method, immediate and late alike. */
-  declined: { paymentMethod: string; times: number } | null;
+  declined: { paymentMethod: string; times: number; toAuthenticate?: true } | null;
   /** Methods that must not be tried again for this bill. */
   barredMethods: string[];
   /** Turns in a row that ended without an answer. It sets the wait before the next. */

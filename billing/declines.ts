@@ -69,7 +69,7 @@ export function judgeDecline(
   times: number,
   retryGapsMs: readonly number[],
 ): DeclineVerdict {
-  if (NEEDS_AUTHENTICATION.has(decline.code)) {
+  if (needsAuthentication(decline)) {
     return { waitsFor: 'the customer must authenticate the payment', bar: true };
   }
   if (isHard(decline)) return { waitsFor: 'a new payment method is needed', bar: true };
@@ -82,6 +82,10 @@ export function judgeDecline(
     return { retryInMs: Math.max(gapMs, 24 * HOUR_MS) };
   }
   return { retryInMs: PASSING.has(decline.code) && times === 1 ? Math.min(gapMs, HOUR_MS) : gapMs };
+}
+
+export function needsAuthentication({ code }: Decline): boolean {
+  return NEEDS_AUTHENTICATION.has(code);
 }
 
 function isHard({ code, adviceCode = '', networkAdviceCode = '' }: Decline): boolean {
