@@ -4,6 +4,7 @@ import type { ActivityContext } from './context.js';
 
 /** One pass of the poller. It is safe to run twice, or beside a timed-out copy of itself. */
 export async function pollEvents(context: ActivityContext): Promise<void> {
-  if (await areEventsDue(context)) await readEvents(context);
+  if (!(await areEventsDue(context))) return;
+  await readEvents(context);
   await heedNotices(context);
 }

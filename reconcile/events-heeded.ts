@@ -31,6 +31,7 @@ export async function heedNotices(context: Following): Promise<void> {
       await context.wake(run);
     }
     await dropNotices(context.database, done);
+    // So many failures are an outage, and the rest would fail too.
     if (failures.length >= PAGE_SIZE) break;
     afterId = notices.at(-1)?.id;
   }
