@@ -1,7 +1,5 @@
 import { mkdir } from 'node:fs/promises';
 import { execa } from 'execa';
-import Long from 'long';
-import { DAY_MS, SECOND_MS } from '../platform/duration.js';
 import { type Environment, readSettings } from '../platform/settings.js';
 import { grpcAddress, httpUrl } from './addresses.js';
 import { basicEnvironment } from './environment.js';
@@ -10,8 +8,8 @@ import { findTemporal } from './programs/temporal.js';
 import { type Server, answersOk } from './server-process.js';
 
 /** The dev server's own retention is a day. A run's histories should outlast the next month-end. */
-const RETENTION_MS = 45 * DAY_MS;
-const CALL_TIMEOUT_MS = 10 * SECOND_MS;
+const RETENTION = '45d';
+const CALL_TIMEOUT_MS = 30_000;
 const NO_NEWS_FLAG = '--ui-disable-news-fetch';
 
 /** These can lose the last commits in a power cut, which is safe: the ledger is the truth. */
@@ -65,25 +63,21 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
     env,
     async isReady() {
       if (!(await answersOk(`${httpUrl(uiPort)}/api/v1/settings`))) return false;
-      await extendRetention(port, namespace);
+      const update = [
+        'operator',
+        'namespace',
+        'update',
+        `--retention=${RETENTION}`,
+        `--address=${grpcAddress(port)}`,
+        `--namespace=${namespace}`,
+      ];
+      // With a HOME of its own, the CLI finds none of the user's profiles and their credentials.
+      await execa(command, [...args, ...update], {
+        env: { PATH: environment.PATH, HOME: folder },
+        extendEnv: false,
+        timeout: CALL_TIMEOUT_MS,
+      });
       return true;
     },
   };
-}
-
-async function extendRetention(port: number, namespace: string): Promise<void> {
-  const { Connection } = await import('@temporalio/client');
-  const connection = Connection.lazy({ address: grpcAddress(port) });
-  try {
-    await connection.withDeadline(Date.now() + CALL_TIMEOUT_MS, () =>
-      connection.workflowService.updateNamespace({
-        namespace,
-        config: {
-          workflowExecutionRetentionTtl: { seconds: new Long(RETENTION_MS / SECOND_MS) },
-        },
-      }),
-    );
-  } finally {
-    await connection.close();
-  }
 }
