@@ -43,9 +43,12 @@ export async function isWorkflowOpen(
   client: Client,
   settings: Settings,
   run: RunName,
+  ...within: string[]
 ): Promise<boolean> {
   try {
-    const handle = client.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, run));
+    const handle = client.workflow.getHandle(
+      workflowIdOf(settings.BILLONCE_TASK_QUEUE, run, ...within),
+    );
     const { status } = await client.withDeadline(Date.now() + ASK_MS, () => handle.describe());
     return status.name === 'RUNNING';
   } catch (error) {
