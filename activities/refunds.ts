@@ -1,1 +1,68 @@
-export {};
+import { cancellationSignal } from '@temporalio/activity';
+import pMap from 'p-map';
+import { refundGrantId } from '../billing/refund.js';
+import type { RunName } from '../billing/run.js';
+import { dueRefunds, refundOutlookOf, wakeDecidedRefunds } from '../ledger/refunds.js';
+import { findRun, lockRun } from '../ledger/runs.js';
+import { inTransaction } from '../platform/database.js';
+import type { ActivityContext } from './context.js';
+import { takeRefundTurn } from './refund-turn.js';
+
+export type RefundSurvey = { next: 'refund' | 'finish' } | { next: 'wait'; waitMs: number };
+
+const REFUNDS_PER_PAGE = 500;
+
+/** What the run's refunds need next. */
+export async function surveyRefunds(
+  { database, settings }: ActivityContext,
+  name: RunName,
+): Promise<RefundSurvey> {
+  const run = await findRun(database, name);
+  if (run === undefined) return { next: 'finish' };
+  await wakeDecidedRefunds(database, run);
+  const { anyOpen, anySettling, waitMs } = await refundOutlookOf(database, run);
+  if (!anyOpen) return { next: 'finish' };
+  if (waitMs !== null && waitMs <= 0) return { next: 'refund' };
+  // Nothing signals that a payment has been decided, so the ledger is read again now and then.
+  const longestMs = anySettling ? settings.BILLONCE_SETTLE_WAIT : settings.BILLONCE_POLL_INTERVAL;
+  return { next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
+}
+
+/** Gives a page of due refunds one turn each, and says whether more may be due. */
+export async function refundPage(context: ActivityContext, name: RunName): Promise<boolean> {
+  const { database, settings, vault } = context;
+  const run = await findRun(database, name);
+  if (run === undefined) return false;
+  const size = settings.BILLONCE_PAGE_SIZE ?? REFUNDS_PER_PAGE;
+  const due = await dueRefunds(database, run, size);
+  const readAtMs = Date.now();
+  // If the vault cannot say, each turn meets the same trouble and records it where a person looks.
+  const { concurrency } = await vault.info().catch(() => ({ concurrency: 1 }));
+
+  const signals = [cancellationSignal(), context.stopping];
+  await pMap(
+    due,
+    async (refund) => {
+      if (signals.some(({ aborted }) => aborted)) return;
+      await takeRefundTurn(context, run, refund, () => refund.nowMs + Date.now() - readAtMs);
+    },
+    { concurrency },
+  );
+  // Another worker takes up what is still due.
+  for (const signal of signals) signal.throwIfAborted();
+  return due.length === size;
+}
+
+/** Closes the refunds' grant if every refund is still final, and says whether it was. */
+export function finishRefunds(
+  { database, vault }: ActivityContext,
+  name: RunName,
+): Promise<boolean> {
+  return inTransaction(database, async (transaction) => {
+    await lockRun(transaction, name);
+    const run = await findRun(transaction, name);
+    if (run !== undefined && (await refundOutlookOf(transaction, run)).anyOpen) return false;
+    await vault.closeGrant(refundGrantId(name));
+    return true;
+  });
+}

@@ -1,1 +1,35 @@
-export {};
+import { condition, continueAsNew, setHandler, workflowInfo } from '@temporalio/workflow';
+import type { RunName } from '../billing/run.js';
+import { wakeSignal } from './messages.js';
+import { patiently } from './patient-activities.js';
+
+const HISTORY_LIMIT = 3000;
+
+export interface RefundInput extends RunName {
+  /** The length of history at which the workflow continues as new. */
+  historyLimit?: number;
+}
+
+/**
+ * Drives a period's refunds until each is final. All that it does follows from the ledger, so
+ * terminating or resetting it loses nothing.
+ */
+export async function refundPayments(input: RefundInput): Promise<void> {
+  const { series, period, historyLimit = HISTORY_LIMIT } = input;
+  const run = { series, period };
+  const heard = { wakes: 0 };
+  setHandler(wakeSignal, () => void heard.wakes++, {
+    description: 'Read the ledger again now. Takes no input.',
+  });
+
+  let moreAreDue = false;
+  while (workflowInfo().historyLength <= historyLimit) {
+    const { wakes } = heard;
+    const woken = (): boolean => heard.wakes > wakes;
+    const survey = moreAreDue ? undefined : await patiently.surveyRefunds(run);
+    if (survey?.next === 'wait') await condition(woken, survey.waitMs);
+    else if (survey?.next !== 'finish') moreAreDue = await patiently.refundPage(run);
+    else if ((await patiently.finishRefunds(run)) && !woken()) return;
+  }
+  await continueAsNew<typeof refundPayments>(input);
+}

@@ -1,0 +1,126 @@
+import pMap from 'p-map';
+import { amountProblem, formatMoney, parseMoney } from '../billing/money.js';
+import { type SeenRefund, WHOLE } from '../billing/refund.js';
+import type { RunName } from '../billing/run.js';
+import { searchStripe } from '../intake/search-stripe.js';
+import { findDrivenRun } from '../ledger/driving.js';
+import type { RefundScope } from '../ledger/refund-requests.js';
+import {
+  type ChosenBill,
+  type Effect,
+  type Tally,
+  chosenBills,
+  tallyEffects,
+} from '../ledger/refund-views.js';
+import { RESTORED, haltForApproval } from '../ledger/runs.js';
+import { Refusal } from '../platform/errors.js';
+import { adoptStrays, earliestPaymentMs } from '../reconcile/adopt-strays.js';
+import { type Books, LOOKS_AT_ONCE } from '../reconcile/books.js';
+import { refreshReversals } from '../reconcile/refresh-bill.js';
+import { requireRun } from './status.js';
+
+export interface RefundRequest extends RunName {
+  /** None means the whole period. */
+  customers: string[];
+  /** In major units, as it was typed. Without it, all that is left is refunded. */
+  amount?: string;
+  /** Which of the bill's partial refunds this is. The first, unless given. */
+  part?: number;
+}
+
+export interface RefundPreview {
+  scope: RefundScope;
+  /** Of a partial refund. */
+  amountMinor?: number;
+  effects: Tally<Effect>[];
+}
+
+/** Checks a request and says what it would do. It records what Stripe proves, and moves no money. */
+export async function previewRefunds(books: Books, request: RefundRequest): Promise<RefundPreview> {
+  const { database } = books;
+  const { amount, part = amount === undefined ? WHOLE : 1 } = request;
+  const customers = [...new Set(request.customers)];
+  if (amount === undefined && part !== WHOLE) throw new Refusal('--part needs --amount.');
+  if (amount !== undefined && customers.length !== 1) {
+    throw new Refusal('--amount refunds a part of one bill. Name exactly one customer.');
+  }
+  const run = await requireRun(database, request);
+  const scope = { run, part, customers: customers.length > 0 ? customers : null };
+  await adoptForgottenPayments(books, run);
+
+  const bills = await requireBills(books, scope);
+  const listed = await pMap(bills, ({ key }) => refreshReversals(books, key), {
+    concurrency: LOOKS_AT_ONCE,
+  });
+  const [bill] = amount === undefined ? [] : await chosenBills(database, scope);
+  const amountMinor = bill && partialAmount(bill, amount ?? '', part, listed[0]?.refunds ?? []);
+  return { scope, amountMinor, effects: await tallyEffects(database, scope, amountMinor) };
+}
+
+export async function requireBills(
+  { database }: Pick<Books, 'database'>,
+  scope: RefundScope,
+): Promise<ChosenBill[]> {
+  if (scope.customers === null) return [];
+  const bills = await chosenBills(database, scope);
+  const found = new Set(bills.map(({ customer }) => customer));
+  const missing = scope.customers.filter((customer) => !found.has(customer));
+  if (missing.length === 0) return bills;
+  throw new Refusal(
+    `These have no bill for ${scope.run.period} in series ${scope.run.series}, so nothing was done. ` +
+      'Name each customer by its Stripe id:',
+    missing,
+  );
+}
+
+/** Another amount under the same part is more likely a correction than a second refund. */
+export function refuseOtherAmount(
+  bill: ChosenBill,
+  part: number,
+  amountMinor: number,
+  earlierMinor = bill.askedMinor,
+): void {
+  if (earlierMinor === null || earlierMinor === amountMinor) return;
+  const earlier = formatMoney({ amountMinor: earlierMinor, currency: bill.currency });
+  throw new Refusal(
+    `${bill.customer} already has a partial refund of ${earlier} for this period. ` +
+      `To give a further one, add --part ${part + 1}.`,
+  );
+}
+
+/** A ledger that may have been restored can have a paid bill down as unpaid. */
+async function adoptForgottenPayments(books: Books, name: RunName): Promise<void> {
+  const { database, gateway } = books;
+  const run = await findDrivenRun(database, name);
+  if (run === undefined || run.verifiedIn === run.incarnation) return;
+  await searchStripe(database, gateway, earliestPaymentMs(run));
+  await adoptStrays(books, run, {
+    unpaidToo: false,
+    onPaying: async () => {
+      if (run.verifiedIn !== null) await haltForApproval(database, run, RESTORED);
+    },
+  });
+}
+
+function partialAmount(bill: ChosenBill, text: string, part: number, listed: SeenRefund[]): number {
+  const money = parseMoney(text, bill.currency);
+  if ('problem' in money) throw new Refusal(`--amount: ${money.problem}.`);
+  const problem = money.amountMinor > 0 ? amountProblem(money) : 'it must be above zero';
+  if (problem) throw new Refusal(`--amount: ${problem}.`);
+
+  const live = listed.filter(({ status }) => status !== 'failed');
+  const earlierMinor =
+    live.find(({ key }) => key === bill.refundKey)?.amountMinor ?? bill.askedMinor;
+  refuseOtherAmount(bill, part, money.amountMinor, earlierMinor);
+  if (earlierMinor !== null) return earlierMinor;
+
+  if (bill.status !== 'paid' && bill.status !== 'processing' && bill.status !== 'unknown') {
+    throw new Refusal(`The bill of ${bill.customer} is ${bill.status}: no part can be refunded.`);
+  }
+  const goneMinor = live.reduce((sum, { amountMinor }) => sum + amountMinor, bill.promisedMinor);
+  const left = { ...money, amountMinor: Math.max(bill.amountMinor - goneMinor, 0) };
+  if (money.amountMinor <= left.amountMinor) return money.amountMinor;
+  throw new Refusal(
+    `${formatMoney(money)} is more than the ${formatMoney(left)} that is left of this payment.`,
+  );
+}

@@ -1,0 +1,156 @@
+import type { Client } from '@temporalio/client';
+import pRetry from 'p-retry';
+import { WHOLE, refundGrantId } from '../billing/refund.js';
+import type { RunName } from '../billing/run.js';
+import { closeOvertakenBills } from '../ledger/closing.js';
+import { skipBills } from '../ledger/interventions.js';
+import {
+  type RefundScope,
+  type Requester,
+  noteEvent,
+  refundApprovals,
+  requestRefunds,
+  stopSomeRefunds,
+} from '../ledger/refund-requests.js';
+import { chosenBills } from '../ledger/refund-views.js';
+import { refundOutlookOf } from '../ledger/refunds.js';
+import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
+import { type Database, type Transaction, inTransaction } from '../platform/database.js';
+import { DAY_MS } from '../platform/duration.js';
+import type { Settings } from '../platform/settings.js';
+import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
+import { searchAttributesOf, wakeSignal, workflowIdOf } from '../workflows/messages.js';
+import type { refundPayments } from '../workflows/refund-payments.js';
+import type { Connections } from './connections.js';
+import { type RefundPreview, refuseOtherAmount } from './refund-preview.js';
+import { requireRun } from './status.js';
+import { isWorkflowOpen, wakeRun, withSearchAttributes } from './workflow.js';
+
+/** The key outlasts the collection window by this much, for a debit that was sent at its end. */
+const KEY_GRACE_MS = 45 * DAY_MS;
+const WORKFLOW = 'refunds';
+
+/** Stops collecting the bills, approves their refunds and starts on them. Safe to repeat. */
+export async function startRefunds(
+  connections: Connections,
+  preview: RefundPreview,
+  by: Requester,
+): Promise<void> {
+  const { database, settings } = connections;
+  const { scope } = preview;
+  // Connected first, so that a Temporal that is down leaves nothing half approved.
+  const temporal = await connections.temporal();
+  if (scope.part === WHOLE) await stopCollecting(database, scope, by);
+  await inTransaction(database, (transaction) => approve(connections, transaction, preview, by));
+
+  await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
+  // It is the run that cancels PaymentIntents, and follows the payments that are in flight.
+  if ((await requireRun(database, scope.run)).finishedAt !== null) return;
+  await pRetry(() => wakeRun(temporal, settings, scope.run), { retries: 3 });
+}
+
+/** Once this returns, no refund of the period leaves for Stripe. Says how many it held back. */
+export async function stopRefunds(
+  { database, vault }: Connections,
+  run: Run,
+  by: Requester,
+): Promise<number> {
+  const grantId = refundGrantId(run);
+  // At once, and again under the lock, in case an approval was under way.
+  await vault.closeGrant(grantId);
+  return inTransaction(database, async (transaction) => {
+    await lockRun(transaction, run);
+    await vault.closeGrant(grantId);
+    let stopped = 0;
+    for (;;) {
+      const keys = await stopSomeRefunds(transaction, run, by, MAX_BILLS_PER_PAGE);
+      if (keys.length === 0) break;
+      // A later refund for someone else reopens the grant.
+      await vault.withdrawGrantBills(grantId, keys);
+      stopped += keys.length;
+    }
+    if (stopped > 0) await noteEvent(transaction, run, 'refunds stopped', by);
+    return stopped;
+  });
+}
+
+/** False if Temporal cannot be asked: the ledger's word then stands. */
+export async function hasLostRefundWorkflow(connections: Connections, run: Run): Promise<boolean> {
+  const { database, settings } = connections;
+  if (!settings.TEMPORAL_ADDRESS) return false;
+  const isOpen = await connections
+    .temporal()
+    .then((temporal) => isWorkflowOpen(temporal, settings, run, WORKFLOW))
+    .catch(() => true);
+  return !isOpen && (await refundOutlookOf(database, run)).anyOpen;
+}
+
+/** Afterwards each bill in scope is closed, or holds the last PaymentIntent that it will have. */
+async function stopCollecting(
+  database: Database,
+  scope: RefundScope,
+  by: Requester,
+): Promise<void> {
+  const { run, customers } = scope;
+  const undone = { ...by, reason: by.reason ?? `undone by ${by.actor}` };
+  if (customers === null) await changeRunState(database, run, 'cancel', undone);
+  await inTransaction(database, async (transaction) => {
+    await lockRun(transaction, run);
+    if (customers === null) {
+      let afterSeq: number | undefined = 0;
+      while (afterSeq !== undefined)
+        afterSeq = await closeOvertakenBills(transaction, run, afterSeq);
+    } else {
+      // Skipped, since a rerun of the file would reopen a bill that was only cancelled.
+      const keys = (await chosenBills(transaction, scope)).map(({ key }) => key);
+      await skipBills(transaction, keys, undone);
+    }
+  });
+}
+
+/** The vault goes before the commit: a grant with no refunds behind it gives nothing back. */
+async function approve(
+  { vault, settings }: Connections,
+  transaction: Transaction,
+  { scope, amountMinor }: RefundPreview,
+  by: Requester,
+): Promise<void> {
+  const { run, part } = scope;
+  await lockRun(transaction, run);
+  if (amountMinor !== undefined) {
+    for (const bill of await chosenBills(transaction, scope)) {
+      refuseOtherAmount(bill, part, amountMinor);
+    }
+  }
+  await requestRefunds(transaction, scope, amountMinor, by);
+
+  const grantId = refundGrantId(run);
+  const lifetimeMs = settings.BILLONCE_COLLECTION_WINDOW + KEY_GRACE_MS;
+  await vault.openGrant(grantId, {
+    kind: 'refunds',
+    label: `${run.series}-refunds-${run.period}`,
+    expires_at: new Date(Date.now() + lifetimeMs).toISOString(),
+  });
+  for await (const page of refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE)) {
+    await vault.putGrantBills(grantId, page);
+  }
+}
+
+async function wakeRefunds(
+  client: Client,
+  { BILLONCE_TASK_QUEUE: taskQueue }: Settings,
+  { series, period }: RunName,
+): Promise<void> {
+  const run = { series, period };
+  await withSearchAttributes(client, () =>
+    client.workflow.signalWithStart<typeof refundPayments>('refundPayments', {
+      workflowId: workflowIdOf(taskQueue, run, WORKFLOW),
+      taskQueue,
+      args: [run],
+      signal: wakeSignal.name,
+      signalArgs: [],
+      typedSearchAttributes: searchAttributesOf(run),
+      staticSummary: `Refunds of ${period} in series \`${series}\``,
+    }),
+  );
+}

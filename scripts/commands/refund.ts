@@ -1,0 +1,127 @@
+import { InvalidArgumentError, Option } from 'commander';
+import { WHOLE } from '../../billing/refund.js';
+import type { RunName } from '../../billing/run.js';
+import type { ReportScope } from '../../ledger/refund-views.js';
+import { actor } from '../../platform/actor.js';
+import { Refusal, messageOf } from '../../platform/errors.js';
+import { untilInterrupted } from '../../platform/signals.js';
+import {
+  type Connections,
+  EVERY_SERVICE,
+  checkAccount,
+  required,
+  withConnections,
+} from '../../runs/connections.js';
+import { hasLostRefundWorkflow, startRefunds, stopRefunds } from '../../runs/refund.js';
+import { previewRefunds, requireBills } from '../../runs/refund-preview.js';
+import { type RefundReport, reportRefunds, waitForRefunds } from '../../runs/refund-report.js';
+import { runArguments, runNameFrom } from '../../runs/run-name.js';
+import { requireRun } from '../../runs/status.js';
+import { ExitCode } from '../exit-code.js';
+import { requireConsent } from '../output/ask.js';
+import { formatCount, plural } from '../output/format.js';
+import { ProgressBar } from '../output/progress.js';
+import { previewLines, questionFor, reportLines } from '../output/refunds.js';
+import { print, printJson, say } from '../output/terminal.js';
+import { type RunFlags, commandOnRun } from '../run-options.js';
+
+interface Flags extends RunFlags {
+  amount?: string;
+  part?: number;
+  reason?: string;
+  yes?: true;
+  status?: true;
+  stop?: true;
+}
+
+export const command = commandOnRun('refund')
+  .argument('[customers...]', 'Stripe customer ids; with none, the whole period')
+  .option('--amount <amount>', "refund only this much of one customer's bill, such as 12.50")
+  .option('--part <number>', 'with --amount: 2 for a second partial refund, and so on', partFrom)
+  .option('--reason <text>', 'why, for the record')
+  .option('--yes', 'do not ask')
+  .addOption(
+    new Option('--status', 'only show where the refunds stand').conflicts([
+      'amount',
+      'part',
+      'stop',
+    ]),
+  )
+  .addOption(
+    new Option('--stop', "stop the period's refunds that have not left").conflicts([
+      'amount',
+      'part',
+    ]),
+  )
+  .action(async (period: string, named: string[], flags: Flags) => {
+    const name = runNameFrom(period, flags.series);
+    const customers = named.map((customer) => customer.trim());
+    const act = flags.stop ? stop : flags.status ? status : refund;
+    const report = await act(name, customers, flags);
+    if (flags.json) printJson(report);
+    else for (const line of reportLines(report)) print(line);
+    if (report.personNeeded && !flags.stop) process.exitCode = ExitCode.personNeeded;
+  });
+
+function refund(name: RunName, customers: string[], flags: Flags): Promise<RefundReport> {
+  return withConnections(EVERY_SERVICE, async (connections) => {
+    required(connections.settings, 'BILLONCE_VAULT_TOKEN');
+    const { livemode, account } = await checkAccount(connections);
+    const request = { ...name, customers, amount: flags.amount, part: flags.part };
+    const preview = await previewRefunds(await connections.books(), request);
+
+    for (const line of previewLines(preview)) say(line);
+    if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
+    await requireConsent(questionFor(preview), flags.yes);
+
+    await startRefunds(connections, preview, { actor: actor(), reason: flags.reason });
+    await follow(connections, preview.scope);
+    say();
+    return reportRefunds(connections.database, preview.scope);
+  });
+}
+
+function status(name: RunName, customers: string[]): Promise<RefundReport> {
+  return withConnections(['database'], async (connections) => {
+    const run = await requireRun(connections.database, name);
+    const scope = { run, customers: customers.length > 0 ? customers : null };
+    await requireBills(connections, { ...scope, part: WHOLE });
+    const report = await reportRefunds(connections.database, { ...scope, part: null });
+    if (!(await hasLostRefundWorkflow(connections, run))) return report;
+    say('The refund workflow was terminated or lost. Run the refund command again.', 'yellow');
+    return { ...report, personNeeded: true };
+  });
+}
+
+function stop(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
+  if (customers.length > 0) {
+    throw new Refusal("--stop stops all of the period's refunds. Name no customer.");
+  }
+  return withConnections(['database', 'vault'], async (connections) => {
+    const run = await requireRun(connections.database, name);
+    const stopped = await stopRefunds(connections, run, { actor: actor(), reason });
+    say(`Stopped ${plural(stopped, 'refund')}. No new one can leave for Stripe.`);
+    return reportRefunds(connections.database, { run, customers: null, part: null });
+  });
+}
+
+/** Ctrl-C only stops the watching. */
+async function follow(connections: Connections, scope: ReportScope): Promise<void> {
+  const detach = new AbortController();
+  void untilInterrupted().then(() => detach.abort());
+  const bar = new ProgressBar();
+  const finished = await waitForRefunds(connections, scope, {
+    signal: detach.signal,
+    onProgress: (tried, total) => bar.note(`${formatCount(tried)}/${formatCount(total)} tried`),
+    onTrouble: (error) => bar.note(`Waiting for the ledger: ${messageOf(error)}`),
+  });
+  bar.clear();
+  if (finished) return;
+  const stopping = `billonce refund ${runArguments(scope.run)} --stop`;
+  say(`Detached. The refunds go on; to stop them: ${stopping}`, 'yellow');
+}
+
+function partFrom(text: string): number {
+  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+}

@@ -1,0 +1,97 @@
+import { formatMoney } from '../../billing/money.js';
+import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../billing/refund.js';
+import type { Effect } from '../../ledger/refund-views.js';
+import type { RefundPreview } from '../../runs/refund-preview.js';
+import type { RefundReport } from '../../runs/refund-report.js';
+import { formatCount, plural } from './format.js';
+import { tableLines } from './table.js';
+
+const EFFECTS: Record<Effect, string> = {
+  refund: 'Refund',
+  refund_again: 'Refund again, after a refund that failed',
+  refund_if_paid: 'Refund if the payment in flight succeeds',
+  stop: 'Stop collecting',
+  refunded: 'Leave: already refunded',
+  disputed: 'Leave: disputed',
+  unpaid: 'Leave: never paid',
+};
+
+const MEANINGS: Record<RefundStatus, string> = {
+  waiting: 'sent by itself once it can be',
+  unknown: 'no answer yet; it is being settled',
+  pending: 'on its way; Stripe has not finished it',
+  succeeded: '',
+  failed: 'run the command again to ask again',
+  dropped: 'nothing to refund',
+  stopped: 'run the command again to go on',
+};
+
+export function previewLines({ scope, effects }: RefundPreview): string[] {
+  const rows = Object.entries(EFFECTS).flatMap(([effect, label]) =>
+    effects
+      .filter(({ kind }) => kind === effect)
+      .map((tally) => [label, formatCount(tally.count), formatMoney(tally)]),
+  );
+  return [
+    `Refunds for ${scope.run.series} ${scope.run.period}`,
+    ...tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']),
+    '',
+    consequenceOf(scope),
+  ];
+}
+
+function consequenceOf({ customers, part }: RefundPreview['scope']): string {
+  if (part !== WHOLE) {
+    return `This is partial refund ${part} of the bill, and is made once. A further one needs --part ${part + 1}.`;
+  }
+  return customers === null
+    ? 'The run is cancelled, and whatever it has collected by then is refunded.'
+    : 'No rerun of the period will charge these customers.';
+}
+
+export function questionFor({ effects }: RefundPreview): string {
+  const refunds = effects.filter(
+    ({ kind }) => kind === 'refund' || kind === 'refund_again' || kind === 'refund_if_paid',
+  );
+  const totals = new Map<string, number>();
+  for (const { currency, amountMinor } of refunds) {
+    totals.set(currency, (totals.get(currency) ?? 0) + amountMinor);
+  }
+  const count = refunds.reduce((sum, tally) => sum + tally.count, 0);
+  if (count === 0) return 'Nothing new would be refunded. Go ahead anyway?';
+  const sums = [...totals].map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }));
+  return `Refund ${plural(count, 'customer')} ${sums.join(' + ')}? This cannot be undone.`;
+}
+
+export function reportLines({
+  series,
+  period,
+  counts,
+  totals,
+  exceptions,
+}: RefundReport): string[] {
+  const rows = REFUND_STATUSES.filter((status) => status in counts).map((status) => [
+    status,
+    formatCount(counts[status] ?? 0),
+    Object.entries(totals)
+      .flatMap(([currency, { [status]: amountMinor }]) =>
+        amountMinor === undefined ? [] : formatMoney({ amountMinor, currency }),
+      )
+      .join(' + '),
+    MEANINGS[status],
+  ]);
+  if (rows.length === 0) return [`${series} ${period}: no refunds.`];
+  const details = exceptions.map((refund) => [
+    refund.customer,
+    refund.status,
+    formatMoney(refund),
+    refund.detail ?? refund.stripeRefund ?? '',
+  ]);
+  return [
+    `Refunds for ${series} ${period}`,
+    ...tableLines(['Status', 'Refunds', 'Amount', ''], rows, ['Refunds', 'Amount']),
+    ...(details.length === 0
+      ? []
+      : ['', ...tableLines(['Customer', 'Status', 'Amount', 'Why'], details, ['Amount'])]),
+  ];
+}
