@@ -20,7 +20,7 @@ interface Paging {
 }
 
 /** A request may wait this long for its turn in the vault before Stripe's own time starts. */
-const VAULT_QUEUE_MS = 20 * SECOND_MS;
+const VAULT_QUEUE_MS = 35 * SECOND_MS;
 const PAGE_SIZE = 100;
 
 /** Stripe, as seen through the vault. Vault keys live here, in memory, and nowhere else. */
