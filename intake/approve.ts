@@ -9,6 +9,7 @@ import {
   refreshStatistics,
 } from '../ledger/approval.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
+import { billedSincePlanning } from '../ledger/plans/overtaken.js';
 import { findRun, lockRun } from '../ledger/runs.js';
 import {
   type Database,
@@ -20,6 +21,7 @@ import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import type { VaultClient } from '../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
+import { OVERRIDES } from './planning/guards.js';
 
 /** The period's key outlasts the window, for bills that an outage has kept waiting. */
 const KEY_GRACE_MS = 14 * DAY_MS;
@@ -39,6 +41,7 @@ export async function approvePlan(
     await lockRun(transaction, name);
     await precondition?.(transaction);
     await requireCurrentPlan(transaction, approval.planId);
+    await refuseIfOvertaken(transaction, approval.planId);
     const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
 
     // What an earlier cancel has not reached yet must not be charged on the strength of this plan.
@@ -64,6 +67,19 @@ export async function requireCurrentPlan(database: Queryable, planId: string): P
   throw new Refusal(
     `Plan ${planId} is superseded by ${plan.supersededBy}, a later plan for the same period. ` +
       'Run that one, or plan your file again.',
+  );
+}
+
+/** The guards saw the ledger as it was at planning. Two plans made side by side saw nothing of each other. */
+async function refuseIfOvertaken(transaction: Transaction, planId: string): Promise<void> {
+  const customers = await billedSincePlanning(transaction, planId, {
+    lookAlikes: OVERRIDES.allowLookAlikes.flag,
+    references: OVERRIDES.allowReusedReferences.flag,
+  });
+  if (customers.length === 0) return;
+  throw new Refusal(
+    `Since plan ${planId} was made, the same amount or invoice has been billed elsewhere for ` +
+      `${customers.join(', ')}. Nothing was charged. Plan the file again, and such bills are held.`,
   );
 }
 

@@ -1,19 +1,18 @@
 import type { Queryable } from '../platform/database.js';
 import type { Run } from './runs.js';
 
-/** Holds the rows of `rows` (plan_id, customer, amount_minor, currency, details, reason) in run `$1`. */
+/** Adds `rows` (plan_id, customer, amount_minor, currency, details, status, reason) to run `$1`. */
 function setAside(rows: string): string {
   return `
     INSERT INTO billonce.bills (key, run_id, customer, set_aside, plan_id, amount_minor, currency,
       details, status, reason, due_at)
     SELECT billonce.set_aside_key(series, period,
         customer || coalesce(details ->> 'references', ''), currency),
-      runs.id, customer, true, plan_id, amount_minor, currency, details, 'held', rows.reason, 'infinity'
+      runs.id, customer, true, plan_id, amount_minor, currency, details, status, rows.reason,
+      CASE status WHEN 'held' THEN timestamptz 'infinity' END
     FROM ${rows} AS rows JOIN billonce.runs ON runs.id = $1
     ON CONFLICT DO NOTHING`;
 }
-
-const REMEDY = 'bill what is still owed under another --series, then skip this row';
 
 /** Sets aside the plan's rows that cannot be bills, in place of the earlier rows that they restate. */
 export async function setAsidePlanRows(
@@ -35,10 +34,8 @@ export async function setAsidePlanRows(
   );
   await database.query(
     setAside(`(
-      SELECT plan_id, customer, amount_minor, currency, details, CASE effect
-        WHEN 'too_late' THEN 'differs from a bill that is already ' || bill_status || ': ${REMEDY}'
-        WHEN 'drops' THEN 'leaves out an invoice of an unpaid bill: list all its invoices, or ${REMEDY}'
-        ELSE reason END AS reason
+      SELECT plan_id, customer, amount_minor, currency, details,
+        status_after AS status, reason_after AS reason
       FROM billonce.plan_effects
       WHERE plan_id = $2 AND (set_aside OR effect IN ('too_late', 'drops')))`),
     [run.id, planId],
@@ -51,7 +48,8 @@ export async function setAsideLateCorrections(database: Queryable, run: Run): Pr
     `WITH late AS (
        SELECT key, customer, terms ->> 'planId' AS plan_id, terms ->> 'currency' AS currency,
          (terms ->> 'amountMinor')::bigint AS amount_minor, terms -> 'details' AS details,
-         'the customer paid another amount before this one took effect: ${REMEDY}' AS reason,
+         'held' AS status, 'the customer paid another amount before this one took effect: '
+           || 'bill what is still owed under another --series, then skip this row' AS reason,
          (terms -> 'amountMinor', terms ->> 'currency') <> (to_jsonb(amount_minor), currency) AS differs
        FROM billonce.bills, LATERAL (SELECT closing -> 'terms') AS correction (terms)
        WHERE run_id = $1 AND closing IS NOT NULL AND due_at IS NULL

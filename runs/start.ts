@@ -1,7 +1,10 @@
 import pRetry from 'p-retry';
+import { LOOK_ALIKE_DAYS } from '../billing/listed-payment.js';
 import type { RunName } from '../billing/run.js';
 import { approvePlan } from '../intake/approve.js';
+import { searchStripe } from '../intake/search-stripe.js';
 import { actor } from '../platform/actor.js';
+import { DAY_MS } from '../platform/duration.js';
 import { type Connections, checkAccount } from './connections.js';
 import { wakeRun } from './workflow.js';
 
@@ -23,6 +26,9 @@ export async function startRun(
   await checkAccount(connections);
   // Connected first, so that a Temporal that is down leaves nothing half approved.
   const temporal = await connections.temporal();
+  // So that the approval knows of payments that other tools have made since the plan was.
+  const lookAlikeSinceMs = Date.now() - LOOK_ALIKE_DAYS * DAY_MS;
+  await searchStripe(connections.database, await connections.gateway(), lookAlikeSinceMs);
   const name = await approvePlan(connections, {
     planId,
     actor: approvedBy,

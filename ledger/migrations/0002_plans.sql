@@ -78,7 +78,7 @@ LANGUAGE sql IMMUTABLE STRICT AS $$
   ) AS entries
 $$;
 
--- A run has at most one set-aside row for each customer and currency.
+-- A run has at most one set-aside row for each customer, currency and set of invoices.
 CREATE FUNCTION billonce.set_aside_key(series text, period text, customer text, currency text)
 RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT left(encode(sha256(convert_to(

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { startRun } from '../../runs/start.js';
 import { RUN, billsFor, startBilling } from '../support/billing.js';
 import { directStripe } from '../support/direct-stripe.js';
 
@@ -75,10 +76,36 @@ test('reconcile names each difference, records what Stripe proves, and moves no 
 test('a run reconciles itself before it ends', async () => {
   const billing = await startBilling({ customers: 1 });
   const { id } = await billing.plan(billsFor(1));
+  await billing.stripe.addFault({ kind: 'hold', operation: 'payment_intents.confirm' });
+  const running = billing.cli(['run', '--plan', id, '--yes']);
+  await billing.held();
   await chargeElsewhere(billing, billsFor(1)[0]);
+  await billing.stripe.releaseHeld();
 
-  const { exitCode, stdout } = await billing.cli(['run', '--plan', id, '--yes']);
+  const { exitCode, stdout } = await running;
 
-  expect(stdout).toContain('1 difference from Stripe: billonce reconcile');
+  expect(stdout).toMatch(/1 difference from Stripe.*billonce reconcile/);
   expect(exitCode).toBe(3);
+});
+
+test('a plan is refused if its customers have been billed elsewhere since it was made', async () => {
+  const billing = await startBilling({ customers: 3, worker: false });
+  const [sameAmount, sameInvoice, paidByHand] = billsFor(3).map((row) => ({
+    ...row,
+    reference: `INV-${row.customer}`,
+  }));
+  const plans = [];
+  for (const [place, row] of [
+    { ...sameAmount, reference: 'other' },
+    { ...sameInvoice, amount_minor: '700' },
+    paidByHand,
+  ].entries()) {
+    plans.push(await billing.plan([row], { series: `early-${place}` }));
+  }
+  await billing.start([sameAmount, sameInvoice]);
+  await chargeElsewhere(billing, paidByHand);
+
+  for (const [place, { id }] of plans.entries()) {
+    await expect(startRun(billing.connections, id)).rejects.toThrow(`elsewhere for cus_${place}.`);
+  }
 });
