@@ -1,4 +1,4 @@
-import { cancellationSignal } from '@temporalio/activity';
+import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import pLimit from 'p-limit';
 import { collectBill } from '../billing/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
@@ -11,7 +11,11 @@ export interface PageActivities {
   collectBatch: (page: Page) => Promise<PageEnd & { faulted: DueBill[] }>;
 }
 
-/** In an outage every bill faults. The rest of the page then stays due, and starts no children. */
+/** So many faults in a row are an outage. The batch waits for it, which is cheaper than children. */
+const OUTAGE_STREAK = 15;
+/** About half a minute. After that, children put the bills off, so that the page can end. */
+const OUTAGE_RETRIES = 5;
+/** In a long outage the rest of the page stays due, and starts no children. */
 const MAX_FAULTED = 200;
 
 export function pageActivities(context: ActivityContext): PageActivities {
@@ -26,16 +30,24 @@ export function pageActivities(context: ActivityContext): PageActivities {
   async function collectBatch(page: Page): ReturnType<PageActivities['collectBatch']> {
     const signals = [cancellationSignal(), context.stopping];
     const faulted: DueBill[] = [];
+    const outage = new AbortController();
+    if (activityInfo().attempt <= OUTAGE_RETRIES) signals.push(outage.signal);
+    let streak = 0;
     admit.concurrency = page.width;
     const end = await workThroughPage(page, await readPage(page), admit, async (bill) => {
       if (faulted.length >= MAX_FAULTED || signals.some(({ aborted }) => aborted)) return {};
-      return collectBill(steps, bill).catch(() => {
+      try {
+        const turn = await collectBill(steps, bill);
+        streak = 0;
+        return turn;
+      } catch (error) {
         faulted.push(bill);
+        if (++streak >= OUTAGE_STREAK) outage.abort(error);
         return {};
-      });
+      }
     });
-    // Another worker takes the page up where this one has left it.
-    for (const signal of signals) signal.throwIfAborted();
+    // The retry, on any worker, takes the page up where this try has left it.
+    if (!end.spike) for (const signal of signals) signal.throwIfAborted();
     return { ...end, faulted: faulted.slice(0, MAX_FAULTED) };
   }
 
