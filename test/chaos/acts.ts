@@ -1,0 +1,177 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import type { RunCommand } from '../../billing/run.js';
+import { Home } from '../../stack/home.js';
+import { signal } from '../../stack/server-process.js';
+import { workflowIdOf } from '../../workflows/messages.js';
+import type { Customer } from './customers.js';
+import type { Dice } from './dice.js';
+import type { Operator } from './operator.js';
+import { type Scene, onceItAnswers, pause, query, until } from './scene.js';
+
+/** Long enough for a charge that should not leave to do so. */
+const STOPPED_MS = 2000;
+const SIGNAL_HEARD_MS = 30_000;
+const BILLS_PER_ACT = 4;
+
+type Act = (operator: Operator, dice: Dice) => Promise<unknown>;
+
+/** What people do to a run, on purpose or by accident. A run left stopped is restarted afterwards. */
+export const ACTS = {
+  pause: (operator) => stop(operator, 'pause'),
+  cancel: (operator) => stop(operator, 'cancel'),
+  async revoke(operator) {
+    const { scene } = operator;
+    await operator.command('revoke');
+    // Stripe stamps a request when it reads it, so it first reads what had already reached it.
+    await scene.installation.stripe.heldCount();
+    scene.revocations.push({ fromMs: Date.now() });
+    await pause(scene, STOPPED_MS);
+  },
+  async 'pause and resume signals'(operator) {
+    await sendSignal(operator, 'pause', 'paused');
+    await sendSignal(operator, 'resume', 'active');
+  },
+  'cancel signal': (operator) => sendSignal(operator, 'cancel', 'cancelled'),
+  'revoke signal': (operator) => sendSignal(operator, 'revoke', 'revoked'),
+  rerun: (operator) => operator.rerun(),
+  'two reruns at once': (operator) => Promise.all([operator.rerun(), operator.rerun()]),
+  'corrected file': correctFile,
+  'terminate the run': ({ scene }) => onWorkflow(scene, idOfRun(scene), (run) => run.terminate()),
+  'terminate children': terminateChildren,
+  'wipe Temporal': wipeTemporal,
+  retry: (operator) => operator.command('retry', '--wait=0'),
+  skip,
+  refund: (operator, dice) => refund(operator, dice, 'whole'),
+  'partial refund': (operator, dice) => refund(operator, dice, 'part'),
+} satisfies Record<string, Act>;
+
+export type ActName = keyof typeof ACTS;
+
+async function stop(operator: Operator, command: RunCommand) {
+  await operator.command(command);
+  await pause(operator.scene, STOPPED_MS);
+}
+
+function idOfRun({ installation, run }: Scene) {
+  return workflowIdOf(installation.connections.settings.BILLONCE_TASK_QUEUE, run);
+}
+
+async function onWorkflow(scene: Scene, id: string, act: (handle) => Promise<unknown>) {
+  const { workflow } = await scene.installation.connections.temporal();
+  await onceItAnswers(scene, () =>
+    act(workflow.getHandle(id)).catch((error) => {
+      if (error.name !== 'WorkflowNotFoundError') throw error;
+    }),
+  );
+}
+
+/** As from the Temporal UI, with nothing committed in the ledger first. */
+async function sendSignal(operator: Operator, command: RunCommand, state: string) {
+  const { scene } = operator;
+  await onWorkflow(scene, idOfRun(scene), (run) => run.signal(command));
+  await until(scene, () => scene.state === state, SIGNAL_HEARD_MS);
+}
+
+async function terminateChildren({ scene }: Operator, dice: Dice) {
+  const { workflowService, options } = await scene.installation.connections.temporal();
+  const { executions } = await onceItAnswers(scene, () =>
+    workflowService.listWorkflowExecutions({
+      namespace: options.namespace,
+      query: `ExecutionStatus = 'Running' AND WorkflowType IN ('billPage', 'billCustomer')`,
+    }),
+  );
+  for (const { execution } of dice.shuffled(executions).slice(0, BILLS_PER_ACT)) {
+    await onWorkflow(scene, execution.workflowId, (child) => child.terminate());
+  }
+}
+
+async function wipeTemporal(operator: Operator) {
+  const { scene } = operator;
+  const { installation } = scene;
+  const temporal = await until(scene, () => installation.processOf('temporal'));
+  const folder = Home.of(installation.environment).dataFolder('temporal');
+  // Frozen first, or the supervisor could restart it on half of its files.
+  signal(temporal, 'SIGSTOP');
+  const files = ['temporal.db', 'temporal.db-wal', 'temporal.db-shm'];
+  for (const file of files) rmSync(join(folder, file), { force: true });
+  signal(temporal, 'SIGKILL');
+  await until(
+    scene,
+    () => ![undefined, temporal.pid].includes(installation.processOf('temporal')?.pid),
+  );
+
+  await operator.command('resume');
+  if ((await query(scene, 'SELECT FROM billonce.refunds WHERE due_at IS NOT NULL')).length === 0)
+    return;
+  for (const line of operator.refundsAsked) await operator.command('refund', ...line);
+}
+
+/** Customers to whom nothing has been done yet, so that each has one thing to be audited for. */
+function untouched({ customers }: Scene, dice: Dice) {
+  const isUntouched = ({ excused, refundMinor, approvals }: Customer) =>
+    !excused && !refundMinor && approvals.length === 1;
+  return dice.shuffled(customers.filter(isUntouched));
+}
+
+/** Some customers of any kind, and some who are declined or whose debits are slow. */
+function someCustomers(scene: Scene, dice: Dice) {
+  const customers = untouched(scene, dice);
+  const odd = customers.filter(({ kind }) => kind !== 'card');
+  return [...new Set([...customers.slice(0, BILLS_PER_ACT), ...odd.slice(0, BILLS_PER_ACT / 2)])];
+}
+
+async function correctFile(operator: Operator, dice: Dice) {
+  const { scene } = operator;
+  const corrected = someCustomers(scene, dice);
+  for (const { approvals } of corrected) {
+    const amountMinor = approvals[0].amountMinor + dice.between(1, 500);
+    approvals.push({ amountMinor, fromMs: Date.now() });
+  }
+  await operator.saveFile();
+  await operator.rerun();
+  // Only a PaymentIntent that is older than the correction may still be paid at the old amount.
+  for (const { id, approvals } of corrected) {
+    const intents = await scene.installation.stripe.paymentIntents({ customer: id });
+    const live = intents.filter(({ status }) => status !== 'canceled');
+    if (live.every(({ amount }) => amount !== approvals[0].amountMinor)) {
+      approvals[0].untilMs = Date.now();
+    }
+  }
+}
+
+async function skip(operator: Operator, dice: Dice) {
+  const chosen = someCustomers(operator.scene, dice);
+  for (const customer of chosen) customer.excused = true;
+  const ids = chosen.map(({ id }) => id);
+  const { bills } = await operator.command('skip', ...ids, '--reason=waived', '--wait=2s');
+  for (const customer of chosen) {
+    customer.skipped = bills.find((bill) => bill.customer === customer.id).status === 'skipped';
+  }
+}
+
+/** Stripe's first answer is lost, and the command is typed twice. */
+async function refund(operator: Operator, dice: Dice, extent: 'whole' | 'part') {
+  const { scene } = operator;
+  const { stripe } = scene.installation;
+  const rows = await query(scene, `SELECT customer FROM billonce.bills WHERE status = 'paid'`);
+  const paid = new Set(rows.map(({ customer }) => customer));
+  const chosen = untouched(scene, dice)
+    .filter(({ id, currency }) => paid.has(id) && (extent === 'whole' || currency !== 'jpy'))
+    .slice(0, extent === 'whole' ? BILLS_PER_ACT : 1);
+  if (chosen.length === 0)
+    return pause(scene, STOPPED_MS).then(() => refund(operator, dice, extent));
+
+  for (const customer of chosen) {
+    customer.refundMinor = extent === 'whole' ? customer.approvals[0].amountMinor : 250;
+  }
+  const line = [
+    ...chosen.map(({ id }) => id),
+    '--yes',
+    ...(extent === 'part' ? ['--amount=2.50'] : []),
+  ];
+  const kind = dice.pick(['drop_reply', 'error_after', 'error_completed_later'] as const);
+  await stripe.addFault({ kind, operation: 'refunds.create' });
+  operator.refundsAsked.push(line);
+  await Promise.all([operator.command('refund', ...line), operator.command('refund', ...line)]);
+}

@@ -1,0 +1,129 @@
+import { type Status, wasPaid } from '../../billing/statuses.js';
+import type { PaymentEntry, RefundEntry } from '../../simulator/control.js';
+import { type Customer, canPay } from './customers.js';
+
+export const FINDING_KINDS = [
+  'duplicate',
+  'unapproved',
+  'missed',
+  'after revoke',
+  'charged though skipped',
+  'refunded twice',
+  'refund unasked',
+  'refund missed',
+  'ledger differs',
+  'no convergence',
+] as const;
+
+export interface Finding {
+  kind: (typeof FINDING_KINDS)[number];
+  detail: string;
+}
+
+export interface LedgerBill {
+  customer: string;
+  status: Status;
+  amountMinor: number;
+  currency: string;
+  paymentIntent: string | null;
+  refundedMinor: number;
+}
+
+/** From when a revoke returned until the next approval began. */
+export interface Revocation {
+  fromMs: number;
+  untilMs?: number;
+}
+
+export interface Evidence {
+  customers: Customer[];
+  revocations: Revocation[];
+  payments: PaymentEntry[];
+  refunds: RefundEntry[];
+  /** Only ever judged: it excuses nothing in Stripe's books. */
+  ledger: LedgerBill[];
+}
+
+type Problem = [Finding['kind'], string];
+
+export function audit({ customers, revocations, payments, refunds, ledger }: Evidence): Finding[] {
+  const [paymentsOf, refundsOf, billsOf] = [
+    byCustomer(payments),
+    byCustomer(refunds.filter(({ status }) => status !== 'failed')),
+    byCustomer(ledger),
+  ];
+  const known = new Map(customers.map((customer) => [customer.id, customer]));
+  const everyone = new Set([...known.keys(), ...paymentsOf.keys(), ...billsOf.keys()]);
+  return [...everyone].flatMap((id) => {
+    const paid = paymentsOf.get(id) ?? [];
+    return [
+      ...chargeProblems(known.get(id), paid, revocations),
+      ...refundProblems(known.get(id)?.refundMinor, refundsOf.get(id) ?? []),
+      ...ledgerProblems(billsOf.get(id) ?? [], paid),
+    ].map(([kind, detail]) => ({ kind, detail: `${id} ${detail}` }));
+  });
+}
+
+function* chargeProblems(
+  customer: Customer | undefined,
+  payments: PaymentEntry[],
+  revocations: Revocation[],
+): Generator<Problem> {
+  if (payments.length > 1) yield ['duplicate', `was charged ${payments.length} times`];
+  for (const { amount, currency, receivedAtMs } of payments) {
+    const charged = `was charged ${amount} ${currency} at ${new Date(receivedAtMs).toISOString()}`;
+    const covers = ({ fromMs, untilMs = Infinity }) =>
+      fromMs <= receivedAtMs && receivedAtMs < untilMs;
+    const approved =
+      customer?.currency === currency &&
+      customer.approvals.some((approval) => approval.amountMinor === amount && covers(approval));
+    if (!approved) yield ['unapproved', charged];
+    if (revocations.some(covers)) yield ['after revoke', charged];
+    if (customer?.skipped) yield ['charged though skipped', charged];
+  }
+  if (!customer || !canPay(customer) || customer.excused) return;
+  if (!payments.some(({ status }) => status === 'succeeded')) yield ['missed', 'never paid'];
+  else if (customer.givenUp) yield ['missed', 'was marked failed, and paid only thanks to a rerun'];
+}
+
+function* refundProblems(
+  askedMinor: number | undefined,
+  refunds: RefundEntry[],
+): Generator<Problem> {
+  if (refunds.length > 1) yield ['refunded twice', `got ${refunds.length} refunds`];
+  for (const { amount } of refunds) {
+    if (amount !== askedMinor) yield ['refund unasked', `got ${amount}, not ${askedMinor ?? 0}`];
+  }
+  if (askedMinor && refunds.length === 0) yield ['refund missed', `never got ${askedMinor} back`];
+}
+
+function* ledgerProblems(bills: LedgerBill[], payments: PaymentEntry[]): Generator<Problem> {
+  if (bills.length !== 1)
+    return yield ['ledger differs', `has ${bills.length} bills in the ledger`];
+  const [{ status, paymentIntent, amountMinor, currency, refundedMinor }] = bills;
+  const hasMoney = wasPaid(status) || status === 'processing';
+  const recorded = hasMoney
+    ? `${status} ${paymentIntent} ${amountMinor} ${currency} less ${refundedMinor}`
+    : '';
+  const real = payments
+    .map((payment) => {
+      const { paymentIntent, amount, currency, amountRefunded } = payment;
+      return `${statusOf(payment)} ${paymentIntent} ${amount} ${currency} less ${amountRefunded}`;
+    })
+    .join(' and ');
+  if (recorded === real) return;
+  yield ['ledger differs', `is ${recorded || status} in the ledger, ${real || 'unpaid'} in Stripe`];
+}
+
+function statusOf({ status, amount, amountRefunded }: PaymentEntry): Status {
+  if (status === 'pending') return 'processing';
+  return amountRefunded === amount ? 'refunded' : 'paid';
+}
+
+function byCustomer<Entry extends { customer: string | null }>(entries: Entry[]) {
+  const groups = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    groups.set(entry.customer, [...(groups.get(entry.customer) ?? []), entry]);
+  }
+  return groups;
+}

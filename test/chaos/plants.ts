@@ -1,0 +1,68 @@
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+
+/** A file of the build, the text in it, and what takes its place. */
+type Patch = [file: string, text: string, replacement: string];
+
+const LEDGER_SCHEMA = 'ledger/migrations/0001_ledger.sql';
+const READ_FIRST = 'const seen = await readIntent(gateway, paymentIntent);';
+const HELD_BY_ANOTHER = 'WHERE bill_key = claim.bill_key AND budget = key.budget';
+
+/** Each bug, and the other defences that must go before it can do harm. */
+export const PLANTS = {
+  'random-key': {
+    bug: [
+      [
+        'payments/idempotency-key.js',
+        '[storedKey, operation, ...suffix]',
+        '[storedKey, operation, crypto.randomUUID()]',
+      ],
+    ],
+    defences: [
+      // A retry sends the create and the confirm again, and trusts their keys to make that harmless.
+      [
+        'activities/charge.js',
+        READ_FIRST,
+        `const again = await (await import('../payments/intents.js')).createIntent(gateway, bill);
+         if (again.kind === 'created' && bill.mayCharge)
+           await confirmIntent(gateway, { ...bill, paymentIntent: again.paymentIntent });
+         ${READ_FIRST}`,
+      ],
+      ['vault/migrations/0003_admit.sql', HELD_BY_ANOTHER, `${HELD_BY_ANOTHER} AND false`],
+    ],
+  },
+  'no-unique-constraint': {
+    bug: [
+      [LEDGER_SCHEMA, 'CONSTRAINT one_bill_per_key PRIMARY KEY (key),', ''],
+      [
+        LEDGER_SCHEMA,
+        'CREATE UNIQUE INDEX one_bill_per_customer',
+        'CREATE INDEX ON billonce.bills (key); CREATE INDEX one_bill_per_customer',
+      ],
+    ],
+    defences: [],
+  },
+  'unknown-as-failed': {
+    bug: [
+      [
+        'payments/intents.js',
+        'function knownFailure(failure) {',
+        `function knownFailure(failure) {
+           if (failure.kind === 'unknown') return { kind: 'rejected', reason: failure.reason };`,
+      ],
+    ],
+    defences: [],
+  },
+} satisfies Record<string, { bug: Patch[]; defences: Patch[] }>;
+
+/** Changes a build that nothing else uses. */
+export async function plant(build: string, name: keyof typeof PLANTS, keepDefences = false) {
+  const { bug, defences } = PLANTS[name];
+  for (const [file, text, replacement] of keepDefences ? bug : [...bug, ...defences]) {
+    const pieces = (await readFile(join(build, file), 'utf8')).split(text);
+    if (pieces.length !== 2) {
+      throw new Error(`Cannot plant ${name}: ${file} no longer has exactly one "${text}".`);
+    }
+    await writeFile(join(build, file), pieces.join(replacement));
+  }
+}
