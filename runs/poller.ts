@@ -1,5 +1,5 @@
 import type { ScheduleOptions } from '@temporalio/client';
-import { SECOND_MS } from '../platform/duration.js';
+import { HOUR_MS, SECOND_MS } from '../platform/duration.js';
 import type { Settings } from '../platform/settings.js';
 import type { Connections } from './connections.js';
 
@@ -35,4 +35,13 @@ export async function ensurePoller(connections: Connections): Promise<void> {
     if (spec.intervals?.[0]?.every === everyMs) return;
     await handle.update(({ state }) => ({ ...options, state }));
   }
+}
+
+/** Creates the Schedule again whenever Temporal has lost it, until the timer is cleared. */
+export function keepPoller(
+  connections: Connections,
+  onTrouble: (error: unknown) => void,
+): NodeJS.Timeout {
+  const check = (): void => void ensurePoller(connections).catch(onTrouble);
+  return setInterval(check, Math.min(connections.settings.BILLONCE_POLL_INTERVAL, HOUR_MS));
 }
