@@ -59,7 +59,9 @@ async function* pagesOfRows(
 function withoutSecrets(value: unknown): unknown {
   if (typeof value === 'string') return redactSecrets(value);
   if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, held]) => [key, withoutSecrets(held)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, held]) => [key, withoutSecrets(held)]),
+  );
 }
 
 function csvLines(records: (string | null | undefined)[][]): string {

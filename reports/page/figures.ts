@@ -32,7 +32,9 @@ export function bareAmount(amountMinor: number, currency: string): string {
 
 /** Rounded down, so that 100% means all of it. */
 export function share(part: number, whole: number): string {
-  return whole === 0 ? '–' : `${Math.floor((1000 * part) / whole) / 10}%`;
+  if (whole === 0) return '–';
+  const percent = Math.floor((1000 * part) / whole) / 10;
+  return percent === 0 && part > 0 ? '<0.1%' : `${percent}%`;
 }
 
 export function change(now: number, before: number): string {

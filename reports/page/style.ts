@@ -14,7 +14,7 @@ b { font-weight: 600; color: var(--ink); }
 code { font: 12px ui-monospace, Menlo, Consolas, monospace; color: var(--ink); }
 footer { margin-top: 20px; font-size: 12px; color: var(--quiet); }
 main, .cards, .pair { display: grid; gap: 14px; }
-.cards { grid-template-columns: repeat(auto-fit, minmax(min(240px, 100%), 1fr)); }
+.cards { grid-template-columns: repeat(auto-fit, minmax(min(225px, 100%), 1fr)); }
 .pair { grid-template-columns: repeat(auto-fit, minmax(min(320px, 100%), 1fr)); }
 section { min-width: 0; padding: 18px 20px; background: #fff; border: 1px solid var(--rule); border-radius: 10px; }
 
@@ -40,6 +40,10 @@ rect { fill: var(--tone); }
 .chart line { stroke: var(--rule); }
 .chart text { font-size: 12px; fill: var(--quiet); }
 .chart path { fill: none; stroke: var(--tone); stroke-width: 2.25; stroke-linejoin: round; }
+path.line1 { stroke-dasharray: 9 5; }
+path.line2 { stroke-dasharray: 3 4; }
+path.line3 { stroke-dasharray: 4 11; }
+path.line4 { stroke-dasharray: 2 15; }
 .paid, .line0 { --tone: #14916a; }
 .processing, .line1 { --tone: #3b7ddd; }
 .refunded, .line2 { --tone: #8f6bd6; }
@@ -69,8 +73,8 @@ td { border-top: 1px solid var(--rule); }
   body { max-width: none; padding: 0; background: none; font-size: 12px; }
   main { display: block; }
   main > * + * { margin-top: 12px; }
-  .cards { grid-template-columns: repeat(auto-fit, minmax(200px, 1fr)); }
-  .figure { font-size: 22px; }
+  .cards { grid-template-columns: repeat(auto-fit, minmax(160px, 1fr)); }
+  .figure { font-size: 18px; }
   .table { overflow: visible; }
   section:not(:has(.group, .decisions)), .group, tr { break-inside: avoid; }
   h2 { break-after: avoid; }

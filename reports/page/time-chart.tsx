@@ -56,9 +56,9 @@ export function CollectionOverTime(overview: Overview): VNode {
             {tickLabel(tick)}
           </text>
         ))}
-        {drawn
-          .map((currency, index) => <path class={`line${index}`} d={stepsOf(currency)} />)
-          .reverse()}
+        {drawn.map((currency, index) => (
+          <path class={`line${index}`} d={stepsOf(currency)} />
+        ))}
       </svg>
       <p class="legend">
         {drawn.map((currency, index) => (

@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { Command } from 'commander';
 import { untilInterrupted } from '../../platform/signals.js';
 import { startSimulator } from '../../simulator/server.js';
 import { basicEnvironment, variablesMatching } from '../../stack/environment.js';
 import { runningServices, stopServices } from '../../stack/services.js';
 import type { Verdict } from '../demo/books.js';
-import { tellTheStory } from '../demo/story.js';
+import { leaveAReport, tellTheStory } from '../demo/story.js';
 import { ExitCode } from '../exit-code.js';
 import { printTable } from '../output/table.js';
 import { print, printJson, say } from '../output/terminal.js';
@@ -29,8 +30,15 @@ export const command = new Command('demo')
       STRIPE_SECRET_KEY: 'sk_test_demo',
     };
     try {
+      const period = new Date().toISOString().slice(0, 7);
       const { signal } = interrupt;
-      report(await tellTheStory({ stripe: simulator.control, home, environment, signal }), json);
+      const stage = { period, stripe: simulator.control, home, environment, signal };
+      const verdict = await tellTheStory(stage);
+      if (!isSound(verdict)) process.exitCode = ExitCode.failed;
+      if (!json) printVerdict(verdict);
+      const report = await leaveAReport(stage);
+      if (json) printJson({ ...verdict, report });
+      else print(`Open it in a browser: ${pathToFileURL(report).href}`);
       if (process.stdin.isTTY && process.stderr.isTTY) {
         say();
         say(`The Temporal UI is at ${runningServices(environment).BILLONCE_TEMPORAL_UI_URL ?? ''}`);
@@ -44,10 +52,11 @@ export const command = new Command('demo')
     }
   });
 
-function report(verdict: Verdict, json: boolean | undefined): void {
-  const sound = verdict.chargedTwice + verdict.wronglyCharged + verdict.missed === 0;
-  if (!sound) process.exitCode = ExitCode.failed;
-  if (json) return printJson(verdict);
+function isSound({ chargedTwice, wronglyCharged, missed }: Verdict): boolean {
+  return chargedTwice + wronglyCharged + missed === 0;
+}
+
+function printVerdict(verdict: Verdict): void {
   const rows = [
     ['owed something', verdict.owing],
     ['were charged once', verdict.chargedOnce],
@@ -58,6 +67,6 @@ function report(verdict: Verdict, json: boolean | undefined): void {
   ];
   printTable(['Customers who', 'Number'], rows, ['Number']);
   print();
-  if (sound) print('Nobody paid twice, and nobody was missed.', 'green');
+  if (isSound(verdict)) print('Nobody paid twice, and nobody was missed.', 'green');
   else print('The books do not match the file. This is a bug in billonce.', 'red');
 }

@@ -1,4 +1,6 @@
+import { access, constants, mkdtemp } from 'node:fs/promises';
 import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -16,7 +18,10 @@ const BIN = fileURLToPath(new URL('../billonce.js', import.meta.url));
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('billonce/package.json'));
 const FILE = join(PACKAGE, 'examples', 'bills.csv');
 
+const REPORT = 'billonce-demo-report.html';
+
 export interface Stage {
+  period: string;
   stripe: SimulatorControl;
   home: string;
   environment: Environment;
@@ -30,8 +35,7 @@ export async function tellTheStory(stage: Stage): Promise<Verdict> {
     stage.stripe,
     rows.map(({ customer }) => customer),
   );
-  const period = new Date().toISOString().slice(0, 7);
-  const run = ['run', FILE, '--period', period, '--yes'];
+  const run = ['run', FILE, '--period', stage.period, '--yes'];
 
   chapter(`1. Bill ${rows.length} customers on a simulated Stripe, with things going wrong`);
   say(`Some cards decline. Stripe charges ${LOSES_REPLY.join(' and ')}, but the replies are lost.`);
@@ -46,6 +50,19 @@ export async function tellTheStory(stage: Stage): Promise<Verdict> {
 
   chapter("3. Check the simulator's own books");
   return auditBooks(stage.stripe, rows);
+}
+
+/** Gives the report's path, which is outside the home so that it outlives the demo. */
+export async function leaveAReport(stage: Stage): Promise<string> {
+  const folder = await access('.', constants.W_OK).then(
+    () => process.cwd(),
+    () => mkdtemp(join(tmpdir(), 'billonce-report-')),
+  );
+  const path = join(folder, REPORT);
+  chapter('4. Compare the ledger with Stripe, and write the page for finance');
+  await billonce(stage, ['reconcile', stage.period]);
+  await billonce(stage, ['report', stage.period, '--out', path]);
+  return path;
 }
 
 function chapter(title: string): void {
