@@ -56,7 +56,10 @@ async function showAll(connections: Connections, flags: Flags): Promise<void> {
   const names = await listRuns(database, series);
   const runs = await Promise.all(names.map((name) => statusOf(connections, name)));
   const awaitingApproval = await plansAwaitingApproval(database, { series });
-  if (flags.json) return printJson({ runs, awaitingApproval });
+  if (flags.json) {
+    printJson({ runs, awaitingApproval });
+    return;
+  }
 
   if (runs.length === 0) print('No runs yet. Start one: billonce run FILE --period 2027-01');
   else printRuns(runs);
