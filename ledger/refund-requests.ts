@@ -1,5 +1,6 @@
 import { WHOLE } from '../billing/refund.js';
 import type { Queryable, Transaction } from '../platform/database.js';
+import type { By } from './interventions.js';
 import { PAYMENT_IS_DECIDED } from './refunds.js';
 import type { Run } from './runs.js';
 
@@ -10,11 +11,6 @@ export interface RefundScope {
   /** Null for the whole period. */
   customers: string[] | null;
   part: number;
-}
-
-export interface Requester {
-  actor: string;
-  reason?: string;
 }
 
 export interface RefundApproval {
@@ -42,7 +38,7 @@ export async function requestRefunds(
   transaction: Transaction,
   scope: RefundScope,
   amountMinor: number | undefined,
-  by: Requester,
+  by: By,
 ): Promise<void> {
   await transaction.query(
     `UPDATE billonce.refunds SET version = refunds.version + 1, approved = true, looks = 0,
@@ -101,7 +97,7 @@ export async function* refundApprovals(
 export async function stopSomeRefunds(
   transaction: Transaction,
   run: Run,
-  by: Requester,
+  by: By,
   limit: number,
 ): Promise<string[]> {
   const { rows } = await transaction.query<{ key: string }>(
@@ -123,7 +119,7 @@ export async function noteEvent(
   database: Queryable,
   run: Run,
   action: 'refunds requested' | 'refunds stopped',
-  by: Requester,
+  by: By,
 ): Promise<void> {
   await database.query(
     'INSERT INTO billonce.run_events (run_id, action, actor, reason) VALUES ($1, $2, $3, $4)',

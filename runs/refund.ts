@@ -3,10 +3,9 @@ import pRetry from 'p-retry';
 import { WHOLE, refundGrantId } from '../billing/refund.js';
 import type { RunName } from '../billing/run.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
-import { skipBills } from '../ledger/interventions.js';
+import { type By, skipBills } from '../ledger/interventions.js';
 import {
   type RefundScope,
-  type Requester,
   noteEvent,
   refundApprovals,
   requestRefunds,
@@ -34,7 +33,7 @@ const WORKFLOW = 'refunds';
 export async function startRefunds(
   connections: Connections,
   preview: RefundPreview,
-  by: Requester,
+  by: By,
 ): Promise<void> {
   const { database, settings } = connections;
   const { scope } = preview;
@@ -53,7 +52,7 @@ export async function startRefunds(
 export async function stopRefunds(
   { database, vault }: Connections,
   run: Run,
-  by: Requester,
+  by: By,
 ): Promise<number> {
   const grantId = refundGrantId(run);
   // At once, and again under the lock, in case an approval was under way.
@@ -86,11 +85,7 @@ export async function hasLostRefundWorkflow(connections: Connections, run: Run):
 }
 
 /** Afterwards each bill in scope is closed, or holds the last PaymentIntent that it will have. */
-async function stopCollecting(
-  database: Database,
-  scope: RefundScope,
-  by: Requester,
-): Promise<void> {
+async function stopCollecting(database: Database, scope: RefundScope, by: By): Promise<void> {
   const { run, customers } = scope;
   const undone = { ...by, reason: by.reason ?? `undone by ${by.actor}` };
   if (customers === null) await changeRunState(database, run, 'cancel', undone);
@@ -113,7 +108,7 @@ async function approve(
   { vault, settings }: Connections,
   transaction: Transaction,
   { scope, amountMinor }: RefundPreview,
-  by: Requester,
+  by: By,
 ): Promise<void> {
   const { run, part } = scope;
   await lockRun(transaction, run);

@@ -17,15 +17,18 @@ export interface RefundInput extends RunName {
 export async function refundPayments(input: RefundInput): Promise<void> {
   const { series, period, historyLimit = HISTORY_LIMIT } = input;
   const run = { series, period };
-  const heard = { wakes: 0 };
-  setHandler(wakeSignal, () => void heard.wakes++, {
+  let wakes = 0;
+  const countWake = (): void => {
+    wakes += 1;
+  };
+  setHandler(wakeSignal, countWake, {
     description: 'Read the ledger again now. Takes no input.',
   });
 
   let moreAreDue = false;
   while (workflowInfo().historyLength <= historyLimit) {
-    const { wakes } = heard;
-    const woken = (): boolean => heard.wakes > wakes;
+    const wakesBefore = wakes;
+    const woken = (): boolean => wakes > wakesBefore;
     const survey = moreAreDue ? undefined : await patiently.surveyRefunds(run);
     if (survey?.next === 'wait') await condition(woken, survey.waitMs);
     else if (survey?.next !== 'finish') moreAreDue = await patiently.refundPage(run);

@@ -34,7 +34,7 @@ test('a refund run killed midway and resumed after its keys expired refunds each
   expect(stalled).toMatchObject({ exitCode: 3, stderr: expect.stringContaining('terminated') });
   await rig.stripe.clearFaults();
   await rig.stripe.advanceClock(PAST_EVERY_KEY);
-  // A vault that remembers would refuse a second refund, and hide a mistake.
+  // The vault forgets its sends too, so only Stripe's lists tell what was made.
   await rig.stopVault();
   await rig.database.query('DROP SCHEMA billonce_vault CASCADE');
   await rig.startVault();
@@ -81,7 +81,7 @@ test('a partial refund that Stripe finishes long after a 500 is not sent again m
   await rig.ask(['cus_0'], { amount: '1' });
   await waitUntil(async () => {
     const { rows } = await rig.database.query('SELECT looks, status FROM billonce.refunds');
-    return rows[0].looks >= 4 || rows[0].status !== 'unknown';
+    return rows[0].looks >= 4 || rows[0].status === 'succeeded';
   });
   await rig.expectRefunded();
 

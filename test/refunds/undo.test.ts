@@ -80,6 +80,8 @@ test('the command previews, refunds once however often it is typed, and spares t
   expect(whole.stdout).toMatch(/succeeded +1 +5\.00 USD/);
   await rig.expectRefunded('cus_0 250', 'cus_0 250', 'cus_0 500');
 
+  const unpaid = await rig.bill('cus_3');
+  expect(unpaid.closing ?? unpaid).toMatchObject({ status: 'skipped', reason: 'billed in error' });
   await rig.workflow().result();
   await rig.stripe.setBehaviour('cus_3', 'pm_card_visa');
   expect((await rig.charge()).counts).toEqual({ refunded: 1, paid: 2, skipped: 1 });
