@@ -9,14 +9,10 @@ import {
   refreshStatistics,
 } from '../ledger/approval.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
+import { inBulk } from '../ledger/plans/bulk.js';
 import { billedSincePlanning } from '../ledger/plans/overtaken.js';
 import { findRun, lockRun } from '../ledger/runs.js';
-import {
-  type Database,
-  type Queryable,
-  type Transaction,
-  inTransaction,
-} from '../platform/database.js';
+import type { Database, Queryable, Transaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import type { VaultClient } from '../vault/client.js';
@@ -37,7 +33,7 @@ export async function approvePlan(
   precondition?: (transaction: Transaction) => Promise<void>,
 ): Promise<RunName> {
   const name = await requireCurrentPlan(database, approval.planId);
-  await inTransaction(database, async (transaction) => {
+  await inBulk(database, async (transaction) => {
     await lockRun(transaction, name);
     await precondition?.(transaction);
     await requireCurrentPlan(transaction, approval.planId);
