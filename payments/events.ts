@@ -36,12 +36,16 @@ const TYPES = [
 /** The events after one that is known, a page at a time, oldest page first. */
 export async function* eventsAfter(gateway: Gateway, eventId: string): AsyncGenerator<EventPage> {
   for (let afterId: string | undefined = eventId; afterId !== undefined;) {
-    const parameters = { types: TYPES, limit: PAGE_SIZE, ending_before: afterId };
+    const parameters: Stripe.EventListParams = {
+      types: TYPES,
+      limit: PAGE_SIZE,
+      ending_before: afterId,
+    };
     const answer = await gateway.read((stripe) => stripe.events.list(parameters));
     if (answer.kind === 'rejected' && answer.code === 'resource_missing') {
       throw new EventsExpired(answer.reason);
     }
-    const { data, has_more: hasMore }: Stripe.ApiList<Stripe.Event> = valueOf(answer);
+    const { data, has_more: hasMore } = valueOf(answer);
     const page = pageOf(data);
     if (page) yield page;
     afterId = hasMore ? page?.newest.id : undefined;

@@ -96,7 +96,8 @@ export function intervene(
     if (personNeeded) process.exitCode = ExitCode.personNeeded;
     if (flags.json) {
       const state = run.state === 'active' && run.finishedAt !== null ? 'finished' : run.state;
-      return printJson({ ...name, state, changed, personNeeded, bills, notes, ...totals });
+      printJson({ ...name, state, changed, personNeeded, bills, notes, ...totals });
+      return;
     }
     print(`${name.series} ${name.period}: ${plural(changed, 'bill')} ${intervention.done}.`);
     print();
@@ -125,14 +126,14 @@ async function seeThrough(
   try {
     await wakeRun(await connections.temporal(), settings, choice.run);
   } catch (error) {
-    return say(`The workflow was not signalled (${messageOf(error)}). It will find the change.`);
+    say(`The workflow was not signalled (${messageOf(error)}). It will find the change.`);
+    return;
   }
   const giveUpAtMs = Date.now() + waitMs;
   while (await anyAwaitsTurn(database, choice)) {
     if (Date.now() >= giveUpAtMs) {
-      return say(
-        `The run goes on. To follow it: billonce status ${runArguments(choice.run)} --watch`,
-      );
+      say(`The run goes on. To follow it: billonce status ${runArguments(choice.run)} --watch`);
+      return;
     }
     await sleep(LOOK_EVERY_MS);
   }

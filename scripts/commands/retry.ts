@@ -16,7 +16,7 @@ const NEEDS_APPROVAL = {
 };
 
 const NOT_RETRIED: Partial<Record<Status, Remark>> = {
-  held: { text: 'not retried while held: release or skip it', personNeeded: true },
+  held: { text: 'not retried until it is released', personNeeded: true },
   unknown: {
     text: 'not retried until Stripe says what became of the last attempt',
     personNeeded: true,
