@@ -1,6 +1,7 @@
 import pg from 'pg';
 
 export type Database = pg.Pool;
+export type DatabaseOptions = pg.PoolConfig;
 export type Transaction = pg.PoolClient;
 export type Queryable = Database | Transaction;
 
@@ -18,12 +19,14 @@ types.setTypeParser(pg.types.builtins.INT8, parseSafeInteger);
  * Queries name their schema and keep no session state (no `SET`, prepared statements or session
  * locks), so that a transaction pooler can sit in between.
  */
-export function openDatabase(url: string, options: pg.PoolConfig = {}): Database {
+export function openDatabase(url: string, options: DatabaseOptions = {}): Database {
   const pool = new pg.Pool({
     connectionString: url,
     application_name: 'billonce',
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
+    // The system's own wait, before it looks for a server that has vanished, is two hours.
+    keepAliveInitialDelayMillis: 10_000,
     types,
     ...options,
   });

@@ -3,7 +3,7 @@ import { bindAccount } from '../ledger/account.js';
 import { openBillStore } from '../ledger/bill-store.js';
 import { ledgerSchema } from '../ledger/schema.js';
 import type { Gateway } from '../payments/gateway.js';
-import { type Database, openDatabase } from '../platform/database.js';
+import { type Database, type DatabaseOptions, openDatabase } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { migrate } from '../platform/migrations.js';
 import type { Environment, Settings } from '../platform/settings.js';
@@ -16,17 +16,24 @@ export type Service = Parameters<typeof ensureServices>[0][number];
 
 export const EVERY_SERVICE: Service[] = ['database', 'temporal', 'vault', 'worker'];
 
+/** Every bill waits behind the bill store's statements, so one that hangs is soon given up. */
+const BILL_STORE_POOL: DatabaseOptions = { max: 4, query_timeout: 15_000 };
+
 /** The ledger, and whatever else a task needs. The heavy SDKs load only if they are asked for. */
 export class Connections {
   readonly database: Database;
+  readonly #billDatabase: Database;
   #gateway?: Promise<Gateway>;
   #temporal?: Promise<Client>;
 
   constructor(
     readonly settings: Settings,
     readonly environment: Environment,
+    databaseOptions?: DatabaseOptions,
   ) {
-    this.database = openDatabase(required(settings, 'DATABASE_URL'));
+    const url = required(settings, 'DATABASE_URL');
+    this.database = openDatabase(url, databaseOptions);
+    this.#billDatabase = openDatabase(url, BILL_STORE_POOL);
   }
 
   get vault(): VaultClient {
@@ -43,7 +50,7 @@ export class Connections {
   async books(): Promise<Books> {
     const { settings, database, vault } = this;
     const gateway = await this.gateway();
-    return { settings, database, vault, gateway, bills: openBillStore(database) };
+    return { settings, database, vault, gateway, bills: openBillStore(this.#billDatabase) };
   }
 
   temporal(): Promise<Client> {
@@ -55,6 +62,7 @@ export class Connections {
   async close(): Promise<void> {
     await Promise.allSettled([
       this.database.end(),
+      this.#billDatabase.end(),
       this.#gateway?.then((gateway) => gateway.close()),
       this.#temporal?.then((client) => client.connection.close()),
     ]);
