@@ -20,11 +20,12 @@ export function billSteps(context: ActivityContext): BillSteps {
       });
   }
 
-  return {
+  const steps: BillSteps = {
     reserve: step(reserve),
     charge: step(charge),
     follow: step(follow),
     withdraw: step(withdraw),
     confirm: (ticket, outcome) => confirm(context, ticket, outcome),
   };
+  return context.aroundSteps?.(steps) ?? steps;
 }

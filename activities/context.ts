@@ -1,3 +1,4 @@
+import type { BillSteps } from '../billing/collect-bill.js';
 import type { RunName } from '../billing/run.js';
 import type { Books } from '../reconcile/books.js';
 
@@ -7,4 +8,6 @@ export interface ActivityContext extends Books {
   wake: (run: RunName) => Promise<void>;
   /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
   stopping: AbortSignal;
+  /** Wraps a bill's steps, whether a child or a batch runs them. */
+  aroundSteps?: (steps: BillSteps) => BillSteps;
 }
