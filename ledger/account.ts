@@ -12,17 +12,24 @@ export async function bindAccount(database: Queryable, offered: StripeAccount): 
     'INSERT INTO billonce.account (stripe_account, livemode) VALUES ($1, $2) ON CONFLICT DO NOTHING',
     [offered.account, offered.livemode],
   );
+  await refuseOtherAccount(database, offered);
+}
+
+export async function refuseOtherAccount(
+  database: Queryable,
+  offered: StripeAccount,
+): Promise<void> {
   const { rows } = await database.query<StripeAccount>(
     'SELECT stripe_account AS account, livemode FROM billonce.account',
   );
-  const other = rows.find((bound) => describe(bound) !== describe(offered));
+  const other = rows.find((bound) => describeAccount(bound) !== describeAccount(offered));
   if (other === undefined) return;
   throw new Refusal(
-    `This ledger belongs to ${describe(other)}, but the Stripe key is for ${describe(offered)}. ` +
+    `This ledger belongs to ${describeAccount(other)}, but the Stripe key is for ${describeAccount(offered)}. ` +
       'Use that key again, or give this account a ledger of its own with BILLONCE_HOME or DATABASE_URL.',
   );
 }
 
-function describe({ account, livemode }: StripeAccount): string {
+export function describeAccount({ account, livemode }: StripeAccount): string {
   return `${account} in ${livemode ? 'live' : 'test'} mode`;
 }
