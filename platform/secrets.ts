@@ -1,7 +1,19 @@
 const KEY = /\b((?:sk|rk|vk)_(?:live|test)_|whsec_|pi_[A-Za-z0-9]+_secret_)[\w*+/=-]+/g;
-const URL_PASSWORD = /(\b[a-z][a-z+]*:\/\/[^\s:/@"]*:)[^\s@"]+@/g;
+const URL_PASSWORD = /(\b[a-z][a-z+]*:\/\/[^\s:/@"]*:)[^\s@"]+@(?:[^\s@"/]*@)*/g;
 
-/** Blanks API keys, client secrets and passwords in URLs, in text that is about to be shown. */
+/** Blanking a shorter one, such as `postgres`, would garble other text and give it away. */
+const MIN_SECRET_LENGTH = 12;
+const kept = new Set<string>();
+
+/** Has `redactSecrets` blank this value too, as it is and as JSON writes it. */
+export function keepSecret(secret: string | undefined): void {
+  if (secret === undefined || secret.length < MIN_SECRET_LENGTH) return;
+  kept.add(secret).add(JSON.stringify(secret).slice(1, -1));
+}
+
+/** Blanks API keys, client secrets, passwords in URLs and kept secrets, in text about to be shown. */
 export function redactSecrets(text: string): string {
-  return text.replace(KEY, '$1[redacted]').replace(URL_PASSWORD, '$1[redacted]@');
+  let redacted = text.replace(KEY, '$1[redacted]').replace(URL_PASSWORD, '$1[redacted]@');
+  for (const secret of kept) redacted = redacted.replaceAll(secret, '[redacted]');
+  return redacted;
 }

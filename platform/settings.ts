@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { parseDurationMs } from './duration.js';
 import { Refusal } from './errors.js';
+import { keepSecret } from './secrets.js';
 
 const duration = z
   .string()
@@ -18,6 +19,32 @@ const retrySchedule = z
   .string()
   .transform((text) => (text === 'none' ? [] : text.split(',')))
   .pipe(z.array(duration).max(MAX_RETRIES, `may hold at most ${MAX_RETRIES} retries`));
+
+const webhookUrl = z
+  .string()
+  .refine(
+    (text) => text === 'none' || httpUrl.safeParse(text).success,
+    'must be an http or https URL, or none',
+  )
+  .refine(
+    (text) => !/^\w+:\/\/[^/?#]*@/.test(text),
+    'must hold no user or password: the signature proves who is calling',
+  );
+
+const SECRET_FORM = 'must be whsec_ and 24 or more bytes in base64 (openssl rand -base64 32)';
+const webhookSecret = z
+  .string()
+  .transform((text) => text.replace(/^whsec_/, ''))
+  .pipe(z.base64({ error: SECRET_FORM, abort: true }).min(32, SECRET_FORM));
+
+/** Secrets that no pattern would recognise. */
+const SHAPELESS_SECRETS = [
+  'BILLONCE_VAULT_TOKEN',
+  'BILLONCE_VAULT_WORKER_TOKEN',
+  'BILLONCE_WEBHOOK_SECRET',
+  'TEMPORAL_API_KEY',
+  'PGPASSWORD',
+];
 
 /** Every setting, under the name that users give it. Times come out in milliseconds. */
 const schema = z.object({
@@ -50,6 +77,8 @@ const schema = z.object({
   BILLONCE_SETTLE_WAIT: duration.prefault('10s'),
   BILLONCE_PARTIAL_REFUND_WAIT: duration.prefault('24h'),
   BILLONCE_POLL_INTERVAL: duration.prefault('5m'),
+  BILLONCE_WEBHOOK_URL: webhookUrl.optional(),
+  BILLONCE_WEBHOOK_SECRET: webhookSecret.optional(),
   BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
 });
 
@@ -61,8 +90,13 @@ export function loadDotEnv(): void {
   if (existsSync('.env')) process.loadEnvFile();
 }
 
-/** An empty value counts as unset, as it does in `docker-compose.yml` and most `.env` files. */
+/**
+ * An empty value counts as unset, as it does in `docker-compose.yml` and most `.env` files. The
+ * secrets that it reads are blanked in logs and messages from then on.
+ */
 export function readSettings(environment: Environment = process.env): Settings {
+  for (const name of SHAPELESS_SECRETS)
+    keepSecret(environment[name]?.trim().replace(/^whsec_/, ''));
   const given = Object.entries(environment)
     .map(([name, value]) => [name, value?.trim()] as const)
     .filter(([, value]) => value);
