@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Refusal } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
+import type { Environment, Settings } from '../platform/settings.js';
 import { withEmbedded } from './addresses.js';
 import { type Part, TITLES } from './parts.js';
 import { type Credentials, type Fingerprints, type State, recordedParts } from './state.js';
@@ -16,17 +16,30 @@ const STRIPE: Name[] = [
 const TOKENS: Name[] = ['BILLONCE_VAULT_TOKEN', 'BILLONCE_VAULT_WORKER_TOKEN'];
 const TEMPORAL: Name[] = ['TEMPORAL_ADDRESS', 'TEMPORAL_NAMESPACE'];
 
+/** These matter only to a command that gives the worker work, and only if it sets them. */
+const WORKING: Name[] = [
+  'BILLONCE_STRIPE_TIMEOUT',
+  'BILLONCE_SETTLE_WAIT',
+  'BILLONCE_PARTIAL_REFUND_WAIT',
+  'BILLONCE_POLL_INTERVAL',
+  'BILLONCE_PAGE_SIZE',
+  'BILLONCE_SOURCE_URL',
+  'BILLONCE_WEBHOOK_URL',
+  'BILLONCE_WEBHOOK_SECRET',
+];
+
 /** Were a command and a running part to differ on one of these, it would not do what it says. */
 const SHARED: Record<Part, Name[]> = {
   database: ['DATABASE_URL'],
   temporal: TEMPORAL,
-  vault: ['DATABASE_URL', 'BILLONCE_VAULT_URL', ...TOKENS, ...STRIPE],
+  vault: ['DATABASE_URL', 'BILLONCE_VAULT_URL', ...TOKENS, ...STRIPE, 'BILLONCE_STRIPE_TIMEOUT'],
   worker: [
     'DATABASE_URL',
     ...TEMPORAL,
     'BILLONCE_TASK_QUEUE',
     'BILLONCE_VAULT_URL',
     'BILLONCE_VAULT_WORKER_TOKEN',
+    ...WORKING,
   ],
 };
 
@@ -53,18 +66,8 @@ export function checkAgreement(
     ...(parts.includes('vault') || parts.includes('worker') ? [] : TOKENS),
   ].filter((name) => given[name] === undefined);
 
-  const problems = recordedParts(state).flatMap(([part, { startedWith }]) =>
-    differences(part, startedWith, settings)
-      .filter((name) => !excused.includes(name))
-      .map((name) => `${name} is not what ${TITLES[part]} was started with`),
-  );
-  if (problems.length > 0) {
-    throw new Refusal(
-      'The embedded services are running with other settings. Use the same ones, or run ' +
-        '`billonce down` and try again.',
-      problems,
-    );
-  }
+  refuseDifferences(state, settings, (name) => !excused.includes(name) && !WORKING.includes(name));
+
   const mustStartVault = parts.includes('vault') && state.parts.vault === undefined;
   if (mustStartVault && given.STRIPE_SECRET_KEY === undefined) {
     throw new Refusal(
@@ -72,6 +75,33 @@ export function checkAgreement(
         'BILLONCE_VAULT_URL to use a vault that runs elsewhere. `billonce demo` needs neither.',
     );
   }
+}
+
+/** Refuses a command that sets how the work is to be done, where the running parts would ignore it. */
+export function checkWorkingSettings(
+  given: Settings,
+  environment: Environment,
+  state: State,
+): void {
+  refuseDifferences(state, given, (name) => WORKING.includes(name) && !!environment[name]?.trim());
+}
+
+function refuseDifferences(
+  state: State,
+  settings: Settings,
+  matters: (name: Name) => boolean,
+): void {
+  const problems = recordedParts(state).flatMap(([part, { startedWith }]) =>
+    differences(part, startedWith, settings)
+      .filter(matters)
+      .map((name) => `${name} is not what ${TITLES[part]} was started with`),
+  );
+  if (problems.length === 0) return;
+  throw new Refusal(
+    'The embedded services are running with other settings. Use the same ones, or run ' +
+      '`billonce down` and try again.',
+    problems,
+  );
 }
 
 function fingerprint(value: unknown): string {

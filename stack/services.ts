@@ -1,6 +1,6 @@
 import { type Environment, type Settings, readSettings } from '../platform/settings.js';
 import { withEmbedded } from './addresses.js';
-import { checkAgreement, differences } from './agreement.js';
+import { checkAgreement, checkWorkingSettings, differences } from './agreement.js';
 import { Home } from './home.js';
 import { PARTS, type Part, bringsEveryServer, partsToEmbed } from './parts.js';
 import { type State, isAlive, isUp, readCredentials, readState, recordedParts } from './state.js';
@@ -78,6 +78,9 @@ async function ensureParts(
   const parts = partsToEmbed(needs, settings);
   const [state, credentials] = [readState(home), readCredentials(home)];
   checkAgreement(parts, settings, state, credentials);
+  // A stop needs fewer parts, and must never be held up by how the work is to be done.
+  if (PARTS.every((part) => needs.includes(part)))
+    checkWorkingSettings(settings, environment, state);
   if (needsSupervisor(parts, state, withEmbedded(settings, state.ports, credentials))) {
     const { startParts } = await import('./supervisor/client.js');
     await startParts(home, parts, environment);
