@@ -1,11 +1,17 @@
 import { fileURLToPath } from 'node:url';
+import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { ActivityContext } from '../activities/context.js';
 import { type Activities, createActivities } from '../activities/index.js';
+import type { BillSteps } from '../billing/collect-bill.js';
+import { type Logger, createLogger } from '../platform/logger.js';
 import type { Connections } from '../runs/connections.js';
 import { temporalOptions } from '../runs/temporal.js';
 import { wakeRun } from '../runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
+import { Drain } from './drain.js';
+import { declareReceiver, keepDelivering } from './notifications/delivery.js';
+import { senderFor } from './notifications/receiver.js';
 
 export interface RunningWorker {
   /** Settles when the worker has stopped, whether it was told to or failed. */
@@ -19,6 +25,9 @@ export interface WorkerOptions {
   bundlePath?: string;
   /** Wraps the activities, to observe them. */
   decorate?: (activities: Activities) => Activities;
+  /** Wraps a bill's steps, which a batch runs without activities. */
+  aroundSteps?: (steps: BillSteps) => BillSteps;
+  logger?: Logger;
 }
 
 /** A child holds its workflow task while its local activities wait for Stripe. */
@@ -27,14 +36,24 @@ const SHUTDOWN_GRACE = '60 seconds';
 
 export async function startWorker(
   connections: Connections,
-  { bundlePath, decorate = (activities) => activities }: WorkerOptions = {},
+  {
+    bundlePath,
+    decorate = (activities) => activities,
+    aroundSteps = (steps) => steps,
+    logger = createLogger('worker', connections.settings.BILLONCE_LOG_LEVEL),
+  }: WorkerOptions = {},
 ): Promise<RunningWorker> {
   const { settings, environment } = connections;
+  const send = senderFor(settings);
+  await declareReceiver(connections.database, settings, logger);
+
   const stopping = new AbortController();
+  const drain = new Drain(stopping.signal);
   const context: ActivityContext = {
     ...(await connections.books()),
     wake: async (run) => wakeRun(await connections.temporal(), settings, run),
     stopping: stopping.signal,
+    aroundSteps: (steps) => drain.around(aroundSteps(steps)),
   };
 
   const connection = await NativeConnection.connect(await temporalOptions(settings, environment));
@@ -58,15 +77,28 @@ export async function startWorker(
     maxHeartbeatThrottleInterval: HEARTBEAT_INTERVAL_MS,
     shutdownGraceTime: SHUTDOWN_GRACE,
     shutdownForceTime: '90 seconds',
+  }).catch(async (error: unknown) => {
+    await connection.close();
+    throw error;
   });
 
-  const stopped = worker.run().finally(() => connection.close());
+  const delivering = send && keepDelivering(settings, send, logger, stopping.signal);
+  // Benign: Temporal hands the work on, and neither logs nor counts it as a failure.
+  const startNoMore = (): void =>
+    stopping.abort(
+      ApplicationFailure.create({ message: 'The worker is stopping', category: 'BENIGN' }),
+    );
+  const stopped = worker.run().finally(async () => {
+    startNoMore();
+    await Promise.all([drain.finish(), delivering]);
+    await connection.close();
+  });
   const isPolling = (): boolean => worker.getState() === 'RUNNING';
   return {
     stopped,
     isPolling,
     stop: () => {
-      stopping.abort(new Error('The worker is stopping'));
+      startNoMore();
       if (isPolling()) worker.shutdown();
       return stopped;
     },

@@ -1,9 +1,10 @@
-import { Command, InvalidArgumentError } from 'commander';
+import { Command } from 'commander';
 import { Refusal } from '../../platform/errors.js';
 import { createLogger } from '../../platform/logger.js';
 import { type Settings, readSettings } from '../../platform/settings.js';
 import { untilInterrupted } from '../../platform/signals.js';
 import { startVault } from '../../vault/server.js';
+import { parsePort } from '../port-option.js';
 
 const DEFAULT_PORT = 8420;
 
@@ -44,9 +45,4 @@ async function withDatabaseAndTokens(given: Settings): Promise<Settings> {
   }
   const { ensureServices } = await import('../../stack/services.js');
   return ensureServices(['database']);
-}
-
-function parsePort(text: string): number {
-  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
-  throw new InvalidArgumentError('A port is a number from 0 to 65535.');
 }

@@ -1,37 +1,23 @@
 import { Command } from 'commander';
-import { messageOf } from '../../platform/errors.js';
-import { createLogger } from '../../platform/logger.js';
+import { keepSecret } from '../../platform/secrets.js';
 import { untilInterrupted } from '../../platform/signals.js';
-import { withConnections } from '../../runs/connections.js';
-import { ensurePoller, keepPoller } from '../../runs/poller.js';
-import { serveHealth } from '../../worker/health.js';
-import { installRuntime } from '../../worker/runtime.js';
-import { startWorker } from '../../worker/worker.js';
+import { ensureServices } from '../../stack/services.js';
+import { runWorkerService } from '../../worker/service.js';
+import { parsePort } from '../port-option.js';
 
 export const command = new Command('worker')
-  .option('--port <number>', 'serve /healthz on this port', Number)
-  .option('--host <address>', 'the address to serve it on', '127.0.0.1')
-  .action(({ port, host }: { port?: number; host: string }) =>
-    withConnections(['database', 'temporal', 'vault'], async (connections) => {
-      const { settings } = connections;
-      // Whatever this shell holds, a worker acts under the lesser token if there is one.
-      if (settings.BILLONCE_VAULT_WORKER_TOKEN) delete settings.BILLONCE_VAULT_TOKEN;
-      const logger = createLogger('worker', settings.BILLONCE_LOG_LEVEL);
-      installRuntime(logger);
+  .option('--port <number>', 'serve /healthz, /readyz and /metrics on this port', parsePort)
+  .option('--host <address>', 'the address to serve them on', '127.0.0.1')
+  .option('--no-wait', 'fail if PostgreSQL or Temporal is down at the start')
+  .action(async ({ port, host, wait }: { port?: number; host: string; wait: boolean }) => {
+    const settings = await ensureServices(['database', 'temporal', 'vault']);
+    // An embedded vault's token is not in the environment.
+    keepSecret(settings.BILLONCE_VAULT_WORKER_TOKEN);
+    // Whatever this shell holds, a worker acts under the lesser token if there is one.
+    if (settings.BILLONCE_VAULT_WORKER_TOKEN) delete settings.BILLONCE_VAULT_TOKEN;
 
-      await ensurePoller(connections);
-      const worker = await startWorker(connections);
-      const health =
-        port === undefined ? port : await serveHealth({ host, port }, worker.isPolling);
-      const keeping = keepPoller(connections, (error) =>
-        logger.warn({ cause: messageOf(error) }, 'Could not check the poller'),
-      );
-      try {
-        await Promise.race([untilInterrupted(), worker.stopped]);
-        await worker.stop();
-      } finally {
-        clearInterval(keeping);
-        health?.close();
-      }
-    }),
-  );
+    const stop = new AbortController();
+    void untilInterrupted().then(() => stop.abort());
+    const address = port === undefined ? undefined : { host, port };
+    await runWorkerService(settings, process.env, { address, wait, stopping: stop.signal });
+  });

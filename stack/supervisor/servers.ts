@@ -19,6 +19,12 @@ const OWN_VARIABLES = {
   worker: /^(DATABASE_URL$|TEMPORAL_|BILLONCE_(?!VAULT_TOKEN$))/,
 };
 
+/** A worker that cannot start says why at once. It is the supervisor that tries again. */
+const SERVING = {
+  vault: { flags: [], readyPath: '/healthz' },
+  worker: { flags: ['--no-wait'], readyPath: '/readyz' },
+};
+
 /** All that it takes to start a part, and to start it again. It is held in memory only. */
 export interface Recipe {
   home: Home;
@@ -42,14 +48,16 @@ export async function prepareServer(part: Part, recipe: Recipe): Promise<Server>
     case 'temporal':
       return prepareTemporal({ folder, port, uiPort: portOf('temporalUi', ports), environment });
     case 'vault':
-    case 'worker':
+    case 'worker': {
+      const { flags, readyPath } = SERVING[part];
       return {
         command: process.execPath,
-        args: [BIN, part, '--port', String(port)],
+        args: [BIN, part, '--port', String(port), ...flags],
         cwd: home.logs,
         env: environmentFor(part, recipe),
-        isReady: () => answersOk(`${httpUrl(port)}/healthz`),
+        isReady: () => answersOk(`${httpUrl(port)}${readyPath}`),
       };
+    }
   }
 }
 

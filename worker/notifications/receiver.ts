@@ -1,0 +1,54 @@
+import { Webhook } from 'standardwebhooks';
+import { request } from 'undici';
+import type { Notification } from '../../ledger/outbox.js';
+import { Refusal } from '../../platform/errors.js';
+import { redactSecrets } from '../../platform/secrets.js';
+import type { Settings } from '../../platform/settings.js';
+
+/** Resolves if the receiver accepts the notification. */
+export type Send = (notification: Notification) => Promise<void>;
+
+const SEND_TIMEOUT_MS = 15_000;
+
+/** Stripe says to keep the first four from customers. The others would tell a thief as much. */
+const PRIVATE_DECLINES =
+  /\b(lost_card|stolen_card|fraudulent|merchant_blacklist|pickup_card|restricted_card|highest_risk_level)\b/g;
+
+/** Undefined if the settings name no receiver. */
+export function senderFor(settings: Settings, timeoutMs = SEND_TIMEOUT_MS): Send | undefined {
+  const { BILLONCE_WEBHOOK_URL: url, BILLONCE_WEBHOOK_SECRET: secret } = settings;
+  if (url === undefined || url === 'none') return undefined;
+  if (secret === undefined) {
+    throw new Refusal(
+      'BILLONCE_WEBHOOK_URL needs BILLONCE_WEBHOOK_SECRET to sign with. ' +
+        'Make one with: echo whsec_$(openssl rand -base64 32)',
+    );
+  }
+  const signer = new Webhook(secret);
+
+  return async (notification) => {
+    const [body, now] = [bodyOf(notification), new Date()];
+    // `request` follows no redirect, so customers' data goes nowhere but to this address.
+    const response = await request(url, {
+      method: 'POST',
+      headers: {
+        'content-type': 'application/json',
+        'user-agent': 'billonce',
+        'webhook-id': notification.id,
+        'webhook-timestamp': String(Math.floor(now.getTime() / 1000)),
+        'webhook-signature': signer.sign(notification.id, now, body),
+      },
+      body,
+      signal: AbortSignal.timeout(timeoutMs),
+    });
+    await response.body.dump();
+    if (response.statusCode >= 300) throw new Error(`the receiver answered ${response.statusCode}`);
+  };
+}
+
+function bodyOf({ type, at, data }: Notification): string {
+  let reason = data.reason && redactSecrets(data.reason);
+  // A dispute's reason is the customer's own claim.
+  if (data.status !== 'disputed') reason &&= reason.replace(PRIVATE_DECLINES, 'generic_decline');
+  return JSON.stringify({ type, timestamp: at.toISOString(), data: { ...data, reason } });
+}
