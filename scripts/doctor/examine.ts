@@ -1,0 +1,43 @@
+import { openDatabase } from '../../platform/database.js';
+import { type Environment, type Settings, readSettings } from '../../platform/settings.js';
+import { runningServices } from '../../stack/services.js';
+import { Examination, type Finding, PATIENCE_MS } from './examination.js';
+import { examineLedger } from './ledger.js';
+import { judgeSettings } from './settings.js';
+import { examineStripe } from './stripe.js';
+import { examineTemporal } from './temporal.js';
+import { examineVault } from './vault.js';
+
+/** Looks at an installation as it is: starts no service, and writes nothing to the ledger. */
+export async function examine(environment: Environment): Promise<Finding[]> {
+  const exam = new Examination();
+  let settings: Settings | undefined;
+  await exam.check('settings', () => {
+    settings = runningServices(environment);
+    return judgeSettings(readSettings(environment), environment);
+  });
+  if (settings) await examineServers(exam, settings, environment);
+  return exam.findings;
+}
+
+/** Side by side, so that several dead servers take no longer than one. */
+async function examineServers(
+  exam: Examination,
+  settings: Settings,
+  environment: Environment,
+): Promise<void> {
+  const { DATABASE_URL: databaseUrl, BILLONCE_VAULT_URL: vaultUrl } = settings;
+  const limits = { connectionTimeoutMillis: PATIENCE_MS, query_timeout: PATIENCE_MS };
+  const database = databaseUrl === undefined ? undefined : openDatabase(databaseUrl, limits);
+  const ledger = examineLedger(exam, settings, database).then((readable) =>
+    readable ? database : undefined,
+  );
+  await Promise.all([
+    ledger,
+    examineTemporal(exam, settings, environment),
+    examineVault(exam, settings).then(async (vault) => {
+      if (vault && vaultUrl) await examineStripe(exam, vault, vaultUrl, ledger);
+    }),
+  ]);
+  await database?.end();
+}

@@ -1,0 +1,82 @@
+import pg from 'pg';
+import { outboxStanding } from '../../ledger/outbox.js';
+import { ledgerSchema } from '../../ledger/schema.js';
+import type { Database } from '../../platform/database.js';
+import { pendingMigrations } from '../../platform/migrations.js';
+import type { Settings } from '../../platform/settings.js';
+import { vaultSchema } from '../../vault/schema.js';
+import { senderFor } from '../../worker/notifications/receiver.js';
+import { type Examination, type Verdict, failed, notRunning, ok, warning } from './examination.js';
+
+/** As the alert in examples/alerts.yml. */
+const STALE_SECONDS = 15 * 60;
+const NOT_ALLOWED = '42501';
+
+/** Says whether the ledger can be read. */
+export async function examineLedger(
+  exam: Examination,
+  settings: Settings,
+  database: Database | undefined,
+): Promise<boolean> {
+  const reachable = await exam.check(
+    'database',
+    () => (database ? judgeDatabase(database) : notRunning('DATABASE_URL')),
+    'Check that PostgreSQL is up, and the address, user and password in DATABASE_URL.',
+  );
+  if (!reachable || !database) return false;
+
+  await exam.check('vault schema', () => judgeVaultSchema(database));
+  const current = await exam.check('ledger schema', async () =>
+    judgeSchema(await pendingMigrations(database, ledgerSchema)),
+  );
+  if (current) await exam.check('notifications', () => judgeOutbox(database, settings));
+  return current;
+}
+
+async function judgeDatabase(database: Database): Promise<Verdict> {
+  const { rows } = await database.query<{ version: string; readOnly: boolean }>(
+    `SELECT current_setting('server_version') AS version,
+       current_setting('transaction_read_only')::boolean AS "readOnly"`,
+  );
+  const [{ version, readOnly }] = rows as [(typeof rows)[number]];
+  return readOnly
+    ? failed('it is read-only', 'Point DATABASE_URL at the primary, with a user who may write.')
+    : ok(`PostgreSQL ${version}`);
+}
+
+function judgeSchema(pending: string[]): Verdict {
+  return pending.length === 0
+    ? ok('up to date')
+    : failed(`lacks ${pending.join(', ')}`, 'Run `billonce migrate`.');
+}
+
+/** A vault may have a database or a user of its own. It then upgrades its schema as it starts. */
+async function judgeVaultSchema(database: Database): Promise<Verdict> {
+  const elsewhere: Verdict = { status: 'skipped', detail: 'not to be seen in this database' };
+  try {
+    const { rowCount } = await database.query('SELECT FROM pg_namespace WHERE nspname = $1', [
+      vaultSchema.name,
+    ]);
+    return rowCount ? judgeSchema(await pendingMigrations(database, vaultSchema)) : elsewhere;
+  } catch (error) {
+    if (error instanceof pg.DatabaseError && error.code === NOT_ALLOWED) return elsewhere;
+    throw error;
+  }
+}
+
+async function judgeOutbox(database: Database, settings: Settings): Promise<Verdict> {
+  const wanted = senderFor(settings) !== undefined;
+  const { hasReceiver, waiting, oldestSeconds, lastError } = await outboxStanding(database);
+  if (!hasReceiver) {
+    return wanted
+      ? failed('no worker has taken up BILLONCE_WEBHOOK_URL', 'Restart the workers with it set.')
+      : ok('off; BILLONCE_WEBHOOK_URL turns them on');
+  }
+  const stale = oldestSeconds > STALE_SECONDS;
+  if (!stale && lastError === null) return ok(`${waiting} waiting`);
+  return (stale ? failed : warning)(
+    `${waiting} waiting, the oldest for ${Math.round(oldestSeconds / 60)} min: ${lastError ?? 'not yet tried'}`,
+    "Check that the receiver is up, and the workers' BILLONCE_WEBHOOK_URL and " +
+      'BILLONCE_WEBHOOK_SECRET. Nothing is lost meanwhile.',
+  );
+}

@@ -1,0 +1,91 @@
+import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import type { Environment, Settings } from '../../platform/settings.js';
+import { temporalOptions } from '../../runs/temporal.js';
+import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
+import {
+  type Examination,
+  PATIENCE_MS,
+  type Verdict,
+  failed,
+  notRunning,
+  ok,
+  warning,
+} from './examination.js';
+
+/** A poll lasts up to a minute, and Temporal lists a dead worker's for five. */
+const POLL_IS_FRESH_MS = 90_000;
+/** `temporal.api.enums.v1.TaskQueueType`. */
+const WORKFLOW_TASKS = 1;
+/** gRPC's status. */
+const INVALID_ARGUMENT = 3;
+
+export async function examineTemporal(
+  exam: Examination,
+  settings: Settings,
+  environment: Environment,
+): Promise<void> {
+  const { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace } = settings;
+  let connection: Connection | undefined;
+  const up = await exam.check(
+    'temporal',
+    async () => {
+      if (address === undefined) return notRunning('TEMPORAL_ADDRESS');
+      // With no interceptors, a call that fails is not tried again.
+      const options = { ...(await temporalOptions(settings, environment)), interceptors: [] };
+      const { workflowService } = (connection = Connection.lazy(options));
+      await inTime(connection, () => workflowService.describeNamespace({ namespace }));
+      return ok(`namespace ${namespace} at ${address}`);
+    },
+    'Check that Temporal is up at TEMPORAL_ADDRESS, that TEMPORAL_NAMESPACE exists, ' +
+      'and TEMPORAL_API_KEY or the TLS settings if it needs them.',
+  );
+  if (up && connection) {
+    const client = new Client({ connection, namespace });
+    await inTime(connection, () =>
+      Promise.all([
+        exam.check('search attributes', () => judgeSearchAttributes(client)),
+        exam.check('worker', () => judgeWorkers(client, settings)),
+      ]),
+    );
+  }
+  await connection?.close();
+}
+
+function inTime<Result>(connection: Connection, ask: () => Promise<Result>): Promise<Result> {
+  return connection.withDeadline(Date.now() + PATIENCE_MS, ask);
+}
+
+/** By using them, since listing them takes an operator's rights. */
+async function judgeSearchAttributes({ workflowService, options }: Client): Promise<Verdict> {
+  const names = Object.values(SEARCH_ATTRIBUTES).map(({ name }) => name);
+  const query = names.map((name) => `${name} = 'doctor'`).join(' AND ');
+  try {
+    await workflowService.countWorkflowExecutions({ namespace: options.namespace, query });
+    return ok(names.join(', '));
+  } catch (error) {
+    if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
+    return warning(
+      'not all registered yet',
+      'The first run adds them if it may. If it may not, as on Temporal Cloud, add ' +
+        `${names.join(', ')} as Keyword attributes.`,
+    );
+  }
+}
+
+async function judgeWorkers({ workflowService }: Client, settings: Settings): Promise<Verdict> {
+  const name = settings.BILLONCE_TASK_QUEUE;
+  const { pollers } = await workflowService.describeTaskQueue({
+    namespace: settings.TEMPORAL_NAMESPACE,
+    taskQueue: { name },
+    taskQueueType: WORKFLOW_TASKS,
+  });
+  const fresh = pollers.filter(
+    ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLL_IS_FRESH_MS,
+  );
+  return fresh.length > 0
+    ? ok(`${fresh.length} polling the task queue ${name}`)
+    : failed(
+        `none is polling the task queue ${name}`,
+        'Run `billonce worker` or `billonce up`, with the same BILLONCE_TASK_QUEUE.',
+      );
+}
