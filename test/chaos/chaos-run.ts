@@ -43,20 +43,21 @@ const SHORT_DELAYS = {
   BILLONCE_PARTIAL_REFUND_WAIT: '8s',
 };
 const DEBIT_SECONDS = 2;
-/** The bills are paced to last this long for each act, so that a small run is not over too soon. */
-const SECONDS_PER_ACT = 3;
+/** The bills are paced to last this long, so that they do not run out before the trouble does. */
+const SECONDS_PER = { act: 3, kill: 1 };
 /** Blows and acts are spread over this share of the payments. */
 const TROUBLED_SHARE = 0.75;
 
 /** One seeded billing run under faults, from an empty home to its audit. Leaves nothing running. */
 export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
-  const { build, seed, bills, batched, acts = Object.keys(ACTS) as ActName[] } = options;
+  const { build, seed, bills, kills, batched, acts = Object.keys(ACTS) as ActName[] } = options;
   const dice = new Dice(seed);
   const folder = await mkdtemp(join(tmpdir(), `billonce-chaos-${seed}-`));
   const journal = new Journal(join(folder, 'events.log'));
+  const seconds = SECONDS_PER.act * acts.length + SECONDS_PER.kill * kills;
   const installation = new Installation(build, folder, {
     ...SHORT_DELAYS,
-    BILLONCE_STRIPE_RATE: `${Math.max(10, Math.ceil(bills / (SECONDS_PER_ACT * acts.length)))}`,
+    BILLONCE_STRIPE_RATE: `${Math.max(10, Math.ceil(bills / seconds))}`,
     BILLONCE_STRIPE_CONCURRENCY: batched ? '30' : '4',
   });
   const ending = new AbortController();
@@ -77,6 +78,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     tasks.push(ended);
     return ended;
   };
+  let keep = false;
   try {
     await installation.start(seed);
     void begin(watch(scene, options.patienceMs ?? 180_000));
@@ -97,16 +99,17 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
       'bills ended': scene.counts,
     };
     const result = { bills, seconds: journal.seconds, counts, findings };
-    if (findings.length > 0) return { ...result, keptIn: folder };
-    await installation.close();
-    await rm(folder, { recursive: true });
-    return result;
+    keep = findings.length > 0;
+    return keep ? { ...result, keptIn: folder } : result;
   } catch (error) {
+    keep = !options.signal?.aborted;
+    if (!keep) throw error;
     throw new Error(`Seed ${seed} was not finished. Its log is in ${folder}`, { cause: error });
   } finally {
     ending.abort();
     await Promise.all(tasks);
     await installation.close();
+    if (!keep) await rm(folder, { recursive: true });
   }
 }
 

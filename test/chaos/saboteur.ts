@@ -18,7 +18,7 @@ const AT_RANDOM = [...TRANSPORT_FAULTS, ...EXECUTION_FAULTS].filter(
 );
 /** A fault that gets past the SDK's one resend costs a child workflow, so each kind is rare. */
 const BILLS_PER_FAULT = 2000;
-const KILLS_PER_OTHER_BLOW = 8;
+const KILLS_PER_OTHER_BLOW = 12;
 const AMBUSH_MS = 45_000;
 /** Longer than an activity's heartbeat timeout, and than the timeout of a call to Stripe. */
 const LONG_FREEZE_MS = 12_000;
@@ -54,7 +54,8 @@ export function planBlows(scene: Scene, dice: Dice, kills: number) {
   for (let index = 0; index < kills / KILLS_PER_OTHER_BLOW; index++) {
     const durationMs = dice.pick([2000, LONG_FREEZE_MS]);
     blows.push(() => freeze(scene, frozen[index % frozen.length], durationMs));
-    blows.push(index % 2 === 0 ? () => jumpClock(scene) : () => cutConnections(scene));
+    blows.push(() => jumpClock(scene));
+    blows.push(() => cutConnections(scene));
   }
   return dice.shuffled(blows).map((blow) => {
     const hold = dice.pick(['hold', 'hold_reply', 'hold_reply'] as const);
