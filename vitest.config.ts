@@ -4,6 +4,8 @@ const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/*
 
 const pure = testsIn(['billing', 'intake', 'simulator', 'platform', 'output']);
 const onDatabase = testsIn(['vault', 'ledger', 'planning', 'reports']);
+/** Slow checks of a release. `npm run test:release` runs them, and `npm test` does not. */
+const release = testsIn(['release']);
 
 /** Tests are grouped by the services they need, so that a run starts only what its files use. */
 export default defineConfig({
@@ -27,7 +29,15 @@ export default defineConfig({
         test: {
           name: 'temporal',
           include: ['test/**/*.test.ts'],
-          exclude: [...pure, ...onDatabase],
+          exclude: [...pure, ...onDatabase, ...release],
+          globalSetup: 'test/support/setup/with-temporal.ts',
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'release',
+          include: release,
           globalSetup: 'test/support/setup/with-temporal.ts',
         },
       },
