@@ -5,12 +5,14 @@ import type { Run } from './runs.js';
 function setAside(rows: string): string {
   return `
     INSERT INTO billonce.bills (key, run_id, customer, set_aside, plan_id, amount_minor, currency,
-      details, status, reason, due_at)
-    SELECT billonce.set_aside_key(series, period,
-        customer || coalesce(details ->> 'references', ''), currency),
-      runs.id, customer, true, plan_id, amount_minor, currency, details, status, rows.reason,
-      CASE status WHEN 'held' THEN timestamptz 'infinity' END
-    FROM ${rows} AS rows JOIN billonce.runs ON runs.id = $1
+      details, status, reason, due_at, version)
+    SELECT named.key, runs.id, customer, true, plan_id, amount_minor, currency, details, status,
+      rows.reason, CASE status WHEN 'held' THEN timestamptz 'infinity' END,
+      -- A row that takes an earlier one's place goes on with its history.
+      coalesce((SELECT max(version) FROM billonce.bill_history WHERE bill_key = named.key), 0)
+    FROM ${rows} AS rows JOIN billonce.runs ON runs.id = $1,
+      LATERAL (SELECT billonce.set_aside_key(series, period,
+        customer || coalesce(details ->> 'references', ''), currency)) AS named (key)
     ON CONFLICT DO NOTHING`;
 }
 

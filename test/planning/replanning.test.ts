@@ -86,3 +86,17 @@ test('the whole period is compared with the last, late rows and leavers included
   });
   expect(planLines(plan).join('\n')).toMatch(/All in USD +60.00 USD +42.00 USD +-30%/);
 });
+
+test('a set-aside row that a later plan brings back can be closed a second time', async () => {
+  const rig = await startPlanning();
+  const closeHeldRows = () =>
+    rig.query(
+      `UPDATE billonce.bills SET status = 'cancelled', due_at = NULL, version = version + 1
+       WHERE status = 'held'`,
+    );
+  for (const amount of ['10.00', '11.00']) {
+    await rig.approve(await rig.plan([row('cus_nobody', amount)]));
+    await closeHeldRows();
+  }
+  expect(await rig.query('SELECT to_status FROM billonce.bill_history')).toHaveLength(2);
+});
