@@ -20,6 +20,7 @@ const layers = {
   activities: [...core, ...vaultClient, 'intake', 'reconcile'],
   workflows: ['billing', 'activities'],
   runs: [...core, ...vaultClient, 'stack', 'intake', 'reconcile', 'activities', 'workflows'],
+  library: [...core, 'stack', 'intake', 'runs'],
   worker: [...core, ...vaultClient, 'activities', 'workflows', 'runs'],
 };
 const folders = [...Object.keys(layers), 'scripts', 'test', 'bench'];

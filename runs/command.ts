@@ -1,11 +1,12 @@
-import { type RunCommand, type RunName, runLabel } from '../billing/run.js';
+import type { RunCommand, RunName } from '../billing/run.js';
 import { changeRunState } from '../ledger/runs.js';
 import { actor } from '../platform/actor.js';
+import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import type { Connections } from './connections.js';
 import { requireRun } from './status.js';
 
 export interface CommandOptions {
+  /** Who is asking and why, for the record. By default, the system's user and host. */
   actor?: string;
   reason?: string;
 }
@@ -15,16 +16,12 @@ export interface CommandOptions {
  * whether it changed the run. The workflow should then be woken, to act on it without delay.
  */
 export async function commitCommand(
-  connections: Connections,
+  database: Queryable,
   name: RunName,
   command: RunCommand,
   options: CommandOptions = {},
 ): Promise<boolean> {
-  const { database } = connections;
-  // First, since it alone stops a worker that ignores the ledger.
-  if (command === 'revoke') await connections.vault.closeGrant(runLabel(name));
-
-  const by = { ...options, actor: options.actor ?? actor() };
+  const by = { reason: options.reason, actor: options.actor ?? actor() };
   if (await changeRunState(database, name, command, by)) return true;
 
   // A mistyped period must not pass for a run that has been stopped.

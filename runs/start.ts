@@ -8,19 +8,20 @@ import { DAY_MS } from '../platform/duration.js';
 import { type Connections, checkAccount } from './connections.js';
 import { wakeRun } from './workflow.js';
 
-export interface StartOptions {
+export interface ApprovalOptions {
   /** Runs a page of bills inside one activity, and gives a child only to a bill that meets a fault. */
   batched?: boolean;
   /** Goes on through a spike in declines, where the run would otherwise pause itself. */
   allowDeclines?: boolean;
-  approvedBy?: string;
+  /** Who approves, for the record. By default, the system's user and host. */
+  actor?: string;
 }
 
 /** Approves a plan and starts its run, or adds it to the run that the period already has. */
 export async function startRun(
   connections: Connections,
   planId: string,
-  { batched = false, allowDeclines = false, approvedBy = actor() }: StartOptions = {},
+  { batched = false, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
 ): Promise<RunName> {
   const { settings } = connections;
   await checkAccount(connections);
@@ -31,7 +32,7 @@ export async function startRun(
   await searchStripe(connections.database, await connections.gateway(), lookAlikeSinceMs);
   const name = await approvePlan(connections, {
     planId,
-    actor: approvedBy,
+    actor: approver,
     batched,
     watchDeclines: !allowDeclines,
     retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,

@@ -42,6 +42,10 @@ export async function requireRun(database: Queryable, name: RunName): Promise<Ru
   throw new Refusal(`There is no run for ${name.period} in series ${name.series}. ${advice}`);
 }
 
+export function stateOfRun({ state, finishedAt }: Run): RunStatus['state'] {
+  return finishedAt === null || state === 'cancelled' || state === 'revoked' ? state : 'finished';
+}
+
 export async function statusOf(connections: Connections, name: RunName): Promise<RunStatus> {
   const { database, settings } = connections;
   let run = await requireRun(database, name);
@@ -59,8 +63,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     ? await readLedger(database, run)
     : firstReading;
 
-  const ended = run.state === 'cancelled' || run.state === 'revoked';
-  const state = run.finishedAt !== null && !ended ? 'finished' : run.state;
+  const state = stateOfRun(run);
   const stopped = state !== 'active' && state !== 'finished';
   // A bill is also unknown for the moment that its charge is in flight.
   const inDoubt = run.idle && 'unknown' in totals.counts;

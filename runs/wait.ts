@@ -4,7 +4,7 @@ import { Refusal } from '../platform/errors.js';
 import type { Connections } from './connections.js';
 import { type RunStatus, statusOf } from './status.js';
 
-export interface WaitOptions {
+export interface Watcher {
   onStatus?: (status: RunStatus) => void;
   /** Told when the ledger cannot be read. The wait goes on, as the run does. */
   onTrouble?: (error: unknown) => void;
@@ -17,10 +17,10 @@ const LONGEST_PAUSE_MS = 1000;
 const SETTLE_WAITS = 12;
 
 /** Each reading of the run's status in turn, until the signal is aborted. */
-export async function* watchRun(
+async function* watchRun(
   connections: Connections,
   name: RunName,
-  { onTrouble, signal }: WaitOptions = {},
+  { onTrouble, signal }: Watcher = {},
 ): AsyncGenerator<RunStatus> {
   for (let pauseMs = FIRST_PAUSE_MS; !signal?.aborted;) {
     try {
@@ -38,7 +38,7 @@ export async function* watchRun(
 export async function waitForFirstTries(
   connections: Connections,
   name: RunName,
-  options: WaitOptions = {},
+  options: Watcher = {},
 ): Promise<RunStatus | undefined> {
   let giveUpAtMs: number | undefined;
   for await (const status of watchRun(connections, name, options)) {

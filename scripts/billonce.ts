@@ -78,6 +78,10 @@ function report(error: unknown): number {
   // Commander has printed its own message.
   if (error instanceof CommanderError) return error.exitCode ? ExitCode.refused : ExitCode.done;
   for (const line of messageOf(error).split('\n')) say(line, 'red');
+  // By name, so that no command has to load Stripe's SDK for this.
+  if (error instanceof Error && error.name === 'NoAnswer') {
+    say('Stripe gave no usable answer. It is safe to run the command again.');
+  }
   if (!(error instanceof Refusal)) return ExitCode.failed;
   for (const problem of error.problems) say(`  ${problem}`);
   return ExitCode.refused;

@@ -7,8 +7,8 @@ import {
   OVERRIDE_NAMES,
   refuseFuturePeriod,
 } from '../intake/planning/guards.js';
-import type { PlanRequest } from '../intake/planning/make-plan.js';
-import { actor } from '../platform/actor.js';
+import type { Source } from '../intake/reading/types.js';
+import type { PlanOptions } from '../library/plan.js';
 import { Refusal, messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { runNameFrom } from '../runs/run-name.js';
@@ -46,11 +46,11 @@ export function addPlanOptions(command: Command): Command {
 }
 
 /** Needs no service, so that a slip on the command line is refused before any is started. */
-export function planRequestFrom(
+export function planArgumentsFrom(
   file: string | undefined,
   flags: PlanFlags,
   settings: Pick<Settings, 'BILLONCE_SOURCE_URL'>,
-): PlanRequest {
+): [Source, PlanOptions] {
   const { source, options } = sourceFrom(file, flags, settings);
   if (flags.period === undefined) {
     throw new Refusal('Name the month that is billed, as in --period 2027-01.');
@@ -61,7 +61,7 @@ export function planRequestFrom(
   refuseFuturePeriod(name.period, guards);
   if (source.kind === 'file') requireFile(source.path);
   const onProgress = (message: string): void => say(`${message}...`, 'dim');
-  return { ...name, source, options, guards, createdBy: actor(), onProgress };
+  return [source, { ...name, reading: options, guards, onProgress }];
 }
 
 function requireFile(path: string): void {

@@ -3,6 +3,7 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { NUMBER_FORMATS } from '../billing/decimal.js';
 import { columnOption } from '../intake/reading/column-names.js';
 import {
+  COLUMN_ROLES,
   FILE_FORMATS,
   type ColumnRole,
   type Match,
@@ -26,7 +27,6 @@ const COLUMN_CONTENTS: Record<ColumnRole, string> = {
   statementSuffix: 'the text for card statements',
   receiptEmail: 'where Stripe sends a receipt',
 };
-const COLUMN_ROLES = Object.keys(COLUMN_CONTENTS) as ColumnRole[];
 
 function parseMatch(text: string): Match {
   if (text === 'id' || text === 'email' || text === 'name') return { by: text };

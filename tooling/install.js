@@ -18,6 +18,9 @@ const isComplete = Object.entries(readJson('package-lock.json').packages)
 
 if (!isComplete) {
   console.error('Installing dependencies with npm ci');
-  const { status } = spawnSync('npm', ['ci', '--include=dev'], { cwd: root, stdio: [0, 2, 2] });
+  const { status } = spawnSync('npm', ['ci', '--include=dev', '--ignore-scripts'], {
+    cwd: root,
+    stdio: [0, 2, 2],
+  });
   process.exitCode = status ?? 1;
 }

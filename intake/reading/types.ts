@@ -15,16 +15,18 @@ export type FileFormat = (typeof FILE_FORMATS)[number];
 /** What the customer column is compared with in Stripe. */
 export type Match = { by: 'id' | 'email' | 'name' } | { by: 'metadata'; key: string };
 
-export type ColumnRole =
-  | 'customer'
-  | 'amount'
-  | 'currency'
-  | 'reference'
-  | 'description'
-  | 'status'
-  | 'paymentMethod'
-  | 'statementSuffix'
-  | 'receiptEmail';
+export const COLUMN_ROLES = [
+  'customer',
+  'amount',
+  'currency',
+  'reference',
+  'description',
+  'status',
+  'paymentMethod',
+  'statementSuffix',
+  'receiptEmail',
+] as const;
+export type ColumnRole = (typeof COLUMN_ROLES)[number];
 
 /** Plain JSON, because schedules store it. What is left out is taken from the source. */
 export interface ReadOptions {

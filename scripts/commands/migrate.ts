@@ -1,22 +1,30 @@
-import { Command } from 'commander';
+import { Argument, Command } from 'commander';
 import { ledgerSchema } from '../../ledger/schema.js';
 import { openDatabase } from '../../platform/database.js';
 import { migrate } from '../../platform/migrations.js';
+import { readSettings } from '../../platform/settings.js';
 import { required } from '../../runs/connections.js';
 import { ensureServices } from '../../stack/services.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { print, printJson } from '../output/terminal.js';
 
 const SCHEMAS = { ledger: ledgerSchema, vault: vaultSchema };
+type Name = keyof typeof SCHEMAS;
+const NAMES = Object.keys(SCHEMAS) as Name[];
 
 export const command = new Command('migrate')
+  .addArgument(
+    new Argument('[schema]', 'default: both, or with BILLONCE_VAULT_URL the ledger').choices(NAMES),
+  )
   .option('--json', 'print one JSON document')
-  .action(async ({ json }: { json?: true }) => {
+  .action(async (only: Name | undefined, { json }: { json?: true }) => {
+    // A vault that runs elsewhere may have a database or a user of its own.
+    const named = only ?? (readSettings().BILLONCE_VAULT_URL === undefined ? undefined : 'ledger');
     const database = openDatabase(required(await ensureServices(['database']), 'DATABASE_URL'));
     const applied: Record<string, string[]> = {};
     try {
-      for (const [name, schema] of Object.entries(SCHEMAS)) {
-        applied[name] = await migrate(database, schema);
+      for (const name of named ? [named] : NAMES) {
+        applied[name] = await migrate(database, SCHEMAS[name]);
       }
     } finally {
       await database.end();

@@ -1,19 +1,17 @@
 import { Command } from 'commander';
 import { formatMoney } from '../../billing/money.js';
-import { requireCurrentPlan } from '../../intake/approve.js';
-import { makePlan } from '../../intake/planning/make-plan.js';
-import { type PlanSummary, summarizePlan } from '../../intake/planning/plan-summary.js';
+import { type Plan, plan, readPlan } from '../../library/plan.js';
+import { type StartOptions, start } from '../../library/start.js';
 import { Refusal } from '../../platform/errors.js';
 import { readSettings } from '../../platform/settings.js';
-import { EVERY_SERVICE, checkAccount, withConnections } from '../../runs/connections.js';
-import { type StartOptions, startRun } from '../../runs/start.js';
-import { workflowLink } from '../../runs/workflow.js';
+import { EVERY_SERVICE } from '../../runs/connections.js';
+import { ensureServices } from '../../stack/services.js';
 import { followRun } from '../follow-run.js';
 import { requireConsent } from '../output/ask.js';
 import { plural } from '../output/format.js';
 import { planLines } from '../output/plan.js';
 import { say } from '../output/terminal.js';
-import { type PlanFlags, addPlanOptions, planRequestFrom } from '../plan-options.js';
+import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
 import { reportStatus } from '../run-options.js';
 
 type Flags = PlanFlags & StartOptions & { plan?: string; yes?: true };
@@ -27,30 +25,25 @@ export const command: Command = addPlanOptions(new Command('run'))
   .option('--batched', 'give a child workflow only to bills that meet a fault; for large runs')
   .option('--allow-declines', 'do not pause on a spike in declines')
   .action(async (file: string | undefined, flags: Flags) => {
+    const { batched, allowDeclines } = flags;
     if (flags.plan !== undefined) refuseSourceBesidePlan(file, flags);
-    const source = flags.plan ?? planRequestFrom(file, flags, readSettings());
+    const source = flags.plan ?? planArgumentsFrom(file, flags, readSettings());
+    // All of them now, so that nobody is asked to approve a run that cannot start.
+    await ensureServices(EVERY_SERVICE);
+    const planned = await (typeof source === 'string' ? readPlan(source) : plan(...source));
 
-    await withConnections(EVERY_SERVICE, async (connections) => {
-      const { database, settings } = connections;
-      const { livemode, rate, account } = await checkAccount(connections);
-      const context = { database, gateway: await connections.gateway(), rate };
-      const plan = await (typeof source === 'string'
-        ? summarizePlan(context, source)
-        : makePlan(context, source));
-      await requireCurrentPlan(database, plan.id);
+    const { account, livemode } = planned;
+    for (const line of [...planLines(planned), '']) say(line);
+    if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
+    else say(`Test key for ${account}: no real money moves.`);
+    await requireConsent(questionFor(planned), flags.yes);
 
-      for (const line of [...planLines(plan), '']) say(line);
-      if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
-      else say(`Test key for ${account}: no real money moves.`);
-      await requireConsent(questionFor(plan), flags.yes);
-
-      const name = await startRun(connections, plan.id, flags);
-      const link = workflowLink(settings, name);
-      say(link ? `Started. Watch it in the Temporal UI: ${link}` : 'Started.');
-      const status = await followRun(connections, name);
-      say();
-      reportStatus(status, flags.json);
-    });
+    const run = await start(planned.id, { batched, allowDeclines });
+    const link = run.temporalUiUrl;
+    say(link ? `Started. Watch it in the Temporal UI: ${link}` : 'Started.');
+    const status = await followRun(run);
+    say();
+    reportStatus(status, flags.json);
   });
 
 function refuseSourceBesidePlan(file: string | undefined, flags: Flags): void {
@@ -61,7 +54,7 @@ function refuseSourceBesidePlan(file: string | undefined, flags: Flags): void {
   );
 }
 
-function questionFor({ toCharge }: PlanSummary): string {
+function questionFor({ toCharge }: Plan): string {
   if (toCharge.bills === 0) return 'Nothing new would be charged. Approve the plan anyway?';
   const sums = Object.entries(toCharge.totals).map(([currency, amountMinor]) =>
     formatMoney({ amountMinor, currency }),

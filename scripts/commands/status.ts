@@ -3,12 +3,11 @@ import type { RunName } from '../../billing/run.js';
 import { sumOf } from '../../billing/totals.js';
 import { plansAwaitingApproval } from '../../ledger/reporting/waiting-plans.js';
 import { listRuns } from '../../ledger/runs.js';
+import { status } from '../../library/status.js';
 import { Refusal } from '../../platform/errors.js';
 import { type Connections, withConnections } from '../../runs/connections.js';
 import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
-import { type StatusDetails, statusDetailsOf } from '../../runs/status-details.js';
 import { type RunStatus, statusOf } from '../../runs/status.js';
-import { followRun } from '../follow-run.js';
 import { formatCount } from '../output/format.js';
 import { waitingPlanLine } from '../output/next-steps.js';
 import type { RunView } from '../output/progress.js';
@@ -30,24 +29,22 @@ export const command = new Command('status')
   .option('--json', 'print one JSON document')
   .action((period: string | undefined, flags: Flags) => {
     if (period === undefined && flags.watch) throw new Refusal('--watch needs a period.');
-    const name = period === undefined ? undefined : runNameFrom(period, flags.series);
-    return withConnections(['database'], (connections) =>
-      name ? showRun(connections, name, flags) : showAll(connections, flags),
-    );
+    if (period !== undefined) return showRun(runNameFrom(period, flags.series), flags);
+    return withConnections(['database'], (connections) => showAll(connections, flags));
   });
 
-async function showRun(connections: Connections, name: RunName, flags: Flags): Promise<void> {
-  const readDetails = (): Promise<StatusDetails> => statusDetailsOf(connections, name);
-  const [status, details] = flags.watch
-    ? [await followRun(connections, name, await liveView(readDetails)), await readDetails()]
-    : await Promise.all([statusOf(connections, name), readDetails()]);
-  reportStatus({ ...status, ...details }, flags.json);
+async function showRun(name: RunName, { watch, json }: Flags): Promise<void> {
+  if (watch) {
+    const { followRun } = await import('../follow-run.js');
+    await followRun(name, await liveView(name));
+  }
+  reportStatus(await status(name), json);
 }
 
-async function liveView(readDetails: () => Promise<StatusDetails>): Promise<RunView | undefined> {
+async function liveView(name: RunName): Promise<RunView | undefined> {
   if (!process.stderr.isTTY) return undefined;
   const { LiveStatus } = await import('../output/live-status.js');
-  return new LiveStatus(readDetails);
+  return new LiveStatus(() => status(name));
 }
 
 async function showAll(connections: Connections, flags: Flags): Promise<void> {

@@ -27,7 +27,7 @@ export async function examineLedger(
 
   await exam.check('vault schema', () => judgeVaultSchema(database));
   const current = await exam.check('ledger schema', async () =>
-    judgeSchema(await pendingMigrations(database, ledgerSchema)),
+    judgeSchema(await pendingMigrations(database, ledgerSchema), 'ledger'),
   );
   if (current) await exam.check('notifications', () => judgeOutbox(database, settings));
   return current;
@@ -44,10 +44,10 @@ async function judgeDatabase(database: Database): Promise<Verdict> {
     : ok(`PostgreSQL ${version}`);
 }
 
-function judgeSchema(pending: string[]): Verdict {
+function judgeSchema(pending: string[], name: string): Verdict {
   return pending.length === 0
     ? ok('up to date')
-    : failed(`lacks ${pending.join(', ')}`, 'Run `billonce migrate`.');
+    : failed(`lacks ${pending.join(', ')}`, `Run \`billonce migrate ${name}\`.`);
 }
 
 /** A vault may have a database or a user of its own. It then upgrades its schema as it starts. */
@@ -57,7 +57,9 @@ async function judgeVaultSchema(database: Database): Promise<Verdict> {
     const { rowCount } = await database.query('SELECT FROM pg_namespace WHERE nspname = $1', [
       vaultSchema.name,
     ]);
-    return rowCount ? judgeSchema(await pendingMigrations(database, vaultSchema)) : elsewhere;
+    return rowCount
+      ? judgeSchema(await pendingMigrations(database, vaultSchema), 'vault')
+      : elsewhere;
   } catch (error) {
     if (error instanceof pg.DatabaseError && error.code === NOT_ALLOWED) return elsewhere;
     throw error;

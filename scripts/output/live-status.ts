@@ -20,7 +20,7 @@ export class LiveStatus implements RunView {
 
   show(status: RunStatus): void {
     if (Date.now() >= this.#nextReadAtMs) void this.#refreshDetails();
-    this.#draw(standingLines({ ...status, ...this.#details }));
+    this.#draw(standingLines({ ...this.#details, ...status }));
   }
 
   note(line: string): void {

@@ -228,7 +228,7 @@ describe('release', () => {
     await expect(rig.release([], shown)).rejects.toThrow('changed meanwhile');
     await rig.connections.vault.closeGrant(runLabel(RUN));
     await expect(rig.release([])).rejects.toThrow('grant is closed');
-    await commitCommand(rig.connections, RUN, 'cancel');
+    await commitCommand(rig.connections.database, RUN, 'cancel');
     expect(await rig.release([])).toBe(0);
 
     expect((await rig.status()).counts).toEqual({ held: 3 });

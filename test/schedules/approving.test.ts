@@ -117,7 +117,7 @@ test('a run that is paused between planning and approving stays paused', async (
           collectUntil: new Date(),
         },
       );
-      await commitCommand(billing.connections, thisMonth, 'pause');
+      await commitCommand(billing.database, thisMonth, 'pause');
       return activities.approveScheduledMonth(approval);
     },
   });

@@ -3,7 +3,8 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import { findPostgres } from '../../stack/programs/postgres.js';
 
-async function program(name) {
+/** One of PostgreSQL's programs, of the same version as the server. */
+export async function postgresProgram(name) {
   const server = await realpath(join(await findPostgres(process.env), 'postgres'));
   return join(dirname(server), name);
 }
@@ -11,7 +12,7 @@ async function program(name) {
 /** A dump of the ledger and the vault, as `pg_dump` makes it. */
 export async function backUp({ environment, folder }) {
   const file = join(folder, 'backup.dump');
-  await execa(await program('pg_dump'), [
+  await execa(await postgresProgram('pg_dump'), [
     '--format=custom',
     `--file=${file}`,
     environment.DATABASE_URL,
@@ -22,7 +23,7 @@ export async function backUp({ environment, folder }) {
 /** Puts the dump back under the running services. */
 export async function restore({ environment }, file) {
   const options = ['--clean', '--if-exists', '--single-transaction'];
-  await execa(await program('pg_restore'), [
+  await execa(await postgresProgram('pg_restore'), [
     ...options,
     `--dbname=${environment.DATABASE_URL}`,
     file,

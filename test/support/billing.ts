@@ -7,16 +7,15 @@ import { billKey } from '../../billing/bill-key.js';
 import { makePlan } from '../../intake/planning/make-plan.js';
 import { readBills } from '../../ledger/bills.js';
 import { ledgerSchema } from '../../ledger/schema.js';
+import { signal } from '../../library/index.js';
 import { createLogger } from '../../platform/logger.js';
 import { migrate } from '../../platform/migrations.js';
 import { readSettings } from '../../platform/settings.js';
-import { commitCommand } from '../../runs/command.js';
 import { Connections } from '../../runs/connections.js';
 import { pollerId } from '../../runs/poller.js';
 import { startRun } from '../../runs/start.js';
 import { statusOf } from '../../runs/status.js';
 import { waitForFirstTries } from '../../runs/wait.js';
-import { wakeRun } from '../../runs/workflow.js';
 import { startSimulator } from '../../simulator/server.js';
 import { startVault } from '../../vault/server.js';
 import { installRuntime } from '../../worker/runtime.js';
@@ -47,8 +46,9 @@ export function billsFor(count, from = 0) {
  * A whole installation for one test, on real PostgreSQL and Temporal: a simulator, a vault and a
  * worker in this process, with a database and a task queue of their own. It ends with the test.
  */
-export async function startBilling({ customers = 0, env = {}, decorate, worker = true } = {}) {
-  const simulator = await startSimulator({ seed: 1 });
+export async function startBilling(options = {}) {
+  const { customers = 0, env = {}, decorate, worker = true, accountId } = options;
+  const simulator = await startSimulator({ seed: 1, accountId });
   const stripe = simulator.control;
   if (Array.isArray(customers)) await stripe.addCustomers(customers);
   else if (customers > 0) await stripe.generateCustomers({ count: customers });
@@ -57,7 +57,7 @@ export async function startBilling({ customers = 0, env = {}, decorate, worker =
     admin: randomBytes(24).toString('hex'),
     worker: randomBytes(24).toString('hex'),
   };
-  const databaseUrl = await createTestDatabase();
+  const databaseUrl = options.databaseUrl ?? (await createTestDatabase());
   const launchVault = (port = 0) =>
     startVault({
       databaseUrl,
@@ -145,10 +145,7 @@ export async function startBilling({ customers = 0, env = {}, decorate, worker =
         const status = await billing.status(name);
         return condition(status) && status;
       }, condition.toString()),
-    async command(command, name = RUN) {
-      await commitCommand(connections, name, command);
-      await wakeRun(temporal, settings, name, command);
-    },
+    command: (command, name = RUN) => signal(name, command, { environment }),
     workflow: (name = RUN, ...within) =>
       temporal.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, name, ...within)),
     /** Every execution of this installation that Temporal lists. */

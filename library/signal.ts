@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import {
+  RUN_COMMANDS,
+  type RunCommand,
+  type RunName,
+  type RunState,
+  runLabel,
+} from '../billing/run.js';
+import { stopWatchingDeclines } from '../ledger/runs.js';
+import { Refusal, messageOf } from '../platform/errors.js';
+import { type CommandOptions, commitCommand } from '../runs/command.js';
+import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../runs/connections.js';
+import { runNameFrom } from '../runs/run-name.js';
+import { requireRun, stateOfRun } from '../runs/status.js';
+import { wakeRun } from '../runs/workflow.js';
+import { ensureServices } from '../stack/services.js';
+import { type CallOptions, type Run, checkOptions } from './call.js';
+
+export interface SignalOptions extends CommandOptions, CallOptions {
+  /** With `resume`: do not pause again on a spike in declines. */
+  allowDeclines?: boolean;
+  /** With `revoke`: told once no charge can leave, even if the ledger then turns out to be down. */
+  onVaultShut?: () => void;
+}
+
+export interface Signalled extends RunName {
+  state: RunState | 'finished';
+  /** False if the run already stood so. */
+  changed: boolean;
+  /** Why the workflow could not be told. The stop holds, and the workflow will find it. */
+  unheard?: string;
+}
+
+/** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
+const SIGNAL_PATIENCE_MS = 4000;
+
+/** Pauses, resumes, cancels or revokes a run. A stop needs neither Temporal nor a worker. */
+export async function signal(
+  { period, series }: Run,
+  command: RunCommand,
+  options: SignalOptions = {},
+): Promise<Signalled> {
+  if (!RUN_COMMANDS.includes(command)) throw new Refusal(`Send ${RUN_COMMANDS.join(', ')}.`);
+  checkOptions(options, {
+    actor: z.string(),
+    reason: z.string(),
+    allowDeclines: z.boolean(),
+    onVaultShut: z.function(),
+  });
+  const name = runNameFrom(period, series);
+  if (command === 'resume') return resume(name, options);
+  if (command !== 'revoke') return stop(name, command, options);
+
+  // Side by side, and each to its end: either one stops the run while the other is down.
+  const stopping = stop(name, command, options);
+  const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
+  if (vault.status === 'fulfilled') return stopping;
+  const standing =
+    ledger.status === 'fulfilled' ? 'The ledger has stopped the run, but the' : 'The';
+  throw new Error(
+    `${standing} vault was not shut (${messageOf(vault.reason)}). Revoke again once it answers.`,
+    { cause: vault.reason },
+  );
+}
+
+async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
+  await vaultOf(await ensureServices(['vault'], options.environment)).closeGrant(runLabel(name));
+  options.onVaultShut?.();
+}
+
+async function stop(
+  name: RunName,
+  command: RunCommand,
+  options: SignalOptions,
+): Promise<Signalled> {
+  const { environment } = options;
+  const { changed, run } = await withConnections(
+    ['database'],
+    async ({ database }) => ({
+      changed: await commitCommand(database, name, command, options),
+      run: await requireRun(database, name),
+    }),
+    environment,
+  );
+  const signalled = { ...name, state: stateOfRun(run), changed };
+  if (run.finishedAt !== null) return signalled;
+
+  const telling = withConnections(
+    ['database', 'temporal', 'worker'],
+    async (connections) => {
+      await wakeRun(await connections.temporal(), connections.settings, name, command);
+      return undefined;
+    },
+    environment,
+  );
+  const unheard = await Promise.race([
+    telling.catch(messageOf),
+    sleep(SIGNAL_PATIENCE_MS, 'Temporal is not answering yet', { ref: false }),
+  ]);
+  return unheard === undefined ? signalled : { ...signalled, unheard };
+}
+
+function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
+  return withConnections(
+    EVERY_SERVICE,
+    async (connections) => {
+      const { database, settings } = connections;
+      const run = await requireRun(database, name);
+      await checkAccount(connections);
+      // Connected first, so that a Temporal that is down leaves the run as it was.
+      const temporal = await connections.temporal();
+      if (options.allowDeclines) await stopWatchingDeclines(database, run);
+      const changed = await commitCommand(database, name, 'resume', options);
+      if (changed) await wakeRun(temporal, settings, name, 'resume');
+      return { ...name, state: changed ? 'active' : 'finished', changed };
+    },
+    options.environment,
+  );
+}
