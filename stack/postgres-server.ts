@@ -10,6 +10,9 @@ import { identify } from './process-identity.js';
 import { findPostgres } from './programs/postgres.js';
 import { type Launch, type Server, startProcess } from './server-process.js';
 
+/** PostgreSQL's own defaults are too small for the indexes and the writes of a million bills. */
+const SIZES = ['shared_buffers=512MB', 'max_wal_size=4GB'];
+
 interface PostgresOptions {
   folder: string;
   port: number;
@@ -44,7 +47,8 @@ export async function preparePostgres(options: PostgresOptions): Promise<Server>
 
   const pidFile = join(folder, 'data/postmaster.pid');
   await removeIfStale(pidFile);
-  const settings = [`listen_addresses=${LOOPBACK}`, `port=${port}`, 'unix_socket_directories='];
+  const address = [`listen_addresses=${LOOPBACK}`, `port=${port}`, 'unix_socket_directories='];
+  const settings = [...address, ...SIZES];
   return {
     ...access.launch,
     command: join(programs, 'postgres'),

@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { execa } from 'execa';
+import { approvePlan } from '../intake/approve.js';
+import { findRun } from '../ledger/runs.js';
+import { type Environment, readSettings } from '../platform/settings.js';
+import { Connections } from '../runs/connections.js';
+import { registerSearchAttributes } from '../runs/workflow.js';
+import type { SimulatorControl } from '../simulator/control.js';
+import { STRIPE_KEY, owedBy } from './books.js';
+import type { Lab } from './lab.js';
+import { memoryMb } from './usage.js';
+
+export const RUN = { series: 'monthly', period: new Date().toISOString().slice(0, 7) };
+/** A rate that nothing here reaches. */
+export const UNPACED = 100_000;
+
+const LOOK_EVERY_MS = 250;
+const PATIENCE_MS = 3 * 3_600_000;
+
+interface Topology {
+  bills: number;
+  rate: number;
+  /** Pairs of a worker and its own vault. */
+  pairs?: number;
+  settings?: Environment;
+}
+
+/** billonce as it is deployed: a ledger, Temporal, vaults and workers, driven by its command line. */
+export class Installation {
+  private constructor(
+    readonly lab: Lab,
+    readonly stripe: SimulatorControl,
+    readonly connections: Connections,
+    readonly file: string,
+  ) {}
+
+  static async start(lab: Lab, { bills, rate, pairs = 1, settings }: Topology) {
+    const [stripe, DATABASE_URL] = [await lab.simulator(bills), await lab.postgres()];
+    const shared = {
+      DATABASE_URL,
+      TEMPORAL_ADDRESS: await lab.temporal(),
+      BILLONCE_VAULT_WORKER_TOKEN: randomUUID(),
+      BILLONCE_STRIPE_RATE: String(rate),
+      ...settings,
+    };
+    const admin = { ...shared, BILLONCE_VAULT_TOKEN: randomUUID(), BILLONCE_VAULT_URL: '' };
+    const upstream = { STRIPE_API_BASE: stripe.url, STRIPE_SECRET_KEY: STRIPE_KEY };
+    for (let pair = 0; pair < pairs; pair++) {
+      const BILLONCE_VAULT_URL = await lab.service('vault', { ...admin, ...upstream });
+      await lab.service('worker', { ...shared, BILLONCE_VAULT_URL });
+      admin.BILLONCE_VAULT_URL ||= BILLONCE_VAULT_URL;
+    }
+    const connections = new Connections(readSettings(admin), admin);
+    lab.defer(() => connections.close());
+    const file = join(lab.folder, 'bills.csv');
+    await pipeline(billsCsv(bills), createWriteStream(file));
+    return new Installation(lab, stripe.control, connections, file);
+  }
+
+  /** Runs a command, and measures its whole process. Exit code 3 is an answer, not a failure. */
+  async command(...words: string[]) {
+    const { command, args, cwd, env } = this.lab.launch(words, this.connections.environment);
+    const child = execa(command, args, { cwd, env, extendEnv: false, reject: false });
+    let peakMb = 0;
+    const watching = setInterval(() => (peakMb = Math.max(peakMb, memoryMb(child.pid))), 100);
+    const startedAtMs = performance.now();
+    let saidAfterSeconds: number | undefined;
+    child.stderr.once('data', () => (saidAfterSeconds = (performance.now() - startedAtMs) / 1000));
+    const { exitCode, stdout, stderr, durationMs } = await child;
+    clearInterval(watching);
+    if (exitCode !== 0 && exitCode !== 3) throw new Error(`billonce ${words[0]}: ${stderr}`);
+    return { seconds: durationMs / 1000, saidAfterSeconds, peakMb, stdout };
+  }
+
+  /** `billonce run` on the whole file. It returns when the run has reconciled itself and ended. */
+  run(...flags: string[]) {
+    return this.command('run', this.file, '--period', RUN.period, '--yes', ...flags);
+  }
+
+  /** Approves the whole file for a child per customer, and starts no workflow. */
+  async approve() {
+    const { stdout } = await this.command('plan', this.file, '--period', RUN.period, '--json');
+    await registerSearchAttributes(await this.connections.temporal());
+    await approvePlan(this.connections, {
+      planId: JSON.parse(stdout).planId,
+      actor: 'bench',
+      batched: false,
+      watchDeclines: true,
+      retryGapsMs: [],
+      collectUntil: new Date(Date.now() + PATIENCE_MS),
+    });
+  }
+
+  untilApproved() {
+    return until(() => findRun(this.connections.database, RUN));
+  }
+
+  /** From the approval until the last payment was in the ledger. */
+  async collectingSeconds() {
+    const [{ seconds }] = await this.query(
+      `SELECT extract(epoch FROM max(paid_at) - min(changed_at))::float8 AS seconds
+       FROM billonce.bills JOIN billonce.runs ON runs.id = run_id`,
+    );
+    return seconds as number;
+  }
+
+  async query(sql: string, values?: unknown[]) {
+    return (await this.connections.database.query(sql, values)).rows;
+  }
+
+  untilPaid(count: number) {
+    return until(async () => (await this.stripe.payments({ offset: count - 1, limit: 1 }))[0]);
+  }
+}
+
+export async function until<Value>(condition: () => Promise<Value>) {
+  for (const giveUpAtMs = Date.now() + PATIENCE_MS; Date.now() < giveUpAtMs;) {
+    const value = await condition();
+    if (value) return value;
+    await sleep(LOOK_EVERY_MS);
+  }
+  throw new Error(`Gave up waiting until ${condition}`);
+}
+
+function* billsCsv(count: number) {
+  yield 'customer,amount_minor,currency,reference\n';
+  for (let index = 0; index < count; index++) {
+    yield `cus_${index},${owedBy(index)},usd,INV-${index}\n`;
+  }
+}

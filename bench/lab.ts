@@ -1,0 +1,134 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Environment } from '../platform/settings.js';
+import { connectToSimulator } from '../simulator/control.js';
+import { databaseUrl, grpcAddress, httpUrl } from '../stack/addresses.js';
+import { basicEnvironment, variablesMatching } from '../stack/environment.js';
+import { freePort } from '../stack/ports.js';
+import { preparePostgres } from '../stack/postgres-server.js';
+import {
+  type Server,
+  signal,
+  startProcess,
+  stopProcess,
+  untilReady,
+} from '../stack/server-process.js';
+import { prepareTemporal } from '../stack/temporal-server.js';
+import { cpuSeconds } from './usage.js';
+
+export interface LabOptions {
+  /** A folder laid out like `dist`. */
+  build: string;
+  /** Where billonce's own processes leave CPU profiles, if anywhere. */
+  profiles?: string;
+}
+
+const READY_PATHS = { simulator: '/', vault: '/healthz', worker: '/readyz' };
+/** The simulator keeps a million payments and their events in memory, and must not stall on them. */
+const SIMULATOR_HEAP = ['--max-old-space-size=16000', '--max-semi-space-size=64'];
+
+/** The developer's own settings stay out, except those that say where the programs are. */
+const environment = {
+  ...basicEnvironment(),
+  ...variablesMatching(process.env, /^BILLONCE_(CACHE|TEMPORAL_CLI)$/),
+};
+
+/** The servers of one measurement, each a process on loopback with the embedded settings. */
+export class Lab {
+  readonly processes = new Map<string, ReturnType<typeof startProcess>['identity']>();
+  readonly #cleanups: (() => unknown)[] = [];
+
+  private constructor(
+    readonly options: LabOptions,
+    readonly folder: string,
+  ) {}
+
+  static async with<Result>(options: LabOptions, work: (lab: Lab) => Promise<Result>) {
+    const lab = new Lab(options, await mkdtemp(join(tmpdir(), 'billonce-bench-')));
+    // An interrupt or a crash skips the cleanups.
+    const abandon = () => lab.processes.forEach((identity) => signal(identity, 'SIGQUIT'));
+    process.once('exit', abandon);
+    try {
+      const result = await work(lab).finally(() => lab.#close());
+      await rm(lab.folder, { recursive: true });
+      return result;
+    } catch (error) {
+      throw new Error(`A measurement failed. Its logs are in ${lab.folder}`, { cause: error });
+    } finally {
+      process.off('exit', abandon);
+    }
+  }
+
+  defer(cleanup: () => unknown) {
+    this.#cleanups.push(cleanup);
+  }
+
+  async serve(name: string, server: Server) {
+    const started = startProcess(server, join(this.folder, `${name}.log`));
+    const { identity } = started;
+    if (identity) {
+      this.processes.set(name, identity);
+      this.defer(() => stopProcess(identity, 10_000));
+    }
+    await untilReady(name, server, started);
+  }
+
+  async postgres() {
+    const [port, password] = [await freePort(), randomUUID()];
+    const [folder, logFile] = [join(this.folder, 'postgres'), join(this.folder, 'postgres.log')];
+    const server = await preparePostgres({ folder, logFile, port, password, environment });
+    await this.serve('PostgreSQL', server);
+    return databaseUrl(port, password);
+  }
+
+  async temporal() {
+    const port = await freePort();
+    const [folder, uiPort] = [join(this.folder, 'temporal'), await freePort(undefined, [port])];
+    await this.serve('Temporal', await prepareTemporal({ folder, port, uiPort, environment }));
+    return grpcAddress(port);
+  }
+
+  async simulator(customers: number) {
+    const url = await this.service('simulator');
+    const control = connectToSimulator(url);
+    await control.generateCustomers({ count: customers });
+    return { url, control };
+  }
+
+  /** Starts one of billonce's own services, and gives its URL. A second is named `vault 2`. */
+  async service(command: keyof typeof READY_PATHS, settings: Environment = {}) {
+    const port = await freePort();
+    const earlier = [...this.processes.keys()].filter((name) => name.startsWith(command)).length;
+    const name = earlier === 0 ? command : `${command} ${earlier + 1}`;
+    const launch = this.launch([command, '--port', String(port)], settings, name);
+    if (command === 'simulator') launch.args.unshift(...SIMULATOR_HEAP);
+    const isReady = async () => (await fetch(httpUrl(port) + READY_PATHS[command])).status < 500;
+    await this.serve(name, { ...launch, isReady });
+    return httpUrl(port);
+  }
+
+  /** How to run the built command, away from the developer's `.env`. */
+  launch(args: string[], settings: Environment, name = args[0]) {
+    const { build, profiles } = this.options;
+    const profiling = profiles
+      ? ['--cpu-prof', `--cpu-prof-dir=${join(profiles, name.replace(' ', '-'))}`]
+      : [];
+    return {
+      command: process.execPath,
+      args: [...profiling, join(build, 'scripts/billonce.js'), ...args],
+      cwd: this.folder,
+      env: { ...environment, ...settings, BILLONCE_HOME: join(this.folder, 'home') },
+    };
+  }
+
+  /** Each server's processor time so far, in seconds. */
+  cpu() {
+    return new Map([...this.processes].map(([name, { pid }]) => [name, cpuSeconds(pid)]));
+  }
+
+  async #close() {
+    while (this.#cleanups.length > 0) await this.#cleanups.pop()();
+  }
+}

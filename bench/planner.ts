@@ -1,0 +1,38 @@
+// Makes one plan, in a process of its own so that the peak memory is that plan's alone.
+import { getOneMessage, sendMessage } from 'execa';
+import { makePlan } from '../intake/planning/make-plan.js';
+import type { Gateway } from '../payments/gateway.js';
+import { openDatabase } from '../platform/database.js';
+import { type PlanJob, customerId } from './scenarios/plan.js';
+import { memoryMb } from './usage.js';
+
+/** An account with `count` customers and no payments. */
+function madeUpStripe(count: number): Gateway {
+  const customer = (index: number) => ({
+    id: customerId(index),
+    invoice_settings: { default_payment_method: `pm_1Qx7LmNp2eZvKYlo2C${index}` },
+  });
+  function* customers() {
+    for (let first = 0; first < count; first += 100) {
+      yield Array.from({ length: Math.min(100, count - first) }, (_, at) => customer(first + at));
+    }
+  }
+  const stripe = { customers: { list: customers }, paymentIntents: { list: () => [] } };
+  return {
+    async *pages(list: (v1: typeof stripe) => Iterable<unknown>) {
+      yield* list(stripe);
+    },
+  } as unknown as Gateway;
+}
+
+const { databaseUrl, path, rows, ...name } = (await getOneMessage()) as PlanJob;
+const database = openDatabase(databaseUrl);
+const startedAtMs = performance.now();
+const { id, toCharge, counts } = await makePlan(
+  { database, gateway: madeUpStripe(rows), rate: 20 },
+  { ...name, source: { kind: 'file', path }, options: {}, guards: {}, createdBy: 'bench' },
+);
+const seconds = (performance.now() - startedAtMs) / 1000;
+await database.end();
+if (toCharge.bills !== rows) throw new Error(`Planned ${JSON.stringify(counts)}`);
+await sendMessage({ id, seconds, peakMb: memoryMb(process.pid) });

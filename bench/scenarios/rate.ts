@@ -1,0 +1,62 @@
+import { auditBooks, perSecond } from '../books.js';
+import { type Bench, atLeast, atMost, noted } from '../figure.js';
+import { Installation } from '../installation.js';
+
+const LATENCY_MS = { min: 300, max: 1500 };
+const HANGS = { kind: 'slow_reply', probability: 0.01, delayMs: 30_000 } as const;
+const SECONDS = { steady: 180, hanging: 100 };
+
+interface Trial {
+  rate: number;
+  hanging: boolean;
+  flags: string[];
+}
+
+/** How much of the set rate a run holds, at Stripe's live limits and at ten times those. */
+export async function rate(bench: Bench) {
+  for (const hanging of [false, true]) {
+    for (const rate of [25, 250]) await hold(bench, { rate, hanging, flags: ['--batched'] });
+    if (!bench.isEmulated) await hold(bench, { rate: 25, hanging, flags: [] });
+  }
+  if (bench.isEmulated) {
+    bench.report({ measure: 'A child per customer', value: 'needs a native Temporal' });
+  }
+}
+
+function hold({ sized, inLab, report }: Bench, { rate, hanging, flags }: Trial) {
+  const bills = sized(rate * SECONDS[hanging ? 'hanging' : 'steady']);
+  // Two calls a bill need 1.8 × rate in flight, and the hanging ones 0.6 × rate more.
+  const concurrency = rate * (hanging ? 3 : 2);
+  const settings = { BILLONCE_STRIPE_CONCURRENCY: String(concurrency) };
+  return inLab(async (lab) => {
+    const billonce = await Installation.start(lab, { bills, rate, settings });
+    const { stripe } = billonce;
+    const running = billonce.run(...flags);
+    // Planning and reconciling list one page at a time, so latency there would only be waited out.
+    await billonce.untilApproved();
+    const limits = { endpointPerSecond: rate, globalPerSecond: 4 * rate, concurrency };
+    await stripe.configure({ latencyMs: LATENCY_MS, limits });
+    if (hanging) {
+      await stripe.addFault({ ...HANGS, operation: 'payment_intents.create' });
+      await stripe.addFault({ ...HANGS, operation: 'payment_intents.confirm' });
+    }
+    await billonce.untilPaid(bills);
+    await stripe.configure({ latencyMs: { min: 0, max: 0 } });
+    const creates = await stripe.requests({ operation: 'payment_intents.create' });
+    await running;
+
+    const arrivalsMs = await auditBooks(stripe, bills);
+    const lastStartedAtMs = hanging ? creates.at(-1).receivedAtMs : Infinity;
+    const held = perSecond(arrivalsMs.filter((atMs) => atMs <= lastStartedAtMs)) / rate;
+    const { requests, rateLimited } = await stripe.stats();
+    const title = `${flags.length > 0 ? 'Batched' : 'Children'} at ${rate} a second`;
+    report(
+      hanging
+        ? atLeast(90, `${title}, 1% of calls hanging`, 100 * held, '%', 1)
+        : atLeast(97, title, 100 * held, '%', 1),
+      atMost(0.5, '  answered 429', (100 * rateLimited) / requests, '%', 2),
+      atMost(2.05, '  Stripe calls a bill', requests / bills, '', 3),
+      noted('  bills', bills),
+    );
+  });
+}
