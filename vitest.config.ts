@@ -37,8 +37,9 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'release',
-          include: release,
+          include: [...release, 'test/upgrades/save.ts'],
           globalSetup: 'test/support/setup/with-temporal.ts',
+          testTimeout: 600_000,
         },
       },
     ],

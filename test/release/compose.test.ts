@@ -1,0 +1,107 @@
+import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { parseEnv } from 'node:util';
+import { execa } from 'execa';
+import pg from 'pg';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { connectToSimulator } from '../../simulator/control.js';
+import { freePort } from '../../stack/ports.js';
+import { findTemporal } from '../../stack/programs/temporal.js';
+import { signal } from '../../stack/server-process.js';
+import { prepareTemporal } from '../../stack/temporal-server.js';
+import { RUN } from '../support/billing.js';
+import { billonce } from '../support/cli.js';
+import { waitUntil } from '../support/wait.js';
+import { ownServers, root } from './servers.js';
+
+const text = await readFile(join(root, 'docker-compose.yml'), 'utf8');
+
+test('the file pins its images, keeps to loopback, and has no default secret', () => {
+  const services = Object.entries(parse(text, { merge: true }).services);
+  const holders = (secret) =>
+    services.filter(([, service]) => JSON.stringify(service).includes(secret)).map(([n]) => n);
+
+  for (const [name, { image, ports = [], restart, healthcheck }] of services) {
+    expect(image, name).toMatch(/:\d+\.\d+/);
+    for (const port of ports) expect(port, name).toMatch(/^127\.0\.0\.1:/);
+    if (restart) expect(healthcheck, name).toHaveProperty('test');
+  }
+  expect(text).not.toMatch(/\$\{\w*(PASSWORD|TOKEN|KEY)(?!:\?)/);
+  expect(holders('STRIPE_SECRET_KEY')).toEqual(['vault']);
+  expect(holders('BILLONCE_VAULT_TOKEN')).toEqual(['vault', 'billonce']);
+  expect(holders('VAULT_PASSWORD')).toEqual(['postgres', 'vault']);
+});
+
+test("its services, run natively with the file's commands and settings, bill everyone once", async () => {
+  const { folder, serve, serveBillonce, servePostgres } = await ownServers();
+  await execa({ cwd: folder })`${join(root, 'deploy/make-env.sh')} --simulator`;
+  const dotEnv = parseEnv(await readFile(join(folder, '.env'), 'utf8'));
+  const ports = {};
+  for (const port of [5432, 7233, 8233, 8420, 9464, 12111]) {
+    ports[port] = await freePort(undefined, Object.values(ports));
+  }
+  /** A service with its variables filled in, and every address moved to a free port on loopback. */
+  function service(name) {
+    const filled = text
+      .replace(
+        /\$\{(\w+):([-?])([^}]*)\}/g,
+        (_, variable, kind, fallback) =>
+          dotEnv[variable] ??
+          (kind === '-' ? fallback : expect.unreachable(`${variable} is unset`)),
+      )
+      .replace(/\b(postgres|temporal|vault|simulator)(?=:\d{4})|0\.0\.0\.0/g, '127.0.0.1')
+      .replace(/\b\d{4,5}\b/g, (port) => ports[port] ?? port);
+    const found = parse(filled, { merge: true }).services[name];
+    const environment = Object.entries(found.environment ?? {}).map(([k, v]) => [k, v ?? '']);
+    return { ...found, environment: Object.fromEntries(environment) };
+  }
+  function up(name, logName = name) {
+    const { command, environment, healthcheck } = service(name);
+    const [, program, ...args] = healthcheck.test;
+    return serveBillonce(logName, command, environment, () => execa(program, args));
+  }
+  const cli = (...args) =>
+    billonce(args, service('billonce').environment, { cwd: join(root, 'examples') });
+
+  await servePostgres(service('postgres').environment, { port: ports[5432] });
+  // Temporal's server on PostgreSQL comes only as an image, so its development server stands in.
+  const where = { folder: join(folder, 'temporal'), port: ports[7233], uiPort: ports[8233] };
+  await serve('temporal', await prepareTemporal({ ...where, environment: process.env }));
+  await createNamespace(folder, service('temporal-namespace').environment);
+  await createNamespace(folder, service('temporal-namespace').environment);
+  await Promise.all([up('simulator'), up('vault')]);
+  const firstWorker = await up('worker');
+  ports[9464] = await freePort(undefined, Object.values(ports));
+  await up('worker', 'second-worker');
+
+  const stripe = connectToSimulator(`http://127.0.0.1:${ports[12111]}`);
+  await stripe.addFault({ kind: 'hold_reply', operation: 'payment_intents.confirm' });
+  const doctor = await cli('doctor');
+  const running = cli('run', 'bills.csv', '--period', RUN.period, '--yes', '--json');
+  await waitUntil(() => stripe.heldCount());
+  signal(firstWorker, 'SIGKILL');
+  await stripe.clearFaults();
+  const run = await running;
+
+  expect(doctor.exitCode, doctor.stdout).toBe(0);
+  expect(run.exitCode, run.stderr).toBe(0);
+  expect((await cli('migrate')).stdout).toBe('ledger: up to date');
+  const owing = (await readFile(join(root, 'examples/bills.csv'), 'utf8')).match(/^cus_\w+/gm);
+  expect((await stripe.payments()).map(({ customer }) => customer).sort()).toEqual(owing.sort());
+
+  const asWorker = new pg.Pool({ connectionString: service('worker').environment.DATABASE_URL });
+  const forged = asWorker.query('UPDATE billonce_vault.bills SET amount_minor = 1');
+  await expect(forged.finally(() => asWorker.end())).rejects.toThrow('permission denied');
+});
+
+/** The namespace job, with a `temporal` on its PATH. */
+async function createNamespace(folder, environment) {
+  const { command, args } = await findTemporal(process.env);
+  const bin = join(folder, 'bin');
+  await mkdir(bin, { recursive: true });
+  const script = `#!/bin/sh\nexec ${[command, ...args].map((word) => `'${word}'`).join(' ')} "$@"\n`;
+  await writeFile(join(bin, 'temporal'), script, { mode: 0o755 });
+  const env = { ...environment, HOME: folder, PATH: `${bin}:${process.env.PATH}` };
+  await execa({ env, extendEnv: false })`sh ${join(root, 'deploy/temporal-namespace.sh')}`;
+}
