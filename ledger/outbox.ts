@@ -1,6 +1,6 @@
 import type { Queryable } from '../platform/database.js';
 
-/** Triggers fill the outbox: see migrations/0008_notifications.sql. */
+/** Triggers fill the outbox: see migrations/0007_notifications.sql. */
 
 export interface Notification {
   seq: number;

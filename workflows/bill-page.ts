@@ -4,7 +4,7 @@ import type { Turn } from '../billing/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
 import { billCustomer } from './bill-customer.js';
 import { leaveForNextSweep } from './child-failure.js';
-import { pageStartedSignal, searchAttributesOf, workflowIdOf } from './messages.js';
+import { pageStartedSignal, searchAttributesOf } from './messages.js';
 import { patiently } from './patient-activities.js';
 
 /** Gives each due bill of a page its turn: in a child of its own, or batched until it meets a fault. */
@@ -26,19 +26,22 @@ function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
 async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<Turn> {
   const turn = await executeChild(billCustomer, {
     args: [{ key, attempt }],
-    workflowId: workflowIdOf(workflowInfo().taskQueue, page, customer, `attempt-${attempt}`),
+    workflowId: `${runWorkflowId()}:${customer}:attempt-${attempt}`,
     typedSearchAttributes: searchAttributesOf(page, customer),
     staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
   }).catch(leaveForNextSweep);
   return turn ?? {};
 }
 
+function runWorkflowId(): string {
+  const { parent, workflowId } = workflowInfo();
+  return parent?.workflowId ?? workflowId;
+}
+
 /** Pages overlap, so that the rate does not dip while this one's last children finish. */
 async function letNextPageStart({ afterSeq }: Page): Promise<void> {
-  const { parent } = workflowInfo();
-  if (parent === undefined) return;
   // If the parent is gone, there is no next page to start.
-  await getExternalWorkflowHandle(parent.workflowId)
+  await getExternalWorkflowHandle(runWorkflowId())
     .signal(pageStartedSignal, afterSeq)
     .catch(() => undefined);
 }

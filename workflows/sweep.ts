@@ -3,7 +3,7 @@ import type { Page } from '../billing/page.js';
 import { billPage } from './bill-page.js';
 import { leaveForNextSweep } from './child-failure.js';
 import type { LedgerView } from './ledger-view.js';
-import { pageStartedSignal, searchAttributesOf, workflowIdOf } from './messages.js';
+import { pageStartedSignal, searchAttributesOf } from './messages.js';
 import { patiently } from './patient-activities.js';
 
 const MAX_OPEN_PAGES = 6;
@@ -47,7 +47,7 @@ export class Sweeper {
     this.#starting.add(page.afterSeq);
     const end = await executeChild(billPage, {
       args: [page],
-      workflowId: workflowIdOf(workflowInfo().taskQueue, page, `page-${page.throughSeq}`),
+      workflowId: `${workflowInfo().workflowId}:page-${page.throughSeq}`,
       typedSearchAttributes: searchAttributesOf(page),
       staticSummary: `A page of up to ${page.size} bills${page.batched ? ', batched' : ''}`,
     }).catch(leaveForNextSweep);

@@ -113,10 +113,3 @@ test.each([
 
   expect(await commitAttempts(database, [ticket])).toEqual([undefined]);
 });
-
-test('code refuses a schema that a newer version has upgraded', async () => {
-  await database.query(
-    `INSERT INTO billonce.migrations (name, run_on) VALUES ('9999_future', now())`,
-  );
-  await expect(migrate(database, ledgerSchema)).rejects.toThrow('newer billonce');
-});

@@ -105,7 +105,7 @@ test('it passes a sound installation without changing it, and names each fault',
     temporal: saying('TEMPORAL_NAMESPACE'),
   });
 
-  await database.query(`DELETE FROM billonce.migrations WHERE name = '0008_notifications';
+  await database.query(`DELETE FROM billonce.migrations WHERE name = '0007_notifications';
     INSERT INTO billonce_vault.migrations (name, run_on) VALUES ('9999_later', now())`);
   expect(await failuresWith({})).toEqual({
     'ledger schema': saying('billonce migrate'),
