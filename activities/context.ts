@@ -1,4 +1,5 @@
 import type { BillSteps } from '../billing/collect-bill.js';
+import type { Page } from '../billing/page.js';
 import type { RunName } from '../billing/run.js';
 import type { Books } from '../reconcile/books.js';
 
@@ -6,6 +7,8 @@ import type { Books } from '../reconcile/books.js';
 export interface ActivityContext extends Books {
   /** Has a run's workflow read the ledger again, and starts it if none is open. */
   wake: (run: RunName) => Promise<void>;
+  /** Tells a run's workflow that the page after this one need wait no longer. */
+  letNextPageStart: (page: Page) => Promise<void>;
   /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
   stopping: AbortSignal;
   /** Wraps a bill's steps, whether a child or a batch runs them. */

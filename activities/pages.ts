@@ -1,6 +1,6 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import pLimit from 'p-limit';
-import { collectBill } from '../billing/collect-bill.js';
+import { type Turn, collectBill } from '../billing/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
 import { dueBills } from '../ledger/due-bills.js';
 import { billSteps } from './bill-steps.js';
@@ -34,7 +34,7 @@ export function pageActivities(context: ActivityContext): PageActivities {
     if (activityInfo().attempt <= OUTAGE_RETRIES) signals.push(outage.signal);
     let streak = 0;
     admit.concurrency = page.width;
-    const end = await workThroughPage(page, await readPage(page), admit, async (bill) => {
+    async function takeTurn(bill: DueBill): Promise<Turn> {
       if (faulted.length >= MAX_FAULTED || signals.some(({ aborted }) => aborted)) return {};
       try {
         const turn = await collectBill(steps, bill);
@@ -45,7 +45,10 @@ export function pageActivities(context: ActivityContext): PageActivities {
         if (++streak >= OUTAGE_STREAK) outage.abort(error);
         return {};
       }
-    });
+    }
+    const { letNextPageStart } = context;
+    const bills = await readPage(page);
+    const end = await workThroughPage(page, bills, { admit, takeTurn, letNextPageStart });
     // The retry, on any worker, takes the page up where this try has left it.
     if (!end.spike) for (const signal of signals) signal.throwIfAborted();
     return { ...end, faulted: faulted.slice(0, MAX_FAULTED) };

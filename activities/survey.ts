@@ -38,7 +38,7 @@ export interface Sighting {
 export type Survey = Sighting &
   ({ next: 'close' | 'prepare' | 'collect' | 'finish' } | { next: 'wait'; waitMs: number });
 
-export type NextPage = Sighting & { page?: Page; goesAlone?: boolean };
+export type NextPage = Sighting & { page?: Page };
 
 const CHILDREN_PER_PAGE = 250;
 const MAX_CHILDREN_OPEN = 150;
@@ -81,10 +81,10 @@ export async function nextPage(
   const { series, period, batched, watchDeclines } = run;
 
   const pace = await paceOf(context);
-  const goesAlone = afterSeq === 0 && watchDeclines && 'pending' in sighting.progress.counts;
+  const isSample = afterSeq === 0 && watchDeclines && 'pending' in sighting.progress.counts;
   const batchSize = Math.min(Math.max(pace.rate * BATCH_SECONDS, CHILDREN_PER_PAGE), MAX_BATCH);
   const fullSize = context.settings.BILLONCE_PAGE_SIZE ?? (batched ? batchSize : CHILDREN_PER_PAGE);
-  const size = goesAlone ? Math.min(FIRST_SLICE, fullSize) : fullSize;
+  const size = isSample ? Math.min(FIRST_SLICE, fullSize) : fullSize;
 
   const due = await dueBills(context.database, run, { afterSeq, limit: size });
   const throughSeq = due.at(-1)?.seq;
@@ -93,8 +93,8 @@ export async function nextPage(
   const open = Math.ceil(pace.concurrency * 1.5);
   const width = batched ? open : Math.min(open, MAX_CHILDREN_OPEN);
   const stretch = { afterSeq, throughSeq, size, hasNext: due.length === size };
-  const page = { series, period, ...stretch, batched, width, watchDeclines };
-  return { ...sighting, page, goesAlone };
+  const page = { series, period, ...stretch, batched, width, watchDeclines, isSample };
+  return { ...sighting, page };
 }
 
 export async function readProgress(

@@ -67,13 +67,10 @@ export class Installation {
     const child = execa(command, args, { cwd, env, extendEnv: false, reject: false });
     let peakMb = 0;
     const watching = setInterval(() => (peakMb = Math.max(peakMb, memoryMb(child.pid))), 100);
-    const startedAtMs = performance.now();
-    let saidAfterSeconds: number | undefined;
-    child.stderr.once('data', () => (saidAfterSeconds = (performance.now() - startedAtMs) / 1000));
     const { exitCode, stdout, stderr, durationMs } = await child;
     clearInterval(watching);
     if (exitCode !== 0 && exitCode !== 3) throw new Error(`billonce ${words[0]}: ${stderr}`);
-    return { seconds: durationMs / 1000, saidAfterSeconds, peakMb, stdout };
+    return { seconds: durationMs / 1000, peakMb, stdout };
   }
 
   /** `billonce run` on the whole file. It returns when the run has reconciled itself and ended. */

@@ -18,6 +18,8 @@ export interface Page extends RunName {
   /** How many of its bills may be under way at once. */
   width: number;
   watchDeclines: boolean;
+  /** It goes first and alone, until it has shown that declines are not spiking. */
+  isSample: boolean;
 }
 
 export interface PageEnd {
@@ -31,6 +33,14 @@ export const FIRST_SLICE = 25;
 const SPIKE_WINDOW = 50;
 /** Where 15% are declined, chance alone gets this far in fewer than one slice in a million. */
 const SPIKE_PERCENT = 60;
+/** With so many accepted, the rest of a sample cannot make a spike, and need not be waited for. */
+const SOUND_SAMPLE = Math.floor((FIRST_SLICE * (100 - SPIKE_PERCENT)) / 100) + 1;
+
+interface PageWork {
+  admit: (work: () => Promise<void>) => Promise<void>;
+  takeTurn: (bill: DueBill) => Promise<Turn>;
+  letNextPageStart: (page: Page) => Promise<void>;
+}
 
 /**
  * Gives each bill its turn, as `admit` lets it, until the run is stopped or declines spike. Bills
@@ -39,19 +49,29 @@ const SPIKE_PERCENT = 60;
 export async function workThroughPage(
   page: Page,
   bills: DueBill[],
-  admit: (work: () => Promise<void>) => Promise<void>,
-  takeTurn: (bill: DueBill, place: number) => Promise<Turn>,
+  { admit, takeTurn, letNextPageStart }: PageWork,
 ): Promise<PageEnd> {
   const end: PageEnd = { runStopped: false };
   const firstTries: Turn['firstTry'][] = [];
+  let accepted = 0;
 
   async function work(bill: DueBill, place: number): Promise<void> {
     if (end.runStopped || end.spike) return;
-    const { runStopped, firstTry } = await takeTurn(bill, place);
+    // Pages overlap, so that the rate does not dip while this one's last bills finish.
+    const isLastToStart = place === bills.length - 1 && !page.isSample;
+    const [{ runStopped, firstTry }] = await Promise.all([
+      takeTurn(bill),
+      makeWayIf(isLastToStart),
+    ]);
     if (runStopped) end.runStopped = true;
     if (!firstTry || !page.watchDeclines) return;
     if (firstTries.push(firstTry) > SPIKE_WINDOW) firstTries.shift();
     end.spike ??= spikeIn(firstTries);
+    if (page.isSample && firstTry === 'accepted') await makeWayIf(++accepted === SOUND_SAMPLE);
+  }
+
+  async function makeWayIf(isTime: boolean): Promise<void> {
+    if (isTime && page.hasNext) await letNextPageStart(page);
   }
 
   await Promise.all(bills.map((bill, place) => admit(() => work(bill, place))));

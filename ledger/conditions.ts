@@ -12,7 +12,7 @@ export const BILL_IS_WORKED = `(${RUN_MAY_CHARGE} OR bills.closing IS NOT NULL
   OR bills.status IN ('unknown', 'processing'))`;
 
 /** No decision to stop collecting is yet waiting on the bill. A waiting correction is none. */
-export const BILL_IS_COLLECTED = `(bills.due_at IS NOT NULL
+const BILL_IS_COLLECTED = `(bills.due_at IS NOT NULL
   AND coalesce(bills.closing ->> 'status', 'pending') IN ('pending', 'held'))`;
 
 /** An outage never fails a bill, so the window's end spares those that have had no answer. */

@@ -1,10 +1,12 @@
 import type { Client, Connection } from '@temporalio/client';
+import type { Page } from '../billing/page.js';
 import type { RunCommand, RunName } from '../billing/run.js';
 import { messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import {
   SEARCH_ATTRIBUTES,
   commandSignal,
+  pageStartedSignal,
   searchAttributesOf,
   wakeSignal,
   workflowIdOf,
@@ -37,6 +39,18 @@ export async function wakeRun(
       staticSummary: `Billing of ${period} in series \`${series}\``,
     }),
   );
+}
+
+/** Never fails: unheard, the workflow goes on when the page ends. */
+export async function letNextPageStart(
+  client: Client,
+  settings: Settings,
+  page: Page,
+): Promise<void> {
+  const handle = client.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, page));
+  await client
+    .withDeadline(Date.now() + ASK_MS, () => handle.signal(pageStartedSignal, page.afterSeq))
+    .catch(() => undefined);
 }
 
 export async function isWorkflowOpen(

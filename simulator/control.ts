@@ -1,7 +1,6 @@
 import { Controller } from './controller.js';
 
-export type { DeclineEntry, PaymentEntry, PaymentIntentEntry, RefundEntry } from './books.js';
-export type { Fault, FaultKind } from './http/faults.js';
+export type { PaymentEntry, RefundEntry } from './books.js';
 export type { CustomerSeed } from './population.js';
 
 /** Steers a simulator and reads its books, in this process or another. */

@@ -1,3 +1,6 @@
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { json } from 'node:stream/consumers';
 import { messageOf } from '../platform/errors.js';
 import type {
   AuditEntry,
@@ -124,30 +127,37 @@ export class VaultClient {
   }
 
   async #call<Result>(method: string, path: string, body?: object): Promise<Result> {
-    let response: Response;
+    let status: number;
     let answer: unknown;
     try {
-      response = await fetch(`${this.#url}/vault${path}`, {
-        method,
-        headers: {
-          authorization: `Bearer ${this.#token}`,
-          ...(body && { 'content-type': 'application/json' }),
-        },
-        body: body && JSON.stringify(body),
-        signal: AbortSignal.timeout(this.#timeoutMs),
-      });
-      answer = await response.json();
+      const response = await this.#send(method, path, body && JSON.stringify(body));
+      status = response.statusCode ?? 0;
+      answer = await json(response);
     } catch (error) {
       const cause = messageOf(error instanceof Error ? (error.cause ?? error) : error);
       throw new VaultError(0, 'vault_unavailable', `No vault answered at ${this.#url}: ${cause}`);
     }
-    if (response.ok) return answer as Result;
+    if (status >= 200 && status < 300) return answer as Result;
     const { error } = answer as { error?: { code?: VaultErrorCode; message?: string } };
     throw new VaultError(
-      response.status,
+      status,
       error?.code ?? 'vault_unavailable',
-      error?.message ?? `${this.#url} answered ${response.status}. Is it a billonce vault?`,
+      error?.message ?? `${this.#url} answered ${status}. Is it a billonce vault?`,
     );
+  }
+
+  /** Not `fetch`, whose first call costs a tenth of a second: `revoke` and `status` wait for this. */
+  #send(method: string, path: string, body?: string): Promise<IncomingMessage> {
+    const url = new URL(`${this.#url}/vault${path}`);
+    const headers = {
+      authorization: `Bearer ${this.#token}`,
+      ...(body && { 'content-type': 'application/json' }),
+    };
+    const options = { method, headers, signal: AbortSignal.timeout(this.#timeoutMs) };
+    const { request } = url.protocol === 'https:' ? https : http;
+    return new Promise((resolve, reject) => {
+      request(url, options, resolve).on('error', reject).end(body);
+    });
   }
 }
 

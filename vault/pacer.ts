@@ -27,7 +27,7 @@ export function choosePace(
 const MAX_WAITING = 10_000;
 const MAX_WAIT_MS = 30_000;
 /** Stays just under the rate, so that jitter on the way to Stripe does not earn a 429. */
-const HEADROOM = 0.99;
+const HEADROOM = 0.995;
 /** A booking covers those waiting, up to this far ahead, so that replicas take turns. */
 const LONGEST_BOOKING_MS = 100;
 /** It covers at least this much, which at a high rate spares most requests the round trip. */

@@ -8,7 +8,7 @@ import { createLogger } from '../platform/logger.js';
 import { migrate } from '../platform/migrations.js';
 import type { Environment, Settings } from '../platform/settings.js';
 import { Connections, required } from '../runs/connections.js';
-import { ensurePoller } from '../runs/poller.js';
+import { ensurePoller, keepPoller } from '../runs/poller.js';
 import { serveMonitor } from './monitor.js';
 import { installRuntime } from './runtime.js';
 import { measureSteps } from './step-metrics.js';
@@ -78,7 +78,12 @@ export async function runWorkerService(
     if (started === undefined) return;
 
     logger.info({ taskQueue: settings.BILLONCE_TASK_QUEUE }, 'The worker is polling');
-    await Promise.race([stopRequested, started.worker.stopped]);
+    const keeping = keepPoller(started.connections, (error) =>
+      logger.warn({ cause: messageOf(error) }, "Could not check the events poller's Schedule"),
+    );
+    await Promise.race([stopRequested, started.worker.stopped]).finally(() =>
+      clearInterval(keeping),
+    );
     const stopped = started.worker.stop();
     logger.info('Finishing the charges in flight');
     await stopped;

@@ -7,7 +7,7 @@ import type { BillSteps } from '../billing/collect-bill.js';
 import { type Logger, createLogger } from '../platform/logger.js';
 import type { Connections } from '../runs/connections.js';
 import { temporalOptions } from '../runs/temporal.js';
-import { wakeRun } from '../runs/workflow.js';
+import { letNextPageStart, wakeRun } from '../runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
 import { Drain } from './drain.js';
 import { declareReceiver, keepDelivering } from './notifications/delivery.js';
@@ -52,6 +52,8 @@ export async function startWorker(
   const context: ActivityContext = {
     ...(await connections.books()),
     wake: async (run) => wakeRun(await connections.temporal(), settings, run),
+    letNextPageStart: async (page) =>
+      letNextPageStart(await connections.temporal(), settings, page),
     stopping: stopping.signal,
     aroundSteps: (steps) => drain.around(aroundSteps(steps)),
   };

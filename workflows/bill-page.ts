@@ -16,11 +16,8 @@ export async function billPage(page: Page): Promise<PageEnd> {
 }
 
 function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
-  return workThroughPage(page, bills, pLimit(page.width), async (bill, place) => {
-    const turn = childFor(page, bill);
-    if (place === bills.length - 1 && page.hasNext) await letNextPageStart(page);
-    return turn;
-  });
+  const takeTurn = (bill: DueBill): Promise<Turn> => childFor(page, bill);
+  return workThroughPage(page, bills, { admit: pLimit(page.width), takeTurn, letNextPageStart });
 }
 
 async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<Turn> {
@@ -38,7 +35,6 @@ function runWorkflowId(): string {
   return parent?.workflowId ?? workflowId;
 }
 
-/** Pages overlap, so that the rate does not dip while this one's last children finish. */
 async function letNextPageStart({ afterSeq }: Page): Promise<void> {
   // If the parent is gone, there is no next page to start.
   await getExternalWorkflowHandle(runWorkflowId())

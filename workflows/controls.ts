@@ -39,7 +39,7 @@ export class Controls {
   }
 
   async sleep(durationMs: number): Promise<void> {
-    await condition(() => this.woken, durationMs);
+    await condition(() => this.woken, durationMs, { summary: 'Until a bill is due, or a signal' });
   }
 
   #hear(command: RunCommand, committed = false): void {

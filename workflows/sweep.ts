@@ -7,36 +7,32 @@ import { pageStartedSignal, searchAttributesOf } from './messages.js';
 import { patiently } from './patient-activities.js';
 
 const MAX_OPEN_PAGES = 6;
-/** A batch cannot say when it has started its last bill, so the next ones queue up behind it. */
+/** Batches queue up behind the one at work, so that none waits on Temporal and workers share them. */
 const BATCHES_QUEUED = 3;
 const REFRESH_INTERVAL = '15 seconds';
 
 /** One pass over the bills that are due, a page at a time. */
 export class Sweeper {
   readonly #ledger: LedgerView;
-  /** Pages by position: those that are open, and those of them that still have bills to start. */
+  /** Pages by position: those that are open, and those of them that the next must wait for. */
   readonly #open = new Set<number>();
   readonly #starting = new Set<number>();
 
   constructor(ledger: LedgerView) {
     this.#ledger = ledger;
     setHandler(pageStartedSignal, (afterSeq) => void this.#starting.delete(afterSeq), {
-      description: 'Sent by a page when it has started its last child. Not for people.',
+      description: 'Sent by a page when the next one may start. Not for people.',
     });
   }
 
   /** Returns with no page open: at the end, with 0, or once `mustBreak`, with where to go on. */
   async sweep(afterSeq: number, mustBreak: () => boolean): Promise<number> {
     do {
-      const { page, goesAlone } = (await this.#ledger.pageAfter(afterSeq)) ?? {};
+      const page = (await this.#ledger.pageAfter(afterSeq))?.page;
       if (page) void this.#runPage(page);
       afterSeq = page?.hasNext ? page.throughSeq : 0;
-      const ahead = page?.batched ? BATCHES_QUEUED : 1;
-      await this.#until(() =>
-        goesAlone
-          ? this.#open.size === 0
-          : this.#starting.size < ahead && this.#open.size < MAX_OPEN_PAGES,
-      );
+      const ahead = page?.batched && !page.isSample ? BATCHES_QUEUED : 1;
+      await this.#until(() => this.#starting.size < ahead && this.#open.size < MAX_OPEN_PAGES);
     } while (afterSeq > 0 && !mustBreak());
     await this.#until(() => this.#open.size === 0);
     return afterSeq;
@@ -57,6 +53,9 @@ export class Sweeper {
   }
 
   async #until(holds: () => boolean): Promise<void> {
-    while (!holds() && !(await condition(holds, REFRESH_INTERVAL))) await this.#ledger.refresh();
+    const options = { summary: 'Until the counts are next refreshed' };
+    while (!holds() && !(await condition(holds, REFRESH_INTERVAL, options))) {
+      await this.#ledger.refresh();
+    }
   }
 }

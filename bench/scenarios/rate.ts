@@ -4,7 +4,7 @@ import { Installation } from '../installation.js';
 
 const LATENCY_MS = { min: 300, max: 1500 };
 const HANGS = { kind: 'slow_reply', probability: 0.01, delayMs: 30_000 } as const;
-const SECONDS = { steady: 180, hanging: 100 };
+const SECONDS = { steady: 240, hanging: 100 };
 
 interface Trial {
   rate: number;
@@ -47,13 +47,16 @@ function hold({ sized, inLab, report }: Bench, { rate, hanging, flags }: Trial) 
 
     const arrivalsMs = await auditBooks(stripe, bills);
     const lastStartedAtMs = hanging ? creates.at(-1).receivedAtMs : Infinity;
-    const held = perSecond(arrivalsMs.filter((atMs) => atMs <= lastStartedAtMs)) / rate;
+    const counted = arrivalsMs.filter((atMs) => atMs <= lastStartedAtMs);
+    const underWay = counted.filter((atMs) => atMs >= counted[0] + 10_000);
+    const held = perSecond(counted) / rate;
     const { requests, rateLimited } = await stripe.stats();
     const title = `${flags.length > 0 ? 'Batched' : 'Children'} at ${rate} a second`;
     report(
       hanging
         ? atLeast(90, `${title}, 1% of calls hanging`, 100 * held, '%', 1)
         : atLeast(97, title, 100 * held, '%', 1),
+      noted('  from its tenth second on', (100 * perSecond(underWay)) / rate, '%', 1),
       atMost(0.5, '  answered 429', (100 * rateLimited) / requests, '%', 2),
       atMost(2.05, '  Stripe calls a bill', requests / bills, '', 3),
       noted('  bills', bills),

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { signal } from '../../stack/server-process.js';
 import { auditBooks, auditPayments } from '../books.js';
-import { type Bench, atMost, format } from '../figure.js';
+import { type Bench, atMost, format, noted } from '../figure.js';
 import { Installation, RUN, UNPACED } from '../installation.js';
 
 const RATE = 250;
@@ -12,27 +12,26 @@ const AFTERMATH_MS = 5000;
 
 /** `revoke` under full load, and a worker killed at full rate. */
 export async function stops(bench: Bench) {
-  await revoke(bench);
+  await revoke(bench, RATE, `at ${RATE} a second`);
+  await revoke(bench, UNPACED, 'with every core busy');
   await failOver(bench);
 }
 
-function revoke({ sized, inLab, report }: Bench) {
-  const bills = sized(20_000);
+function revoke({ sized, inLab, report }: Bench, rate: number, title: string) {
+  const bills = sized(10_000);
   return inLab(async (lab) => {
-    const billonce = await Installation.start(lab, { bills, rate: UNPACED });
+    const billonce = await Installation.start(lab, { bills, rate });
     const running = billonce.run('--batched');
-    await billonce.untilPaid(Math.ceil(bills / 4));
-    const { seconds, saidAfterSeconds } = await billonce.command('revoke', RUN.period);
+    await billonce.untilPaid(Math.ceil(bills * 0.4));
+    const typedAtMs = Date.now();
+    const { seconds } = await billonce.command('revoke', RUN.period);
     const returnedAtMs = Date.now();
     await Promise.all([running, sleep(AFTERMATH_MS)]);
     const arrivalsMs = await auditPayments(billonce.stripe, bills);
     const late = arrivalsMs.filter((atMs) => atMs >= returnedAtMs).length;
     report(
-      atMost(1, 'revoke with every core busy, whole process', seconds, ' s', 2),
-      {
-        measure: '  until it says that the vault is shut',
-        value: format(saidAfterSeconds, ' s', 2),
-      },
+      atMost(1, `revoke ${title}, whole process`, seconds, ' s', 2),
+      noted('  from its start to the last charge', (arrivalsMs.at(-1) - typedAtMs) / 1000, ' s', 2),
       atMost(0, '  charges afterwards', late),
     );
   });

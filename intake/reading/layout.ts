@@ -10,11 +10,14 @@ import {
   type AmountName,
 } from './column-names.js';
 import { chooseCustomerColumn, type CustomerColumn } from './customer-column.js';
-import { checkMetadataKeys } from './details.js';
 import { columnsCalled, columnsIn, missingColumn } from './header.js';
 import { checkColumnCount } from './limits.js';
-import { keywords, quoted, type TableBatch } from './table.js';
+import { keywords, quoted, UNPRINTABLE, type TableBatch } from './table.js';
 import type { ColumnRole, ReadOptions } from './types.js';
+
+/** Stripe allows 50, and billonce keeps ten for itself. */
+const MAX_METADATA_KEYS = 40;
+const MAX_METADATA_KEY_LENGTH = 40;
 
 type OptionalRole = Exclude<ColumnRole, 'customer' | 'amount' | 'status'>;
 
@@ -134,4 +137,23 @@ export function describeLayout(layout: Layout): string[] {
     ...(others.length > 0 ? [`Also read: ${others.join(', ')}.`] : []),
     ...(unused.length > 0 ? [`Not used: ${unused.map(quoted).join(', ')}.`] : []),
   ];
+}
+
+function checkMetadataKeys(keys: string[]): void {
+  if (keys.length > MAX_METADATA_KEYS) {
+    throw new Refusal(
+      `There are ${keys.length} metadata columns. Keep ${MAX_METADATA_KEYS} at most.`,
+    );
+  }
+  const problems = keys.flatMap((key, index) => {
+    const complaint =
+      ((key === '' || key.length > MAX_METADATA_KEY_LENGTH) &&
+        `must be 1 to ${MAX_METADATA_KEY_LENGTH} characters long`) ||
+      ((/[[\]]/.test(key) || UNPRINTABLE.test(key)) &&
+        'holds a square bracket or a control code') ||
+      (/^(billonce_|__proto__$)/i.test(key) && 'is reserved') ||
+      (keys.indexOf(key) < index && 'appears twice');
+    return complaint ? [`${quoted(key)} ${complaint}`] : [];
+  });
+  if (problems.length > 0) throw new Refusal('Rename these metadata keys:', problems);
 }

@@ -10,7 +10,7 @@ import {
   type TableRow,
 } from './table.js';
 
-export function isRecord(value: unknown): value is Record<string, unknown> {
+function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
   return !(Array.isArray(value) || value instanceof NumberCell || value instanceof Date);
 }

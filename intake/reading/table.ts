@@ -27,6 +27,9 @@ export const ROWS_PER_BATCH = 2_000;
 
 const INVISIBLE_ENDS = /^[\u200b\u200e\u200f\u2060]+|[\u200b\u200e\u200f\u2060]$/g;
 
+/** PostgreSQL stores neither NUL nor half a surrogate pair, and terminals act on control codes. */
+export const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
+
 export function isPlainAscii(text: string): boolean {
   return !/[^ -~]/.test(text);
 }

@@ -1,6 +1,5 @@
 // What the simulator stores: only the fields that vary. render.ts gives them Stripe's shape.
 import type Stripe from 'stripe';
-import type { Row } from './table.js';
 import type { Behaviour, Decline } from './test-methods.js';
 
 export type Metadata = Readonly<Record<string, string>>;
@@ -10,6 +9,11 @@ export interface Origin {
   readonly requestNumber: number;
   readonly idempotencyKey: string | null;
   readonly receivedAtMs: number;
+}
+
+export interface Row {
+  readonly id: string;
+  readonly created: number;
 }
 
 export interface Customer extends Row {

@@ -1,9 +1,5 @@
 import { missing } from './errors.js';
-
-export interface Row {
-  readonly id: string;
-  readonly created: number;
-}
+import type { Row } from './records.js';
 
 export interface PageQuery {
   limit: number;

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { expect, onTestFinished, test } from 'vitest';
+import { pollerId } from '../../runs/poller.js';
 import { freePort } from '../../stack/ports.js';
 import { billsFor, startBilling } from '../support/billing.js';
 import { billonce } from '../support/cli.js';
@@ -50,6 +51,18 @@ test.each([
   await billing.startWorker();
   await billing.until(({ counts }) => counts.paid === 4);
   await billing.expectCharged(rows);
+});
+
+test("a worker makes the poller's Schedule again when Temporal has lost it", async () => {
+  const billing = await startBilling({ worker: false });
+  const worker = await spawnWorker(billing, { BILLONCE_POLL_INTERVAL: '1s' });
+  await worker.logged('The worker is polling');
+  const schedule = billing.temporal.schedule.getHandle(pollerId(billing.connections.settings));
+
+  await schedule.delete();
+
+  const { action } = await waitUntil(() => schedule.describe().catch(() => undefined));
+  expect(action.workflowType).toBe('followStripe');
 });
 
 test('a worker waits for its servers, and outlives a silent connection and an outage', async () => {

@@ -87,7 +87,9 @@ test("its services, run natively with the file's commands and settings, bill eve
   expect(doctor.exitCode, doctor.stdout).toBe(0);
   expect(run.exitCode, run.stderr).toBe(0);
   expect((await cli('migrate')).stdout).toBe('ledger: up to date');
-  const owing = (await readFile(join(root, 'examples/bills.csv'), 'utf8')).match(/^cus_\w+/gm);
+  const owing = (await readFile(join(root, 'examples/bills.csv'), 'utf8')).match(
+    /^cus_\w+(?=,(?!0\.00))/gm,
+  );
   expect((await stripe.payments()).map(({ customer }) => customer).sort()).toEqual(owing.sort());
 
   const asWorker = new pg.Pool({ connectionString: service('worker').environment.DATABASE_URL });
