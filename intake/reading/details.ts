@@ -63,8 +63,6 @@ const METADATA_RULE: TextRule = {
   mayBreakLines: true,
 };
 
-/** PostgreSQL stores neither NUL nor half a surrogate pair, and terminals act on control codes. */
-const UNPRINTABLE = /[\p{Cc}\p{Cs}]/u;
 const SPREADSHEET_ERROR =
   /^#(REF!|N\/A|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!|UNCALCULATED!)$/;
 
