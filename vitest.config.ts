@@ -1,16 +1,28 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
 const pure = testsIn(['billing', 'intake', 'simulator', 'platform', 'output']);
 const onDatabase = testsIn(['vault', 'ledger', 'planning', 'reports']);
-/** Slow checks of a release. `npm run test:release` runs them, and `npm test` does not. */
-const release = testsIn(['release']);
+/** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */
+const release = [...testsIn(['release']), 'test/upgrades/save.ts'];
+
+/** Ends on the quick files, so that no core sits idle beside one long test. */
+class SlowestFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]) {
+    const rank = ({ moduleId, project }: TestSpecification) =>
+      moduleId.includes('/chaos/') ? 0 : ['temporal', 'database', 'pure'].indexOf(project.name) + 1;
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+  }
+}
 
 /** Tests are grouped by the services they need, so that a run starts only what its files use. */
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    // Tests spend much of their time waiting, so one more than two cores have keeps them busy.
+    maxWorkers: 3,
+    sequence: { sequencer: SlowestFirst },
     testTimeout: 240_000,
     hookTimeout: 240_000,
     teardownTimeout: 60_000,
@@ -37,7 +49,7 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'release',
-          include: [...release, 'test/upgrades/save.ts'],
+          include: release,
           globalSetup: 'test/support/setup/with-temporal.ts',
           testTimeout: 600_000,
         },

@@ -34,6 +34,7 @@ export class Installation {
   private constructor(
     readonly lab: Lab,
     readonly stripe: SimulatorControl,
+    readonly stripeUrl: string,
     readonly connections: Connections,
     readonly file: string,
   ) {}
@@ -58,7 +59,7 @@ export class Installation {
     lab.defer(() => connections.close());
     const file = join(lab.folder, 'bills.csv');
     await pipeline(billsCsv(bills), createWriteStream(file));
-    return new Installation(lab, stripe.control, connections, file);
+    return new Installation(lab, stripe.control, stripe.url, connections, file);
   }
 
   /** Runs a command, and measures its whole process. Exit code 3 is an answer, not a failure. */

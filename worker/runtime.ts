@@ -1,9 +1,12 @@
+import { setFlagsFromString } from 'node:v8';
 import { Runtime, makeTelemetryFilterString } from '@temporalio/worker';
 import type { LogLevel, LogMetadata } from '@temporalio/common';
 import type { Logger } from '../platform/logger.js';
 
 /** Sends the SDK's logs through ours, and leaves signals to us. Call it once, before any worker. */
 export function installRuntime(logger: Logger): void {
+  // With memory to spare, V8 lets garbage reach four times what is live: 550 MB at full speed.
+  setFlagsFromString('--heap-growing-percent=100');
   const log = (level: LogLevel, message: string, metadata: LogMetadata = {}): void => {
     // The token lets its holder complete the task, and the rest of an error is in the history.
     const { error, ...rest } = { ...metadata, taskToken: undefined } as LogMetadata;
