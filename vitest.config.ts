@@ -4,7 +4,10 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
 const pure = testsIn(['billing', 'intake', 'simulator', 'platform', 'output']);
-const onDatabase = testsIn(['vault', 'ledger', 'planning', 'reports']);
+const onDatabase = [
+  ...testsIn(['vault', 'ledger', 'planning', 'reports']),
+  'test/upgrades/migrations.test.ts',
+];
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */
 const release = [...testsIn(['release']), 'test/upgrades/save.ts'];
 
@@ -27,7 +30,7 @@ export default defineConfig({
     hookTimeout: 240_000,
     teardownTimeout: 60_000,
     projects: [
-      { extends: true, test: { name: 'pure', include: pure } },
+      { extends: true, test: { name: 'pure', include: pure, isolate: false } },
       {
         extends: true,
         test: {

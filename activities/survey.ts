@@ -41,6 +41,8 @@ export type Survey = Sighting &
 export type NextPage = Sighting & { page?: Page };
 
 const CHILDREN_PER_PAGE = 250;
+/** Temporal advises no more for one parent, whatever BILLONCE_PAGE_SIZE says. */
+const MOST_CHILDREN = 1000;
 const MAX_CHILDREN_OPEN = 150;
 /** A batch lasts about this long, so that one slow call at its end does not leave the rate unused. */
 const BATCH_SECONDS = 30;
@@ -84,7 +86,7 @@ export async function nextPage(
   const isSample = afterSeq === 0 && watchDeclines && 'pending' in sighting.progress.counts;
   const batchSize = Math.min(Math.max(pace.rate * BATCH_SECONDS, CHILDREN_PER_PAGE), MAX_BATCH);
   const fullSize = context.settings.BILLONCE_PAGE_SIZE ?? (batched ? batchSize : CHILDREN_PER_PAGE);
-  const size = isSample ? Math.min(FIRST_SLICE, fullSize) : fullSize;
+  const size = Math.min(fullSize, isSample ? FIRST_SLICE : batched ? MAX_BATCH : MOST_CHILDREN);
 
   const due = await dueBills(context.database, run, { afterSeq, limit: size });
   const throughSeq = due.at(-1)?.seq;

@@ -71,6 +71,8 @@ async function measure({ report }: Bench, billonce: Installation, bills: number)
   for (const name of ['worker', 'vault']) {
     report(atMost(MOST_MB, `  the ${name}`, memoryMb(lab.processes.get(name).pid), ' MB'));
   }
+  const [{ bytes }] = await billonce.query('SELECT pg_database_size(current_database()) AS bytes');
+  report(noted('  ledger and vault on disk, a bill', bytes / bills / 1000, ' kB', 1));
   const executions = await closedExecutions(await billonce.connections.temporal());
   report(atMost(5000, '  longest history', longestOf(executions), ' events'));
   return secondsABill;
