@@ -1,4 +1,4 @@
-import type { Client, Connection } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { Page } from '../billing/page.js';
 import type { RunCommand, RunName } from '../billing/run.js';
 import { messageOf } from '../platform/errors.js';
@@ -95,7 +95,7 @@ export async function withSearchAttributes(
 export async function registerSearchAttributes(client: Client): Promise<void> {
   const names = Object.values(SEARCH_ATTRIBUTES).map(({ name }) => name);
   const { namespace } = client.options;
-  const { operatorService } = client.connection as Connection;
+  const { operatorService } = client.connection;
   try {
     await operatorService.addSearchAttributes({
       namespace,

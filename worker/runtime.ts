@@ -15,7 +15,8 @@ export function installRuntime(logger: Logger): void {
     const isChatter = level === 'INFO' && metadata.sdkComponent === 'worker';
     logger[isChatter ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)](fields, message);
   };
-  const at = (level: LogLevel) => log.bind(undefined, level);
+  const at = (level: LogLevel): ((message: string, metadata?: LogMetadata) => void) =>
+    log.bind(undefined, level);
   Runtime.install({
     shutdownSignals: [],
     logger: {

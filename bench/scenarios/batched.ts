@@ -8,7 +8,7 @@ const WIDTH = 750;
 
 /** `--batched` with the rate limit lifted, against DBOS and Restate. */
 export async function batched({ sized, inLab, report }: Bench) {
-  const bills = sized(30_000);
+  const bills = sized(20_000);
   const ours = await inLab(async (lab) => {
     const billonce = await Installation.start(lab, { bills, rate: UNPACED });
     const running = billonce.run('--batched');

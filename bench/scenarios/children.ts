@@ -7,7 +7,7 @@ import { Installation, UNPACED } from '../installation.js';
 
 /** A child for each customer, against the textbook design. */
 export async function children({ sized, inLab, report }: Bench) {
-  const bills = sized(250);
+  const bills = sized(200);
   const ours = await inLab(async (lab) => {
     const billonce = await Installation.start(lab, { bills, rate: UNPACED });
     await billonce.run();

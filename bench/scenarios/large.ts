@@ -78,7 +78,7 @@ async function measure({ report }: Bench, billonce: Installation, bills: number)
   return secondsABill;
 }
 
-/** Copies the run's rows into earlier periods, since billing them would take as long again. */
+/** Copies the run's bills into earlier periods, since billing them would take as long again. */
 async function addEarlierMonths(billonce: Installation, months: number) {
   for (let month = 1; month <= months; month++) {
     const copy = (table: string, changes: string, where: string) =>
@@ -89,16 +89,12 @@ async function addEarlierMonths(billonce: Installation, months: number) {
          WHERE ${where}`,
       );
     const id = 1000 + month;
-    const ofFirstRun = 'length(original.bill_key) = 32';
     await copy('runs', `'id', ${id}, 'period', '2020-0${month}'`, 'original.id = 1');
     await copy(
       'bills',
       `'run_id', ${id}, 'key', original.key || ${id}, 'payment_intent', original.payment_intent || ${id}`,
       'original.run_id = 1',
     );
-    for (const table of ['attempts', 'bill_history']) {
-      await copy(table, `'bill_key', original.bill_key || ${id}`, ofFirstRun);
-    }
   }
-  await billonce.query('VACUUM ANALYZE');
+  await billonce.query('ANALYZE billonce.bills, billonce.runs');
 }

@@ -4,7 +4,7 @@ import { Installation } from '../installation.js';
 
 const LATENCY_MS = { min: 300, max: 1500 };
 const HANGS = { kind: 'slow_reply', probability: 0.01, delayMs: 30_000 } as const;
-const SECONDS = { steady: 240, hanging: 100 };
+const SECONDS = { steady: 180, hanging: 80 };
 
 interface Trial {
   rate: number;

@@ -12,7 +12,7 @@ const BILLS_BETWEEN_SIGNALS = 50;
 
 /** A child for each customer, over many pages and continue-as-new turns, with signals throughout. */
 export function turns({ sized, inLab, report }: Bench) {
-  const bills = sized(600);
+  const bills = sized(400);
   const settings = { BILLONCE_PAGE_SIZE: String(PAGE_SIZE) };
   return inLab(async (lab) => {
     const billonce = await Installation.start(lab, { bills, rate: UNPACED, settings });

@@ -29,7 +29,10 @@ export const command = new Command('migrate')
     } finally {
       await database.end();
     }
-    if (json) return printJson({ applied });
+    if (json) {
+      printJson({ applied });
+      return;
+    }
     for (const [name, migrations] of Object.entries(applied)) {
       print(
         `${name}: ${migrations.length > 0 ? `applied ${migrations.join(', ')}` : 'up to date'}`,

@@ -25,7 +25,10 @@ export const command = commandOnRun('reconcile').action((period: string, flags: 
 
     const { recorded, remaining } = verdict;
     if (remaining > 0) process.exitCode = ExitCode.personNeeded;
-    if (flags.json) return printJson({ ...name, recorded, remaining, differences });
+    if (flags.json) {
+      printJson({ ...name, recorded, remaining, differences });
+      return;
+    }
 
     if (differences.length > 0) {
       const rows = differences.map((difference) => [

@@ -14,8 +14,6 @@ import {
 
 /** A poll lasts up to a minute, and Temporal lists a dead worker's for five. */
 const POLL_IS_FRESH_MS = 90_000;
-/** `temporal.api.enums.v1.TaskQueueType`. */
-const WORKFLOW_TASKS = 1;
 /** gRPC's status. */
 const INVALID_ARGUMENT = 3;
 
@@ -63,7 +61,8 @@ async function judgeSearchAttributes({ workflowService, options }: Client): Prom
     await workflowService.countWorkflowExecutions({ namespace: options.namespace, query });
     return ok(names.join(', '));
   } catch (error) {
-    if (!isGrpcServiceError(error) || Number(error.code) !== INVALID_ARGUMENT) throw error;
+    const code: number | undefined = isGrpcServiceError(error) ? error.code : undefined;
+    if (code !== INVALID_ARGUMENT) throw error;
     return warning(
       'not all registered yet',
       'The first run adds them if it may. If it may not, as on Temporal Cloud, add ' +
@@ -77,7 +76,6 @@ async function judgeWorkers({ workflowService }: Client, settings: Settings): Pr
   const { pollers } = await workflowService.describeTaskQueue({
     namespace: settings.TEMPORAL_NAMESPACE,
     taskQueue: { name },
-    taskQueueType: WORKFLOW_TASKS,
   });
   const fresh = pollers.filter(
     ({ lastAccessTime }) => Date.now() - Number(lastAccessTime?.seconds) * 1000 < POLL_IS_FRESH_MS,
