@@ -6,7 +6,7 @@ import { type Installation, RUN } from './installation.js';
 const REPEATS = 5;
 const QUICK_SECONDS = 0.5;
 
-/** Times each command's whole process. The run is kept open by adding one bill that is declined. */
+/** Times each command's whole process. For an open run, it bills one customer who is declined. */
 export async function timeCommands(billonce: Installation) {
   const { period } = RUN;
   const figures: Figure[] = [];
@@ -29,20 +29,22 @@ export async function timeCommands(billonce: Installation) {
   await billonce.stripe.addCustomers([{ id: customer, paymentMethod }]);
   const file = join(billonce.lab.folder, 'one-more.csv');
   await writeFile(file, `customer,amount,currency\n${customer},12.00,usd\n`);
-  await once('plan of one more bill', 'plan', file, '--period', period);
-  await once('run of it', 'run', file, '--period', period, '--yes', '--batched');
-  await quick('status of an open run', 'status', period);
-  await once('pause', 'pause', period);
-  await once('resume', 'resume', period);
-  await once('retry of one bill', 'retry', period, customer);
-  await once('release, with nothing held', 'release', period, '--yes');
+  // In a series of its own, since the large run is as large as a run may be.
+  const extra = [period, '--series', 'extra'];
+  await once('plan of one bill', 'plan', file, '--period', ...extra);
+  await once('run of it', 'run', file, '--period', ...extra, '--yes', '--batched');
+  await quick('status of an open run', 'status', ...extra);
+  await once('pause', 'pause', ...extra);
+  await once('resume', 'resume', ...extra);
+  await once('retry of one bill', 'retry', ...extra, customer);
+  await once('release, with nothing held', 'release', ...extra, '--yes');
   await once('refund of one bill', 'refund', period, 'cus_7', '--yes');
   await once('keys list', 'keys', 'list');
   await once('keys audit of one customer', 'keys', 'audit', '--customer', 'cus_7');
   await once('schedule list', 'schedule', 'list');
   await once('migrate', 'migrate');
   await once('doctor', 'doctor');
-  await once('skip of one bill', 'skip', period, customer, '--reason', 'waived');
-  await once('cancel', 'cancel', period);
+  await once('skip of one bill', 'skip', ...extra, customer, '--reason', 'waived');
+  await once('cancel', 'cancel', ...extra);
   return figures;
 }

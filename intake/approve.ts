@@ -15,7 +15,7 @@ import { findRun, lockRun } from '../ledger/runs.js';
 import type { Database, Queryable, Transaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
-import type { VaultClient } from '../vault/client.js';
+import { type VaultClient, VaultError } from '../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import { OVERRIDES } from './planning/guards.js';
 
@@ -44,7 +44,7 @@ export async function approvePlan(
     let afterSeq: number | undefined = 0;
     while (afterSeq !== undefined) afterSeq = await closeOvertakenBills(transaction, run, afterSeq);
 
-    await grantPlan(transaction, vault, name, approval);
+    await grantPlan(transaction, vault, name, approval).catch(refuseIfTooLarge);
     await applyPlan(transaction, run, approval.planId);
     if (!(await activateRun(transaction, run, approval))) {
       throw new Refusal(
@@ -77,6 +77,11 @@ async function refuseIfOvertaken(transaction: Transaction, planId: string): Prom
     `Since plan ${planId} was made, the same amount or invoice has been billed elsewhere for ` +
       `${customers.join(', ')}. Nothing was charged. Plan the file again, and such bills are held.`,
   );
+}
+
+function refuseIfTooLarge(error: unknown): never {
+  if (!(error instanceof VaultError) || error.code !== 'limit_exceeded') throw error;
+  throw new Refusal(`${error.message} Nothing was charged. Bill the rest under another --series.`);
 }
 
 async function grantPlan(

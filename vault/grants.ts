@@ -37,8 +37,8 @@ export class Grants {
 
   async close(grantId: string): Promise<Grant> {
     await this.#database.query('SELECT billonce_vault.close_grant($1)', [grantId]);
-    await outwaitSendWindow();
-    return this.get(grantId);
+    const [grant] = await Promise.all([this.get(grantId), outwaitSendWindow()]);
+    return grant;
   }
 
   async get(grantId: string): Promise<Grant> {
