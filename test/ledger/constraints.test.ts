@@ -1,6 +1,7 @@
 import { beforeAll, afterAll, expect, test } from 'vitest';
 import { MOVES } from '../../billing/statuses.js';
 import { claimAttempts, commitAttempts } from '../../ledger/attempts.js';
+import { readBills, saveBills } from '../../ledger/bills.js';
 import { ledgerSchema } from '../../ledger/schema.js';
 import { foldTallies, totalsOf } from '../../ledger/totals.js';
 import { openDatabase } from '../../platform/database.js';
@@ -112,4 +113,14 @@ test.each([
   await database.query(change, [key]);
 
   expect(await commitAttempts(database, [ticket])).toEqual([undefined]);
+});
+
+test('a change that was decided on an old reading of a bill is not written', async () => {
+  const { key } = await readyBill();
+  const [bill] = await readBills(database, [key]);
+  const change = (reason) => ({ bill: { ...bill, reason }, version: bill.version });
+
+  expect(await saveBills(database, [change('first')])).toEqual([true]);
+  expect(await saveBills(database, [change('stale')])).toEqual([false]);
+  expect(await readBills(database, [key])).toMatchObject([{ reason: 'first' }]);
 });
