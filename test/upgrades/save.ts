@@ -21,7 +21,8 @@ const METHODS = [
   ...Array(6).fill('pm_card_visa'),
 ];
 
-const save = (file, text) => writeFile(savedBy(version, file), text.replaceAll(`@${hostname()}`, '@host'));
+const save = (file, text) =>
+  writeFile(savedBy(version, file), text.replaceAll(`@${hostname()}`, '@host'));
 
 beforeAll(() => mkdir(savedBy(version), { recursive: true }));
 
