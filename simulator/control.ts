@@ -1,7 +1,7 @@
 import { Controller } from './controller.js';
 
 export type { PaymentEntry, RefundEntry } from './books.js';
-export type { CustomerSeed } from './population.js';
+export type { CustomerSeed, MethodSeed } from './population.js';
 
 /** Steers a simulator and reads its books, in this process or another. */
 export type SimulatorControl = {

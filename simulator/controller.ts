@@ -1,10 +1,13 @@
 import * as books from './books.js';
+import type { KeyRules } from './http/api-keys.js';
 import type { Fault, FaultKind } from './http/faults.js';
 import type { Gateway, Latency } from './http/gateway.js';
 import type { Limits } from './http/limiter.js';
 import type { LoggedRequest, Traffic } from './http/traffic.js';
 import type { Account } from './model/account.js';
-import { openDispute } from './model/charges.js';
+import { detach } from './model/customers.js';
+import { closeDispute, type DisputeKind, openDispute } from './model/disputes.js';
+import { endMandates } from './model/mandates.js';
 import { isOpen, payOnSession } from './model/payment-intents.js';
 import { type Random, seededRandom } from './model/random.js';
 import * as population from './population.js';
@@ -44,14 +47,39 @@ export class Controller {
     population.generateCustomers(this.#account, crowd, this.#random);
   }
 
-  /** The customer saves a new payment method, or is left without one. */
-  setDefaultPaymentMethod(customerId: string, testId: string | null): void {
-    population.setDefaultMethod(this.#account, customerId, testId);
+  /** A new payment method becomes the default, or one that is attached, or none. Gives its id. */
+  setDefaultPaymentMethod(customerId: string, seed: population.MethodSeed | null): string | null {
+    return population.setDefaultMethod(this.#account, customerId, seed);
   }
 
-  /** The same payment method behaves otherwise from now on, as when funds arrive. */
-  setBehaviour(customerId: string, testId: string): void {
-    population.setBehaviour(this.#account, customerId, testId);
+  /** Leaves the default alone, as Checkout and SetupIntents do. Gives the new method's id. */
+  attachPaymentMethod(customerId: string, seed: population.MethodSeed): string {
+    return population.attachMethod(this.#account, customerId, seed);
+  }
+
+  // In the next five, `id` is a payment method's, or a customer's for their default method.
+
+  detachPaymentMethod(id: string): void {
+    detach(this.#account, population.methodOf(this.#account, id));
+  }
+
+  /** The same payment method behaves otherwise from now on, as when funds arrive. No event. */
+  setBehaviour(id: string, seed: population.MethodSeed): void {
+    population.setBehaviour(this.#account, id, seed);
+  }
+
+  /** The card gets a later expiry under the same id, and is no longer declined. */
+  renewCard(id: string, by: 'network' | 'customer' = 'network'): void {
+    population.renewCard(this.#account, id, by);
+  }
+
+  /** The same card or bank account becomes the default under a new id, which this gives. */
+  enterAgain(id: string): string {
+    return population.enterAgain(this.#account, id);
+  }
+
+  cancelMandates(id: string): void {
+    endMandates(this.#account, population.methodOf(this.#account, id).id);
   }
 
   /** False if it came too late: the PaymentIntent was already paid, processing or cancelled. */
@@ -61,13 +89,25 @@ export class Controller {
     return isOpen(intent);
   }
 
-  dispute(paymentIntentId: string): void {
+  dispute(paymentIntentId: string, kind?: DisputeKind): void {
     const { latestCharge } = this.#account.intents.get(paymentIntentId);
     const charge = this.#account.charges.find(latestCharge ?? '');
     if (charge?.status !== 'succeeded' || charge.disputed) {
       throw new Error(`${paymentIntentId} has no undisputed payment.`);
     }
-    openDispute(this.#account, charge);
+    openDispute(this.#account, charge, kind);
+  }
+
+  closeDispute(paymentIntentId: string, status: 'won' | 'lost'): void {
+    const [dispute] = this.#account.disputes.slice(['intent', paymentIntentId]);
+    if (dispute?.status !== 'needs_response') {
+      throw new Error(`${paymentIntentId} has no open chargeback.`);
+    }
+    closeDispute(this.#account, dispute, status);
+  }
+
+  setKey(key: string, rules: KeyRules): void {
+    this.#gateway.apiKeys.set(key, rules);
   }
 
   advanceClock(seconds: number): void {
@@ -78,13 +118,14 @@ export class Controller {
   configure(changes: Configuration): void {
     const gateway = this.#gateway;
     gateway.latencyMs = changes.latencyMs ?? gateway.latencyMs;
-    gateway.rejectKeys = changes.rejectKeys ?? gateway.rejectKeys;
+    gateway.apiKeys.rejectAll = changes.rejectKeys ?? gateway.apiKeys.rejectAll;
     if (changes.limits !== undefined) gateway.limiter.set(changes.limits ?? 'none');
     const { settings } = this.#account;
     settings.debitSeconds = changes.debitSeconds ?? settings.debitSeconds;
     settings.refundSeconds = changes.refundSeconds ?? settings.refundSeconds;
     settings.eventDisorder = changes.eventDisorder ?? settings.eventDisorder;
     settings.confirmLimit = changes.confirmLimit ?? settings.confirmLimit;
+    settings.chargesEnabled = changes.chargesEnabled ?? settings.chargesEnabled;
   }
 
   addFault(fault: Fault): void {

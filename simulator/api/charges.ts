@@ -1,5 +1,10 @@
 import type { Account } from '../model/account.js';
-import { createCharge, throwIfDeclined } from '../model/charges.js';
+import {
+  checkChargesEnabled,
+  createCharge,
+  failedAttempt,
+  throwIfDeclined,
+} from '../model/charges.js';
 import { checkUsableBy, resolveSource } from '../model/customers.js';
 import { ApiError, failure, invalid } from '../model/errors.js';
 import type { PaymentMethod } from '../model/records.js';
@@ -29,6 +34,7 @@ export const chargeEndpoints = [
   endpoint('charges.create', 'POST /v1/charges', {
     params: { ...newTerms, source: id.optional() },
     run(account, params) {
+      checkChargesEnabled(account);
       const terms = readTerms(account, params);
       const method = params.source
         ? resolveSource(account, params.source)
@@ -38,7 +44,7 @@ export const chargeEndpoints = [
       const decline =
         behaviour.needsAuthentication === 'always' ? AUTHENTICATION_REQUIRED : behaviour.decline;
       const charge = createCharge(account, { terms, method, paymentIntent: null, decline });
-      throwIfDeclined(charge);
+      throwIfDeclined(failedAttempt(charge));
       return charge;
     },
   }),

@@ -7,7 +7,7 @@ import type { Answer, Customer } from '../model/records.js';
 import type { PageQuery } from '../model/table.js';
 import { endpoint, inList, listOf } from './endpoint.js';
 import { DEFAULT_METHOD_FIELD } from './expand.js';
-import { id, metadata, paging, text } from './params.js';
+import { id, integer, metadata, paging, text } from './params.js';
 
 const expandable = [DEFAULT_METHOD_FIELD];
 
@@ -101,13 +101,15 @@ export const customerEndpoints = [
     },
   }),
   endpoint('customers.list', 'GET /v1/customers', {
-    params: { ...paging, email: id.optional() },
+    params: { ...paging, email: id.optional(), test_clock: id.optional() },
     expandable: inList(expandable),
-    run: (account, { email, ...query }) =>
-      listOf(
-        '/v1/customers',
-        account.customers.page(query, email ? ['email', email] : ['standing', 'active']),
-      ),
+    run(account, { email, test_clock: clock, ...query }) {
+      if (email && clock) throw invalid('The simulator takes only one of email and test_clock.');
+      const selection = email
+        ? (['email', email] as const)
+        : (['standing', clock ?? 'active'] as const);
+      return listOf('/v1/customers', account.customers.page(query, selection));
+    },
   }),
 
   endpoint('customers.list_payment_methods', 'GET /v1/customers/:id/payment_methods', {
@@ -127,6 +129,15 @@ export const customerEndpoints = [
   endpoint('payment_methods.retrieve', 'GET /v1/payment_methods/:id', {
     params: {},
     run: (account, _, methodId) => customers.resolveMethod(account, methodId),
+  }),
+  endpoint('payment_methods.update', 'POST /v1/payment_methods/:id', {
+    params: { card: z.strictObject({ exp_year: integer }) },
+    run(account, { card }, methodId) {
+      const method = account.methods.get(methodId);
+      if (method.customer === null) throw invalid('Only an attached PaymentMethod can be updated.');
+      const updated = account.methods.put({ ...method, expiryYear: card.exp_year });
+      return account.emit('payment_method.updated', updated, method);
+    },
   }),
   endpoint('payment_methods.attach', 'POST /v1/payment_methods/:id/attach', {
     params: { customer: id },

@@ -1,5 +1,6 @@
 // Stored records in Stripe's shapes. The SDK's declarations check each field's name and type.
 import type Stripe from 'stripe';
+import { holdsFunds } from '../model/disputes.js';
 import type * as records from '../model/records.js';
 
 export function customer(
@@ -24,6 +25,7 @@ export function customer(
     livemode,
     metadata: row.metadata,
     name: row.name,
+    test_clock: row.testClock,
   };
 }
 
@@ -39,22 +41,61 @@ export function paymentMethod(
     livemode,
     metadata: {},
     type: row.behaviour.type,
+    [row.behaviour.type]: methodDetails(row),
   };
 }
 
-function lastPaymentError(
-  failed: records.Charge | null,
+function methodDetails({
+  behaviour,
+  fingerprint,
+  expiryYear,
+  blockedFor,
+}: records.PaymentMethod): object {
+  switch (behaviour.type) {
+    case 'card':
+      return {
+        brand: behaviour.brand ?? 'visa',
+        country: behaviour.needsMandate ? 'IN' : 'US',
+        exp_month: 12,
+        exp_year: expiryYear,
+        fingerprint,
+      } satisfies Partial<Stripe.PaymentMethod.Card>;
+    case 'us_bank_account':
+      return {
+        fingerprint,
+        status_details: blockedFor ? { blocked: { network_code: null, reason: blockedFor } } : {},
+      };
+    default:
+      return { fingerprint };
+  }
+}
+
+export function mandate(row: records.Mandate, livemode: boolean): Partial<Stripe.Mandate> {
+  return {
+    id: row.id,
+    object: 'mandate',
+    livemode,
+    payment_method: row.method.id,
+    payment_method_details: { type: row.method.behaviour.type },
+    status: row.status,
+    type: 'multi_use',
+  };
+}
+
+export function paymentError(
+  { decline, method, charge }: records.FailedAttempt,
   livemode: boolean,
-): Stripe.PaymentIntent.LastPaymentError | null {
-  if (!failed?.decline) return null;
+): Stripe.PaymentIntent.LastPaymentError {
   return {
     type: 'card_error',
-    code: failed.decline.code,
-    decline_code: failed.decline.declineCode,
-    advice_code: failed.decline.adviceCode,
-    message: failed.decline.message,
-    charge: failed.id,
-    payment_method: paymentMethod(failed.method, livemode) as Stripe.PaymentMethod,
+    code: decline.code,
+    decline_code: decline.declineCode,
+    advice_code: decline.adviceCode,
+    network_advice_code: decline.networkAdviceCode,
+    network_decline_code: decline.networkDeclineCode,
+    message: decline.message,
+    charge: charge ?? undefined,
+    payment_method: paymentMethod(method, livemode) as Stripe.PaymentMethod,
   };
 }
 
@@ -80,13 +121,15 @@ export function paymentIntent(
     currency: terms.currency,
     customer: terms.customer,
     description: terms.description,
-    last_payment_error: lastPaymentError(row.lastFailure, livemode),
+    last_payment_error: row.lastFailure && paymentError(row.lastFailure, livemode),
     latest_charge: row.latestCharge,
     livemode,
     metadata: terms.metadata,
     next_action: row.status === 'requires_action' ? { type: 'use_stripe_sdk' } : null,
     payment_method: row.paymentMethod,
-    payment_method_types: [...(row.allowedTypes ?? ['card', 'sepa_debit', 'us_bank_account'])],
+    payment_method_types: [
+      ...(row.allowedTypes ?? ['card', 'acss_debit', 'sepa_debit', 'us_bank_account']),
+    ],
     receipt_email: terms.receiptEmail,
     statement_descriptor: terms.descriptor,
     statement_descriptor_suffix: terms.descriptorSuffix,
@@ -96,6 +139,7 @@ export function paymentIntent(
 
 export function charge(row: records.Charge, livemode: boolean): Partial<Stripe.Charge> {
   const { terms } = row;
+  const { type } = row.method.behaviour;
   return {
     id: row.id,
     object: 'charge',
@@ -115,7 +159,7 @@ export function charge(row: records.Charge, livemode: boolean): Partial<Stripe.C
     paid: row.status === 'succeeded',
     payment_intent: row.paymentIntent,
     payment_method: row.method.id,
-    payment_method_details: { type: row.method.behaviour.type },
+    payment_method_details: { type, [type]: methodDetails(row.method) },
     receipt_email: terms.receiptEmail,
     refunded: row.refundedMinor === terms.amountMinor,
     statement_descriptor: terms.descriptor,
@@ -146,10 +190,24 @@ export function dispute(row: records.Dispute, livemode: boolean): Partial<Stripe
     id: row.id,
     object: 'dispute',
     amount: row.charge.terms.amountMinor,
+    balance_transactions: row.movementsMinor.map(
+      (amount, index) =>
+        ({
+          id: `${row.id.replace('du_', 'txn_')}${index}`,
+          object: 'balance_transaction',
+          amount,
+          currency: row.charge.terms.currency,
+          fee: 0,
+          net: amount,
+          reporting_category: amount < 0 ? 'dispute' : 'dispute_reversal',
+          source: row.id,
+          type: 'adjustment',
+        }) as Stripe.BalanceTransaction,
+    ),
     charge: row.charge.id,
     created: row.created,
     currency: row.charge.terms.currency,
-    is_charge_refundable: row.status === 'warning_needs_response',
+    is_charge_refundable: !holdsFunds(row),
     livemode,
     metadata: {},
     payment_intent: row.charge.paymentIntent,

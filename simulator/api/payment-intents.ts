@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Account } from '../model/account.js';
+import { checkChargesEnabled } from '../model/charges.js';
 import { checkUsableBy, resolveMethod } from '../model/customers.js';
 import { invalid } from '../model/errors.js';
 import { cancel, checkOpen, confirm } from '../model/payment-intents.js';
@@ -48,6 +49,7 @@ export const paymentIntentEndpoints = [
       if (param && !params.confirm) {
         throw invalid(`${param} can be given only when confirm is true.`, { param });
       }
+      checkChargesEnabled(account);
       const automatic = params.automatic_payment_methods;
       if (automatic && params.allowed_payment_method_types) {
         throw invalid('Give only one of automatic_payment_methods, allowed_payment_method_types.');

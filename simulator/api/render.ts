@@ -14,11 +14,17 @@ export function requestId({ requestNumber }: Origin): string {
 export function render(answer: Answer, livemode: boolean): Json {
   switch (answer.object) {
     case 'account':
-      return { ...answer, charges_enabled: true } satisfies Partial<Stripe.Account>;
+      return {
+        id: answer.id,
+        object: 'account',
+        charges_enabled: answer.chargesEnabled,
+      } satisfies Partial<Stripe.Account>;
     case 'customer':
       return { ...objects.customer(answer, livemode) };
     case 'payment_method':
       return objects.paymentMethod(answer, livemode);
+    case 'mandate':
+      return objects.mandate(answer, livemode);
     case 'payment_intent':
       return objects.paymentIntent(answer, livemode);
     case 'charge':
@@ -73,16 +79,13 @@ function renderEvent(
 }
 
 function renderFailure(failure: Failure, livemode: boolean): Json {
-  const { type, code, message, param, decline, charge, intent } = failure;
+  const { type, code, message, param, attempt, intent } = failure;
   return {
     type,
     code,
     message,
     param,
-    decline_code: decline?.declineCode,
-    advice_code: decline?.adviceCode,
-    charge: charge?.id,
-    payment_method: charge && render(charge.method, livemode),
+    ...(attempt && objects.paymentError(attempt, livemode)),
     payment_intent: intent && render(intent, livemode),
   };
 }

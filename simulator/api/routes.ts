@@ -8,7 +8,15 @@ import { reversalEndpoints } from './reversals.js';
 const endpoints = [
   endpoint('account.retrieve', 'GET /v1/account', {
     params: {},
-    run: (account) => ({ object: 'account', id: account.id }),
+    run: (account) => ({
+      object: 'account',
+      id: account.id,
+      chargesEnabled: account.settings.chargesEnabled,
+    }),
+  }),
+  endpoint('mandates.retrieve', 'GET /v1/mandates/:id', {
+    params: {},
+    run: (account, _, mandateId) => account.mandates.get(mandateId),
   }),
   ...customerEndpoints,
   ...paymentIntentEndpoints,

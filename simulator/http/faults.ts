@@ -32,6 +32,10 @@ const faultSchema = z.strictObject({
   times: z.int().min(0).optional(),
   probability: z.number().min(0).max(1).optional(),
   delayMs: z.number().min(0).default(1000),
+  // What an `invalid_request` says.
+  code: z.string().optional(),
+  param: z.string().optional(),
+  message: z.string().optional(),
 });
 
 export type Fault = z.input<typeof faultSchema>;

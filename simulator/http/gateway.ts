@@ -4,6 +4,7 @@ import type { Account } from '../model/account.js';
 import { ApiError, failure } from '../model/errors.js';
 import { type Random, seededRandom } from '../model/random.js';
 import type { Answer, Failure, Origin } from '../model/records.js';
+import { ApiKeys } from './api-keys.js';
 import { type ArmedFault, EXECUTION_FAULTS, Faults, TRANSPORT_FAULTS } from './faults.js';
 import type { FaultKind } from './faults.js';
 import { fingerprintOf, IdempotencyKeys } from './idempotency.js';
@@ -60,8 +61,8 @@ export class Gateway {
   readonly limiter = new Limiter();
   readonly traffic = new Traffic();
   readonly faults: Faults;
+  readonly apiKeys: ApiKeys;
   latencyMs: Latency = { min: 0, max: 0 };
-  rejectKeys = false;
 
   readonly #keys: IdempotencyKeys;
   readonly #random: Random;
@@ -71,6 +72,7 @@ export class Gateway {
     seed: number,
   ) {
     this.#keys = new IdempotencyKeys(account.clock);
+    this.apiKeys = new ApiKeys(account.id);
     this.faults = new Faults(seededRandom(seed));
     this.#random = seededRandom(~seed);
   }
@@ -102,9 +104,8 @@ export class Gateway {
     const { request, origin } = call;
     const { endpoint } = request;
     const refuse = (answer: Failure): Reply => stripeReply(request, origin, { answer });
-    if (this.rejectKeys || !/^[sr]k_(test|live)_./.test(request.apiKey)) {
-      return refuse(failure(401, 'Invalid API Key provided.'));
-    }
+    const keyRefusal = this.apiKeys.refusal(request.apiKey, endpoint?.operation);
+    if (keyRefusal) return refuse(keyRefusal);
     if (!endpoint) {
       return refuse(failure(404, `Unrecognized request URL (${request.method}: ${request.path}).`));
     }
@@ -173,7 +174,10 @@ export class Gateway {
       }
     };
     if (!fault) return run();
-    if (fault.kind === 'invalid_request') return failure(400, 'The request was invalid.');
+    if (fault.kind === 'invalid_request') {
+      const { message = 'The request was invalid.', code, param } = fault;
+      return failure(400, message, { code, param });
+    }
     if (fault.kind === 'error_after') run();
     if (fault.kind === 'error_completed_later') this.account.clock.after(fault.delayMs, run);
     return INTERNAL_ERROR;

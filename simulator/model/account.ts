@@ -11,7 +11,8 @@ const MAX_EVENT_DELAY_SECONDS = 5;
 export class Account {
   readonly clock = new Clock();
   readonly customers: Table<records.Customer, 'email' | 'standing'>;
-  readonly methods: Table<records.PaymentMethod, 'customer'>;
+  readonly methods: Table<records.PaymentMethod, 'customer' | 'bankAccount'>;
+  readonly mandates: Table<records.Mandate, 'method'>;
   readonly intents: Table<records.PaymentIntent, 'customer'>;
   readonly charges: Table<records.Charge, 'customer' | 'intent' | 'book'>;
   readonly refunds: Table<records.Refund, 'charge' | 'intent'>;
@@ -23,6 +24,7 @@ export class Account {
     refundSeconds: 3600,
     eventDisorder: false,
     confirmLimit: 10,
+    chargesEnabled: true,
   };
 
   #origin: records.Origin | null = null;
@@ -36,11 +38,16 @@ export class Account {
     // Keeps one account's ids from naming anything in another.
     const tag = hash('sha1', id).slice(0, 10);
     this.customers = new Table('customer', `cus_${tag}`, {
-      email: (customer) => (customer.deleted ? null : customer.email),
-      standing: (customer) => (customer.deleted ? null : 'active'),
+      // Lists leave out a customer on a test clock, unless they name that clock.
+      email: (customer) => (customer.deleted || customer.testClock ? null : customer.email),
+      standing: (customer) => (customer.deleted ? null : (customer.testClock ?? 'active')),
     });
     this.methods = new Table('PaymentMethod', `pm_${tag}`, {
       customer: (method) => method.customer,
+      bankAccount: (method) => (method.behaviour.type === 'card' ? null : method.fingerprint),
+    });
+    this.mandates = new Table('mandate', `mandate_${tag}`, {
+      method: (mandate) => mandate.method.id,
     });
     this.intents = new Table('payment_intent', `pi_${tag}`, {
       customer: (intent) => intent.terms.customer,

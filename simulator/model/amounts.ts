@@ -1,6 +1,5 @@
 import { invalid } from './errors.js';
 
-const MAXIMUM_MINOR = 99_999_999;
 const CURRENCIES = new Set(Intl.supportedValuesOf('currency').map((code) => code.toLowerCase()));
 
 function byCurrency(groups: Record<string, number>): Map<string, number> {
@@ -13,7 +12,7 @@ function byCurrency(groups: Record<string, number>): Map<string, number> {
 
 const MINIMUM_MINOR = byCurrency({
   gbp: 30,
-  'usd eur cad aud nzd chf sgd brl inr jpy krw': 50,
+  'usd eur cad aud nzd chf sgd brl inr jpy krw ars cop idr ils php rub zar': 50,
   'pln ron aed myr': 200,
   dkk: 250,
   'sek nok': 300,
@@ -22,6 +21,8 @@ const MINIMUM_MINOR = byCurrency({
   czk: 1500,
   huf: 17_500,
 });
+const MAXIMUM_DIGITS = byCurrency({ idr: 12, cop: 10, inr: 9 });
+const USUAL_MAXIMUM_DIGITS = 8;
 const STEP_MINOR = byCurrency({ 'bhd jod kwd omr tnd': 10, 'isk ugx': 100 });
 
 export function checkAmount(amountMinor: number, currency: string): void {
@@ -34,8 +35,9 @@ export function checkAmount(amountMinor: number, currency: string): void {
     const message = `Amount must be at least ${minimum} minor units of ${currency}.`;
     throw invalid(message, { code: 'amount_too_small', param });
   }
-  if (amountMinor > MAXIMUM_MINOR) {
-    const message = `Amount must be no more than ${MAXIMUM_MINOR} minor units.`;
+  const maximum = 10 ** (MAXIMUM_DIGITS.get(currency) ?? USUAL_MAXIMUM_DIGITS) - 1;
+  if (amountMinor > maximum) {
+    const message = `Amount must be no more than ${maximum} minor units.`;
     throw invalid(message, { code: 'amount_too_large', param });
   }
   const step = STEP_MINOR.get(currency) ?? 1;

@@ -1,9 +1,24 @@
 import type { Account } from './account.js';
+import { scheduleDispute } from './disputes.js';
 import { ApiError, failure, invalid } from './errors.js';
-import type { Charge, PaymentIntent, PaymentMethod, Terms } from './records.js';
-import type { Decline } from './test-methods.js';
+import type { Charge, FailedAttempt, PaymentIntent, PaymentMethod, Terms } from './records.js';
+import { ACCOUNT_BLOCKED, type Decline } from './test-methods.js';
 
-const DEBIT_CURRENCY = { card: undefined, us_bank_account: 'usd', sepa_debit: 'eur' };
+const DEBIT_CURRENCY = {
+  card: undefined,
+  us_bank_account: 'usd',
+  sepa_debit: 'eur',
+  acss_debit: 'cad',
+};
+
+const BLOCK_REASONS: Record<string, string> = {
+  account_closed: 'bank_account_closed',
+  bank_account_closed: 'bank_account_closed',
+  bank_account_frozen: 'bank_account_frozen',
+  no_account: 'bank_account_invalid_details',
+  bank_account_invalid_details: 'bank_account_invalid_details',
+  debit_not_authorized: 'debit_not_authorized',
+};
 
 interface Attempt {
   terms: Terms;
@@ -33,6 +48,7 @@ export function createCharge(account: Account, attempt: Attempt): Charge {
     disputed: false,
     receivedAtMs: account.origin?.receivedAtMs ?? Date.now(),
   };
+  if (method.blockedFor !== null) return settleCharge(account, charge, ACCOUNT_BLOCKED);
   if (type === 'card') return settleCharge(account, charge, decline);
   return account.emit('charge.pending', account.charges.put(charge));
 }
@@ -40,39 +56,36 @@ export function createCharge(account: Account, attempt: Attempt): Charge {
 export function settleCharge(account: Account, charge: Charge, decline?: Decline): Charge {
   if (decline) {
     const failed = account.charges.put({ ...charge, status: 'failed', decline });
+    blockAfterReturn(account, charge.method, decline);
     return account.emit('charge.failed', failed);
   }
   if (charge.method.behaviour.dispute) scheduleDispute(account, charge);
   return account.emit('charge.succeeded', account.charges.put({ ...charge, status: 'succeeded' }));
 }
 
-export function throwIfDeclined(charge: Charge, intent?: PaymentIntent): void {
-  const { decline } = charge;
-  if (!decline) return;
-  const details = { type: 'card_error', code: decline.code, decline, charge, intent } as const;
-  throw new ApiError(failure(402, decline.message, details));
+export function failedAttempt({ decline, method, id }: Charge): FailedAttempt | null {
+  return decline && { decline, method, charge: id };
 }
 
-function scheduleDispute(account: Account, { id, method }: Charge): void {
-  const delaySeconds = method.behaviour.type === 'card' ? 0 : account.settings.debitSeconds;
-  account.clock.after(delaySeconds * 1000, () => {
-    const charge = account.charges.get(id);
-    if (!charge.disputed) openDispute(account, charge);
-  });
+export function throwIfDeclined(attempt: FailedAttempt | null, intent?: PaymentIntent): void {
+  if (!attempt) return;
+  const { code, message } = attempt.decline;
+  throw new ApiError(failure(402, message, { type: 'card_error', code, attempt, intent }));
 }
 
-export function openDispute(account: Account, charge: Charge): void {
-  const { type, dispute: kind } = charge.method.behaviour;
-  const cardStatus = kind === 'inquiry' ? 'warning_needs_response' : 'needs_response';
-  const dispute = account.disputes.put({
-    object: 'dispute',
-    id: account.disputes.nextId(),
-    created: account.clock.nowSeconds,
-    charge: account.charges.put({ ...charge, disputed: true }),
-    // A disputed debit cannot be contested.
-    status: type === 'card' ? cardStatus : 'lost',
-  });
-  account.emit('charge.dispute.created', dispute);
-  if (kind !== 'inquiry') account.emit('charge.dispute.funds_withdrawn', dispute);
-  if (dispute.status === 'lost') account.emit('charge.dispute.closed', dispute);
+export function checkChargesEnabled(account: Account): void {
+  if (account.settings.chargesEnabled) return;
+  throw invalid('This account cannot make live charges now.', { code: 'testmode_charges_only' });
+}
+
+/** Stripe blocks an ACH account after any return but one for lack of funds. */
+function blockAfterReturn(account: Account, method: PaymentMethod, decline: Decline): void {
+  if (method.behaviour.type !== 'us_bank_account') return;
+  if (decline.declineCode === 'insufficient_funds') return;
+  const blockedFor = BLOCK_REASONS[decline.declineCode] ?? 'bank_account_unusable';
+  for (const same of account.methods.slice(['bankAccount', method.fingerprint])) {
+    if (same.blockedFor !== null) continue;
+    const blocked = account.methods.put({ ...same, blockedFor });
+    account.emit('payment_method.automatically_updated', blocked, same);
+  }
 }

@@ -1,5 +1,8 @@
+import { hash } from 'node:crypto';
 import type { Account } from './account.js';
-import { ApiError, failure, invalid, missing } from './errors.js';
+import { throwIfDeclined } from './charges.js';
+import { invalid, missing } from './errors.js';
+import { createMandate, takesMandate } from './mandates.js';
 import { NO_METADATA } from './metadata.js';
 import type { Customer, PaymentMethod } from './records.js';
 import { type Behaviour, findBehaviour } from './test-methods.js';
@@ -16,6 +19,7 @@ export function blankCustomer(account: Account, id = account.customers.nextId())
     metadata: NO_METADATA,
     defaultPaymentMethod: null,
     defaultSource: null,
+    testClock: null,
     deleted: false,
   };
 }
@@ -26,21 +30,48 @@ export function activeCustomer(account: Account, id: string, param?: string): Cu
   return customer;
 }
 
+const CARD_LIFE_YEARS = 3;
+
+export interface MethodIdentity {
+  id?: string;
+  /** One that no other method has, unless given. */
+  fingerprint?: string;
+  /** The id of the mandate that it is saved with. Null saves it with none. */
+  mandate?: string | null;
+}
+
+function fingerprintOf(text: string): string {
+  return hash('md5', text).slice(0, 16);
+}
+
 export function createMethod(
   account: Account,
   behaviour: Behaviour,
   customer: string | null,
-  id = account.methods.nextId(),
+  identity: MethodIdentity = {},
 ): PaymentMethod {
+  const { id = account.methods.nextId(), fingerprint = fingerprintOf(id), mandate } = identity;
   const created = account.clock.nowSeconds;
-  const object = 'payment_method';
-  return account.methods.put({ object, id, created, behaviour, customer, detached: false });
+  const method = account.methods.put({
+    object: 'payment_method',
+    id,
+    created,
+    behaviour,
+    customer,
+    detached: false,
+    fingerprint,
+    expiryYear: new Date(created * 1000).getUTCFullYear() + CARD_LIFE_YEARS,
+    blockedFor: account.methods.slice(['bankAccount', fingerprint])[0]?.blockedFor ?? null,
+  });
+  if (takesMandate(method) && mandate !== null) createMandate(account, method, mandate);
+  return method;
 }
 
-/** As on Stripe, each use of a test id makes a new payment method. */
+/** As on Stripe, each use of a test id makes a new payment method with the same number. */
 export function resolveMethod(account: Account, id: string, param?: string): PaymentMethod {
   const behaviour = findBehaviour(id);
-  return behaviour ? createMethod(account, behaviour, null) : account.methods.get(id, param);
+  if (!behaviour) return account.methods.get(id, param);
+  return createMethod(account, behaviour, null, { fingerprint: fingerprintOf(id) });
 }
 
 /** A legacy card: a stored one, or a new one from a test token such as `tok_visa`. */
@@ -48,16 +79,19 @@ export function resolveSource(account: Account, id: string): PaymentMethod {
   if (id.startsWith('card_')) return account.methods.get(id, 'source');
   const behaviour = id.startsWith('tok_') && findBehaviour(id.replace('tok_', 'pm_card_'));
   if (!behaviour) throw missing('token', id, 'source');
-  return createMethod(account, behaviour, null, account.methods.nextId().replace('pm_', 'card_'));
+  return createMethod(account, behaviour, null, {
+    id: account.methods.nextId().replace('pm_', 'card_'),
+  });
 }
 
 export function checkUsableBy(method: PaymentMethod, customer: string | null): void {
-  const param = 'payment_method';
   if (method.detached) {
-    throw invalid(`PaymentMethod ${method.id} was detached and may not be used again.`, { param });
+    // Stripe gives this error neither a code nor a parameter.
+    throw invalid(`PaymentMethod ${method.id} was detached and may not be used again.`);
   }
   if (method.customer !== null && method.customer !== customer) {
-    throw invalid(`PaymentMethod ${method.id} does not belong to this customer.`, { param });
+    const message = `PaymentMethod ${method.id} does not belong to the customer ${customer}, but to ${method.customer}.`;
+    throw invalid(message, { param: 'payment_method' });
   }
 }
 
@@ -65,10 +99,7 @@ export function attach(account: Account, method: PaymentMethod, customer: string
   checkUsableBy(method, customer);
   if (method.customer === customer) return method;
   const { decline, refusesToAttach } = method.behaviour;
-  if (decline && refusesToAttach) {
-    const details = { type: 'card_error', code: decline.code, decline } as const;
-    throw new ApiError(failure(402, decline.message, details));
-  }
+  if (decline && refusesToAttach) throwIfDeclined({ decline, method, charge: null });
   return account.emit('payment_method.attached', account.methods.put({ ...method, customer }));
 }
 

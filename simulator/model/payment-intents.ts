@@ -1,15 +1,21 @@
 import type Stripe from 'stripe';
 import type { Account } from './account.js';
-import { createCharge, settleCharge, throwIfDeclined } from './charges.js';
+import {
+  checkChargesEnabled,
+  createCharge,
+  failedAttempt,
+  settleCharge,
+  throwIfDeclined,
+} from './charges.js';
 import { activeCustomer, checkUsableBy, resolveMethod } from './customers.js';
 import { type ApiError, invalid } from './errors.js';
-import type { Charge, PaymentIntent, PaymentMethod } from './records.js';
+import { checkMandate, type MandateChoice } from './mandates.js';
+import type { Charge, FailedAttempt, PaymentIntent, PaymentMethod } from './records.js';
 import { AUTHENTICATION_NOT_HANDLED, AUTHENTICATION_REQUIRED } from './test-methods.js';
 import type { Decline } from './test-methods.js';
 
-export interface Confirmation {
+export interface Confirmation extends MandateChoice {
   payment_method?: string;
-  off_session?: boolean;
   error_on_requires_action?: boolean;
   return_url?: string;
 }
@@ -42,6 +48,7 @@ export function cancel(
 
 export function confirm(account: Account, intent: PaymentIntent, how: Confirmation): PaymentIntent {
   checkOpen(intent, 'confirm');
+  checkChargesEnabled(account);
   if (intent.failureCount >= account.settings.confirmLimit) {
     const message = 'This PaymentIntent was confirmed too many times and has been canceled.';
     throw unexpectedState(cancel(account, intent, null), message);
@@ -50,15 +57,17 @@ export function confirm(account: Account, intent: PaymentIntent, how: Confirmati
   checkConfirmation(intent, method, how);
 
   const { needsAuthentication } = method.behaviour;
-  let { decline } = method.behaviour;
+  let decline = checkMandate(account, method, how) ?? method.behaviour.decline;
   if (how.off_session) {
     if (needsAuthentication === 'always') decline = AUTHENTICATION_REQUIRED;
   } else if (needsAuthentication) {
     if (!how.error_on_requires_action) return awaitAuthentication(account, intent, method);
     decline = AUTHENTICATION_NOT_HANDLED;
   }
-  const [charge, attempted] = attempt(account, intent, method, decline);
-  throwIfDeclined(charge, attempted);
+  const attempted = decline?.noCharge
+    ? fail(account, intent, { decline, method, charge: null })
+    : attempt(account, intent, method, decline);
+  throwIfDeclined(attempted.lastFailure, attempted);
   return attempted;
 }
 
@@ -117,7 +126,7 @@ function attempt(
   intent: PaymentIntent,
   method: PaymentMethod,
   decline: Decline | undefined,
-): [Charge, PaymentIntent] {
+): PaymentIntent {
   const { terms, id: paymentIntent } = intent;
   const charge = createCharge(account, { terms, method, paymentIntent, decline });
   if (charge.status === 'pending' && !method.behaviour.neverSettles) {
@@ -126,25 +135,25 @@ function attempt(
       followCharge(account, account.intents.get(paymentIntent), settled);
     });
   }
-  return [charge, followCharge(account, intent, charge)];
+  return followCharge(account, intent, charge);
 }
 
-const AFTER_CHARGE = {
-  succeeded: ['succeeded', 'payment_intent.succeeded'],
-  pending: ['processing', 'payment_intent.processing'],
-  failed: ['requires_payment_method', 'payment_intent.payment_failed'],
-} as const;
-
 function followCharge(account: Account, intent: PaymentIntent, charge: Charge): PaymentIntent {
-  const [status, event] = AFTER_CHARGE[charge.status];
-  const failed = charge.status === 'failed';
-  const updated = account.intents.put({
+  const charged = { ...intent, latestCharge: charge.id };
+  const failed = failedAttempt(charge);
+  if (failed) return fail(account, charged, failed);
+  const status = charge.status === 'succeeded' ? 'succeeded' : 'processing';
+  const changes = { status, paymentMethod: charge.method.id, lastFailure: null };
+  return account.emit(`payment_intent.${status}`, account.intents.put({ ...charged, ...changes }));
+}
+
+function fail(account: Account, intent: PaymentIntent, lastFailure: FailedAttempt): PaymentIntent {
+  const failed = account.intents.put({
     ...intent,
-    status,
-    latestCharge: charge.id,
-    paymentMethod: failed ? null : charge.method.id,
-    lastFailure: failed ? charge : null,
-    failureCount: intent.failureCount + Number(failed),
+    status: 'requires_payment_method',
+    paymentMethod: null,
+    lastFailure,
+    failureCount: intent.failureCount + 1,
   });
-  return account.emit(event, updated);
+  return account.emit('payment_intent.payment_failed', failed);
 }

@@ -24,6 +24,7 @@ export interface Customer extends Row {
   readonly metadata: Metadata;
   readonly defaultPaymentMethod: string | null;
   readonly defaultSource: string | null;
+  readonly testClock: string | null;
   readonly deleted: boolean;
 }
 
@@ -32,6 +33,24 @@ export interface PaymentMethod extends Row {
   readonly behaviour: Behaviour;
   readonly customer: string | null;
   readonly detached: boolean;
+  /** The same for every method that holds one card number or bank account. */
+  readonly fingerprint: string;
+  readonly expiryYear: number;
+  /** Why Stripe refuses to debit this bank account. */
+  readonly blockedFor: string | null;
+}
+
+export interface Mandate extends Row {
+  readonly object: 'mandate';
+  readonly method: PaymentMethod;
+  readonly status: 'active' | 'inactive';
+}
+
+/** What `last_payment_error` tells of. Not every decline makes a charge. */
+export interface FailedAttempt {
+  readonly decline: Decline;
+  readonly method: PaymentMethod;
+  readonly charge: string | null;
 }
 
 /** What a PaymentIntent asks for, and hands on to each of its charges. */
@@ -55,8 +74,7 @@ export interface PaymentIntent extends Row {
   readonly allowedTypes: readonly string[] | null;
   readonly allowsRedirects: boolean;
   readonly latestCharge: string | null;
-  /** The failed charge behind `last_payment_error`. */
-  readonly lastFailure: Charge | null;
+  readonly lastFailure: FailedAttempt | null;
   readonly failureCount: number;
   readonly cancellation: {
     readonly at: number;
@@ -89,9 +107,12 @@ export interface Dispute extends Row {
   readonly object: 'dispute';
   readonly charge: Charge;
   readonly status: Stripe.Dispute.Status;
+  /** Its balance transactions: a withdrawal is negative, and a reinstatement positive. */
+  readonly movementsMinor: readonly number[];
 }
 
-export type Subject = Customer | PaymentMethod | PaymentIntent | Charge | Refund | Dispute;
+export type Subject =
+  Customer | PaymentMethod | Mandate | PaymentIntent | Charge | Refund | Dispute;
 
 export interface Event extends Row {
   readonly object: 'event';
@@ -108,8 +129,7 @@ export interface Failure {
   readonly message: string;
   readonly code?: string;
   readonly param?: string;
-  readonly decline?: Decline;
-  readonly charge?: Charge;
+  readonly attempt?: FailedAttempt;
   readonly intent?: PaymentIntent;
   readonly headers?: Readonly<Record<string, string>>;
 }
@@ -130,4 +150,9 @@ interface Expanded {
 }
 
 export type Answer =
-  Subject | Event | Failure | List | Expanded | { readonly object: 'account'; readonly id: string };
+  | Subject
+  | Event
+  | Failure
+  | List
+  | Expanded
+  | { readonly object: 'account'; readonly id: string; readonly chargesEnabled: boolean };

@@ -1,11 +1,12 @@
 import type { Account } from './account.js';
+import { holdsFunds } from './disputes.js';
 import { invalid } from './errors.js';
 import type { Charge, Refund } from './records.js';
 
 type RefundRequest = Pick<Refund, 'reason' | 'metadata'> & { amountMinor: number | undefined };
 
 export function createRefund(account: Account, charge: Charge, request: RefundRequest): Refund {
-  const remainingMinor = refundableMinor(charge);
+  const remainingMinor = refundableMinor(account, charge);
   const { amountMinor = remainingMinor, reason, metadata } = request;
   if (amountMinor > remainingMinor) {
     const message = `Refund amount ${amountMinor} is more than the unrefunded ${remainingMinor}.`;
@@ -32,11 +33,11 @@ export function createRefund(account: Account, charge: Charge, request: RefundRe
   return refund;
 }
 
-function refundableMinor(charge: Charge): number {
+function refundableMinor(account: Account, charge: Charge): number {
   if (charge.status !== 'succeeded') {
     throw invalid(`Charge ${charge.id} has not succeeded.`, { code: 'charge_not_refundable' });
   }
-  if (charge.disputed && charge.method.behaviour.dispute !== 'inquiry') {
+  if (account.disputes.slice(['charge', charge.id]).some(holdsFunds)) {
     throw invalid(`Charge ${charge.id} has been charged back.`, { code: 'charge_disputed' });
   }
   const remainingMinor = charge.terms.amountMinor - charge.refundedMinor;

@@ -2,12 +2,20 @@ export interface Decline {
   readonly code: string;
   readonly declineCode: string;
   readonly adviceCode?: string;
+  readonly networkAdviceCode?: string;
+  readonly networkDeclineCode?: string;
   readonly message: string;
+  /** Stripe turns the payment down itself, at once, and makes no charge. */
+  readonly noCharge?: true;
 }
 
 /** What a payment method does when it is charged. */
 export interface Behaviour {
-  readonly type: 'card' | 'us_bank_account' | 'sepa_debit';
+  readonly type: 'card' | 'us_bank_account' | 'sepa_debit' | 'acss_debit';
+  /** Of a card: Visa unless given. */
+  readonly brand?: string;
+  /** A card issued in India, which is charged off session only under an e-mandate. */
+  readonly needsMandate?: true;
   /** A card declines at once; a bank debit is `processing` first. */
   readonly decline?: Decline;
   readonly refusesToAttach?: true;
@@ -17,7 +25,11 @@ export interface Behaviour {
   readonly refund?: 'pending' | 'fails';
 }
 
-function declined(declineCode: string, adviceCode?: string, code = 'card_declined'): Decline {
+export function declined(
+  declineCode: string,
+  adviceCode?: string,
+  code = 'card_declined',
+): Decline {
   const message = `The payment was declined: ${declineCode.replaceAll('_', ' ')}.`;
   return { code, declineCode, adviceCode, message };
 }
@@ -40,10 +52,20 @@ export const AUTHENTICATION_REQUIRED = declined(
   'authentication_required',
 );
 export const AUTHENTICATION_NOT_HANDLED = declined('authentication_not_handled');
+export const ACCOUNT_BLOCKED = declined(
+  'bank_account_unusable',
+  undefined,
+  'bank_account_unusable',
+);
+const MANDATE_CANCELED_CODE = 'india_recurring_payment_mandate_canceled';
+export const MANDATE_CANCELED: Decline = {
+  ...declined(MANDATE_CANCELED_CODE, undefined, MANDATE_CANCELED_CODE),
+  noCharge: true,
+};
 
 const behaviours: Record<string, Behaviour> = {
   pm_card_visa: card(),
-  pm_card_mastercard: card(),
+  pm_card_mastercard: card({ brand: 'mastercard' }),
   pm_card_chargeDeclined: badCard('generic_decline', 'try_again_later'),
   pm_card_chargeDeclinedInsufficientFunds: badCard('insufficient_funds', 'try_again_later'),
   pm_card_chargeDeclinedLostCard: badCard('lost_card', 'do_not_try_again'),

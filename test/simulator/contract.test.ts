@@ -55,6 +55,45 @@ describe('customers', () => {
     expect((await stripe.customers.listPaymentMethods(customer)).data).toEqual([]);
   });
 
+  test('have no default after a card is attached, and twice the same card has one fingerprint', async () => {
+    const { customer, payment_method } = await customerWith();
+    const again = await stripe.paymentMethods.attach('pm_card_visa', { customer });
+    expect(await stripe.customers.retrieve(customer)).toMatchObject({
+      invoice_settings: { default_payment_method: null },
+    });
+    const { data } = await stripe.customers.listPaymentMethods(customer);
+    expect(data.map(({ id }) => id)).toEqual([again.id, payment_method]);
+    expect((await stripe.paymentMethods.retrieve(payment_method)).card).toMatchObject({
+      brand: 'visa',
+      fingerprint: again.card!.fingerprint!,
+    });
+    const other = await stripe.paymentMethods.attach('pm_card_mastercard', { customer });
+    expect(other.card?.brand).toBe('mastercard');
+    expect(other.card?.fingerprint).not.toBe(again.card?.fingerprint);
+  });
+
+  test("can change a card's expiry under the same id", async () => {
+    const { payment_method: id } = await customerWith();
+    const card = { exp_year: new Date().getFullYear() + 9 };
+    expect(await stripe.paymentMethods.update(id, { card })).toMatchObject({ id, card });
+  });
+
+  test('cannot pay with a detached method, and the error has no code and no parameter', async () => {
+    const { payment_method, confirm } = await prepare();
+    await stripe.paymentMethods.detach(payment_method);
+    const { statusCode, code, param } = await refusal(confirm());
+    expect([statusCode, code, param]).toEqual([400, undefined, undefined]);
+  });
+
+  test('can be charged with no PaymentIntent', async () => {
+    const { id: customer } = await stripe.customers.create({ source: 'tok_visa' });
+    await stripe.charges.create({ ...bill, customer });
+    expect((await stripe.paymentIntents.list({ customer })).data).toEqual([]);
+    expect((await stripe.charges.list({ customer })).data).toMatchObject([
+      { ...bill, paid: true, payment_intent: null },
+    ]);
+  });
+
   test('are listed by e-mail until deleted, and then read as deleted', async () => {
     const email = `${randomUUID()}@example.com`;
     const { id } = await stripe.customers.create({ email });
