@@ -1,14 +1,21 @@
 # docs/deploy.md describes this. Its secrets come from .env, which deploy/make-env.sh writes.
 
-x-billonce: &billonce
-  build: .
+x-billonce:
+  &billonce # The vault builds this image for all of them. Several builds of one tag would race.
   image: billonce:0.1.0
+  pull_policy: never
   init: true
   read_only: true
   cap_drop: [ALL]
   security_opt: ['no-new-privileges:true']
 
+x-proxy-settings: &proxy-settings
+  https_proxy:
+  http_proxy:
+  no_proxy: temporal,vault,simulator,${no_proxy:-localhost}
+
 x-ledger-settings: &ledger-settings
+  <<: *proxy-settings
   DATABASE_URL: postgres://billonce:${LEDGER_PASSWORD:?run deploy/make-env.sh}@postgres:5432/billonce
   TEMPORAL_ADDRESS: temporal:7233
   TEMPORAL_NAMESPACE: billonce
@@ -42,7 +49,8 @@ services:
     volumes:
       - postgres:/var/lib/postgresql/data
       - ./deploy/databases.sql:/docker-entrypoint-initdb.d/databases.sql:ro
-    ports: ['127.0.0.1:5432:5432']
+    # Not 5432, which a PostgreSQL on this machine would have.
+    ports: ['127.0.0.1:${POSTGRES_PORT:-54320}:5432']
     healthcheck:
       <<: *probe
       # Over TCP, which the server does not listen on until its first-time set-up is done.
@@ -94,6 +102,8 @@ services:
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_DEFAULT_NAMESPACE: billonce
+      # Safari drops a secure cookie on plain HTTP, even from localhost.
+      TEMPORAL_CSRF_COOKIE_INSECURE: 'true'
     ports: ['127.0.0.1:8233:8080']
     healthcheck:
       <<: *probe
@@ -103,10 +113,12 @@ services:
 
   vault:
     <<: *billonce
+    build: .
     restart: unless-stopped
     command: [vault, --host, 0.0.0.0, --port, '8420']
     stop_grace_period: 60s
     environment:
+      <<: *proxy-settings
       DATABASE_URL: postgres://billonce_vault:${VAULT_PASSWORD:?run deploy/make-env.sh}@postgres:5432/billonce
       STRIPE_SECRET_KEY: ${STRIPE_SECRET_KEY:?put your Stripe key in .env}
       STRIPE_API_BASE: ${STRIPE_API_BASE:-}

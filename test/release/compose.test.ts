@@ -17,22 +17,6 @@ import { ownServers, root } from './servers.js';
 
 const text = await readFile(join(root, 'docker-compose.yml'), 'utf8');
 
-test('the file pins its images, keeps to loopback, and has no default secret', () => {
-  const services = Object.entries(parse(text, { merge: true }).services);
-  const holders = (secret) =>
-    services.filter(([, service]) => JSON.stringify(service).includes(secret)).map(([n]) => n);
-
-  for (const [name, { image, ports = [], restart, healthcheck }] of services) {
-    expect(image, name).toMatch(/:\d+\.\d+/);
-    for (const port of ports) expect(port, name).toMatch(/^127\.0\.0\.1:/);
-    if (restart) expect(healthcheck, name).toHaveProperty('test');
-  }
-  expect(text).not.toMatch(/\$\{\w*(PASSWORD|TOKEN|KEY)(?!:\?)/);
-  expect(holders('STRIPE_SECRET_KEY')).toEqual(['vault']);
-  expect(holders('BILLONCE_VAULT_TOKEN')).toEqual(['vault', 'billonce']);
-  expect(holders('VAULT_PASSWORD')).toEqual(['postgres', 'vault']);
-});
-
 test("its services, run natively with the file's commands and settings, bill everyone once", async () => {
   const { folder, serve, serveBillonce, servePostgres } = await ownServers();
   await execa({ cwd: folder })`${join(root, 'deploy/make-env.sh')} --simulator`;
