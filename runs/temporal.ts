@@ -1,6 +1,7 @@
-import { Client, Connection } from '@temporalio/client';
+import { Client, Connection, type ConnectionOptions } from '@temporalio/client';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf } from '../platform/errors.js';
+import { isLoopback } from '../platform/loopback.js';
 import type { Environment, Settings } from '../platform/settings.js';
 
 const CONNECT_TIMEOUT = '5 seconds';
@@ -25,11 +26,21 @@ export async function temporalOptions(
   return { ...connectionOptions, address };
 }
 
+/** For a client. Unlike the worker's connection, it uses `https_proxy`, even for loopback unless told not to. */
+export async function clientOptions(
+  settings: Settings,
+  environment: Environment,
+): Promise<ConnectionOptions> {
+  const options = await temporalOptions(settings, environment);
+  const mayUseProxy = !isLoopback(options.address ?? 'localhost');
+  return { ...options, channelArgs: { 'grpc.enable_http_proxy': Number(mayUseProxy) } };
+}
+
 export async function connectToTemporal(
   settings: Settings,
   environment: Environment,
 ): Promise<Client> {
-  const options = await temporalOptions(settings, environment);
+  const options = await clientOptions(settings, environment);
   try {
     const connection = await Connection.connect({ ...options, connectTimeout: CONNECT_TIMEOUT });
     return new Client({ connection, namespace: settings.TEMPORAL_NAMESPACE });

@@ -1,5 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import { type Dispatcher, Pool } from 'undici';
+import type { Dispatcher } from 'undici';
+import { dispatcherFor } from '../platform/proxy.js';
 import { encodeForm } from './form.js';
 import type { StripeRequest } from './request.js';
 
@@ -21,19 +22,21 @@ const CONNECT_TIMEOUT_MS = 10_000;
 
 /** The only code that holds the Stripe key. It never retries. */
 export class Upstream {
-  readonly #pool: Pool;
+  readonly #dispatcher: Dispatcher;
+  readonly #origin: string;
   readonly #basePath: string;
   readonly #authorization: string;
   readonly #timeoutMs: number;
 
   constructor(apiBase: string, stripeKey: string, timeoutMs: number) {
     const { origin, pathname } = new URL(apiBase);
-    this.#pool = new Pool(origin, {
+    this.#dispatcher = dispatcherFor(origin, {
       connectTimeout: Math.min(timeoutMs, CONNECT_TIMEOUT_MS),
       // These two measure silence. `send` bounds the whole exchange instead.
       headersTimeout: 0,
       bodyTimeout: 0,
     });
+    this.#origin = origin;
     this.#basePath = pathname.replace(/\/+$/, '');
     this.#authorization = `Bearer ${stripeKey}`;
     this.#timeoutMs = timeoutMs;
@@ -42,12 +45,13 @@ export class Upstream {
   /** Writes the request unless `performance.now()` has passed `sendBy` when a socket is ready. */
   send(request: StripeRequest, sendBy = Infinity): Promise<Delivery> {
     return new Promise((resolve) => {
+      const options = { ...this.#describe(request), origin: this.#origin };
       const answer = { status: 0, headers: {} };
       const chunks: Buffer[] = [];
       let timeout: NodeJS.Timeout | undefined;
       let failure: Delivery | undefined;
 
-      this.#pool.dispatch(this.#describe(request), {
+      this.#dispatcher.dispatch(options, {
         // Called with a connected socket, in the same tick as the write.
         onRequestStart: (controller) => {
           if (performance.now() > sendBy) {
@@ -80,7 +84,7 @@ export class Upstream {
   }
 
   close(): Promise<void> {
-    return this.#pool.close();
+    return this.#dispatcher.close();
   }
 
   #describe(request: StripeRequest): Dispatcher.DispatchOptions {

@@ -1,6 +1,6 @@
 import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
 import type { Environment, Settings } from '../../platform/settings.js';
-import { temporalOptions } from '../../runs/temporal.js';
+import { clientOptions } from '../../runs/temporal.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import {
   type Examination,
@@ -29,7 +29,7 @@ export async function examineTemporal(
     async () => {
       if (address === undefined) return notRunning('TEMPORAL_ADDRESS');
       // With no interceptors, a call that fails is not tried again.
-      const options = { ...(await temporalOptions(settings, environment)), interceptors: [] };
+      const options = { ...(await clientOptions(settings, environment)), interceptors: [] };
       const { workflowService } = (connection = Connection.lazy(options));
       await inTime(connection, () => workflowService.describeNamespace({ namespace }));
       return ok(`namespace ${namespace} at ${address}`);

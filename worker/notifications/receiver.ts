@@ -2,6 +2,7 @@ import { Webhook } from 'standardwebhooks';
 import { request } from 'undici';
 import type { Notification } from '../../ledger/outbox.js';
 import { Refusal } from '../../platform/errors.js';
+import { dispatcherFor } from '../../platform/proxy.js';
 import { redactSecrets } from '../../platform/secrets.js';
 import type { Settings } from '../../platform/settings.js';
 
@@ -25,11 +26,13 @@ export function senderFor(settings: Settings, timeoutMs = SEND_TIMEOUT_MS): Send
     );
   }
   const signer = new Webhook(secret);
+  const dispatcher = dispatcherFor(url);
 
   return async (notification) => {
     const [body, now] = [bodyOf(notification), new Date()];
     // `request` follows no redirect, so customers' data goes nowhere but to this address.
     const response = await request(url, {
+      dispatcher,
       method: 'POST',
       headers: {
         'content-type': 'application/json',
