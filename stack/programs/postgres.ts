@@ -3,17 +3,17 @@ import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { Refusal } from '../../platform/errors.js';
 import type { Environment } from '../../platform/settings.js';
-import { announce } from '../announce.js';
-import { cachedPath, installOnce } from './cache.js';
-import { condaCreate, findConda } from './installer.js';
+import { cachedPath } from './cache.js';
+import { installPostgres } from './postgres-install.js';
 import { isProgram, pathFolders } from './search.js';
 
 const CACHE_NAME = 'postgresql';
-const PROGRAMS = join('conda', 'bin');
 
-/** Debian and Homebrew keep each major version in a folder of its own, off PATH. */
+/** Debian, Red Hat, SUSE and Homebrew keep each major version in a folder of its own, off PATH. */
 const VERSIONED_FOLDERS = [
   ['/usr/lib/postgresql', /^\d+$/],
+  ['/usr', /^pgsql-\d+$/],
+  ['/usr/lib', /^postgresql\d+$/],
   ['/opt/homebrew/opt', /^postgresql/],
   ['/usr/local/opt', /^postgresql/],
   ['/home/linuxbrew/.linuxbrew/opt', /^postgresql/],
@@ -30,16 +30,20 @@ export async function findPostgres(
   const candidates = [
     ...pathFolders(environment).map((folder) => resolve(folder)),
     ...VERSIONED_FOLDERS.flatMap(([parent, names]) => newestFirst(parent, names)),
-    join(cachedPath(CACHE_NAME, environment), PROGRAMS),
+    // The second is where 0.1.0 put conda's.
+    ...['bin', 'conda/bin'].map((programs) => join(cachedPath(CACHE_NAME, environment), programs)),
   ].filter((folder) => isProgram(join(folder, 'postgres')) && isProgram(join(folder, 'initdb')));
   for (const folder of candidates) {
     if (majorVersion === undefined || (await majorVersionIn(folder)) === majorVersion)
       return folder;
   }
-  if (majorVersion === undefined) return install(environment);
+
+  const cacheName = majorVersion === undefined ? CACHE_NAME : `${CACHE_NAME}-${majorVersion}`;
+  const installed = await installPostgres(cacheName, environment, majorVersion);
+  if ((await majorVersionIn(installed)) !== undefined) return installed;
   throw new Refusal(
-    `The embedded database was made by PostgreSQL ${majorVersion}, which is no longer here. ` +
-      `Install it with: ${installCommand(majorVersion)}`,
+    `The PostgreSQL that billonce installed no longer runs. Remove ${cachedPath(cacheName, environment)}, ` +
+      'which holds no data, and it is installed again.',
   );
 }
 
@@ -50,29 +54,12 @@ function newestFirst(parent: string, names: RegExp): string[] {
     .map((name) => join(parent, name, 'bin'));
 }
 
+/** Undefined if it does not run, as when an upgrade of the system has removed a library. */
 async function majorVersionIn(folder: string): Promise<string | undefined> {
-  const { stdout } = await execa(join(folder, 'postgres'), ['--version'], {
+  const { failed, stdout } = await execa(join(folder, 'postgres'), ['--version'], {
     extendEnv: false,
     env: {},
+    reject: false,
   });
-  return /\d+/.exec(stdout)?.[0];
-}
-
-async function install(environment: Environment): Promise<string> {
-  const missing = new Refusal(
-    `PostgreSQL is not installed. Set DATABASE_URL, or install it with: ${installCommand()}`,
-  );
-  const conda = findConda(environment);
-  if (conda === undefined) throw missing;
-  const installed = await installOnce(CACHE_NAME, environment, async (folder) => {
-    announce(`Installing PostgreSQL from conda-forge into ${folder}`);
-    if (!(await condaCreate(conda, join(folder, 'conda'), ['postgresql'], environment)))
-      throw missing;
-  });
-  return join(installed, PROGRAMS);
-}
-
-function installCommand(majorVersion?: string): string {
-  if (process.platform === 'darwin') return `brew install postgresql@${majorVersion ?? '17'}`;
-  return `sudo apt-get install postgresql${majorVersion === undefined ? '' : `-${majorVersion}`}`;
+  return failed ? undefined : /\d+/.exec(stdout)?.[0];
 }

@@ -1,37 +1,66 @@
+import { createHash } from 'node:crypto';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { z } from 'zod';
+import { messageOf } from '../../platform/errors.js';
 import type { Environment } from '../../platform/settings.js';
 import { runInstaller } from './installer.js';
 
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 
-/** The service that Temporal's SDKs ask for the CLI release that suits them. */
-const RELEASES = 'https://temporal.download/cli/default';
-const SDK = { 'sdk-name': 'sdk-typescript', 'sdk-version': '1.28.0' };
+/** The release that the tests run on. To change it, take the sums from its `checksums.txt`. */
+const VERSION = '1.7.0';
+const SHA256: Record<string, string> = {
+  linux_amd64: '8b5de72e622f4ae062d0d5d948ca398de6212d63b2f25766a1cb810a3dc2d0ed',
+  linux_arm64: 'f78d8cf0353b4e04c9024f11e66eaba372f07efe9956de0f41cf03bd31c302f3',
+  darwin_amd64: 'a289156e464bdbb667a125b5e94abeab98a74814771ea4828731970cab4e907c',
+  darwin_arm64: '88a59ea7b1a51309a873e2a914360865123d5b36528d55f8d7c34c6d79007fda',
+};
 
-const release = z.object({ archiveUrl: z.url(), fileToExtract: z.literal('temporal') });
-
-/** Puts Temporal's own build of `temporal` in `folder`. */
-export async function downloadTemporal(
-  folder: string,
-  environment: Environment,
-  releasesUrl = RELEASES,
-): Promise<void> {
-  const arch = process.arch === 'x64' ? 'amd64' : process.arch;
-  const query = new URLSearchParams({ arch, platform: process.platform, format: 'tar.gz', ...SDK });
-  const answer = await get(`${releasesUrl}?${query.toString()}`);
-  const { archiveUrl, fileToExtract } = release.parse(await answer.json());
-
-  const archive = join(folder, 'temporal.tar.gz');
-  await mkdir(folder, { recursive: true });
-  await writeFile(archive, Buffer.from(await (await get(archiveUrl)).arrayBuffer()));
-  await runInstaller('tar', ['-xzof', archive, fileToExtract], environment, folder);
-  await rm(archive);
+export interface Archive {
+  url: string;
+  sha256: string;
 }
 
-async function get(url: string): Promise<Response> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS) });
-  if (!response.ok) throw new Error(`${url} answered ${response.status}.`);
-  return response;
+/** Temporal's own build of its CLI, for a system and a processor as Node.js names them. */
+export function temporalArchive(system: string, processor: string): Archive {
+  const target = `${system}_${processor === 'x64' ? 'amd64' : processor}`;
+  const sha256 = SHA256[target];
+  if (sha256 === undefined) throw new Error(`Temporal has no build for ${target}.`);
+  const release = `https://github.com/temporalio/cli/releases/download/v${VERSION}`;
+  return { url: `${release}/temporal_cli_${VERSION}_${target}.tar.gz`, sha256 };
+}
+
+/** Puts the archive's `temporal` in `folder`. Nothing is written unless the checksum is right. */
+export async function downloadTemporal(
+  { url, sha256 }: Archive,
+  folder: string,
+  environment: Environment,
+): Promise<void> {
+  const bytes = await download(url, environment);
+  const found = createHash('sha256').update(bytes).digest('hex');
+  if (found !== sha256) throw new Error(`${url} has the checksum ${found}, not ${sha256}.`);
+
+  const file = join(folder, 'temporal.tar.gz');
+  await mkdir(folder, { recursive: true });
+  await writeFile(file, bytes);
+  await runInstaller('tar', ['-xzof', file, 'temporal'], environment, folder);
+  await rm(file);
+}
+
+async function download(url: string, environment: Environment): Promise<Buffer> {
+  const { fetch } = await import('undici');
+  const { dispatcherFor } = await import('../../platform/proxy.js');
+  const dispatcher = dispatcherFor(url, {}, environment);
+  try {
+    const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+    const response = await fetch(url, { dispatcher, signal });
+    if (!response.ok) throw new Error(`it answered ${response.status}`);
+    return Buffer.from(await response.arrayBuffer());
+  } catch (error) {
+    // `fetch` says only that it failed, and keeps the reason in the cause.
+    const reason = messageOf((error as Error).cause ?? error);
+    throw new Error(`Could not download ${url}: ${reason}`, { cause: error });
+  } finally {
+    await dispatcher.destroy();
+  }
 }

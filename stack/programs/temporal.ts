@@ -1,13 +1,14 @@
 import { existsSync } from 'node:fs';
-import { mkdir, readdir, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { Refusal, messageOf } from '../../platform/errors.js';
 import { type Environment, readSettings } from '../../platform/settings.js';
 import { announce } from '../announce.js';
+import { unpackPackages } from './apt.js';
 import { installOnce } from './cache.js';
-import { condaCreate, findConda, runInstaller } from './installer.js';
+import { condaCreate, findConda } from './installer.js';
 import { findOnPath, isProgram } from './search.js';
-import { downloadTemporal } from './temporal-download.js';
+import { downloadTemporal, temporalArchive } from './temporal-download.js';
 
 /** The Temporal CLI, which holds the server and its UI. `args` come before the CLI's own. */
 export interface TemporalCli {
@@ -42,7 +43,7 @@ async function install(folder: string, environment: Environment): Promise<void> 
   announce(`Installing the Temporal CLI from ${conda ? 'conda-forge' : 'Temporal'} into ${folder}`);
   try {
     if (conda === undefined) {
-      await downloadTemporal(join(prefix, 'bin'), environment);
+      await download(prefix, environment);
     } else if (!(await condaCreate(conda, prefix, [PACKAGE], environment))) {
       await installForOtherProcessor(conda, folder, environment);
     }
@@ -63,7 +64,7 @@ async function installForOtherProcessor(
   const prefix = join(folder, 'cli');
   await rm(prefix, { recursive: true, force: true });
   if (findOnPath('apt-get', environment) === undefined) {
-    await downloadTemporal(join(prefix, 'bin'), environment);
+    await download(prefix, environment);
     return;
   }
   announce('conda-forge has no build for this processor: installing its x86-64 build, and qemu.');
@@ -71,21 +72,12 @@ async function installForOtherProcessor(
   if (!(await condaCreate(conda, prefix, x86, environment))) {
     throw new Error(`conda-forge has no ${PACKAGE}.`);
   }
-  await unpackQemu(folder, environment);
+  const emulator = ['qemu-user-static', 'libc6-amd64-cross'];
+  await unpackPackages(join(folder, 'qemu'), environment, () => emulator);
+  if (!isProgram(join(folder, QEMU))) throw new Error('qemu-user-static holds no x86-64 emulator.');
 }
 
-/** With package lists of its own, apt needs no root and changes nothing outside the folder. */
-async function unpackQemu(folder: string, environment: Environment): Promise<void> {
-  const apt = join(folder, 'apt');
-  await mkdir(join(apt, 'lists/partial'), { recursive: true });
-  await mkdir(join(apt, 'cache'));
-  const options = ['-o', `Dir::State::Lists=${apt}/lists`, '-o', `Dir::Cache=${apt}/cache`];
-  const download = ['download', 'qemu-user-static', 'libc6-amd64-cross'];
-  await runInstaller('apt-get', [...options, 'update'], environment, apt);
-  await runInstaller('apt-get', [...options, ...download], environment, apt);
-  for (const file of (await readdir(apt)).filter((name) => name.endsWith('.deb'))) {
-    await runInstaller('dpkg', ['-x', file, join(folder, 'qemu')], environment, apt);
-  }
-  await rm(apt, { recursive: true });
-  if (!isProgram(join(folder, QEMU))) throw new Error('qemu-user-static holds no x86-64 emulator.');
+async function download(prefix: string, environment: Environment): Promise<void> {
+  const archive = temporalArchive(process.platform, process.arch);
+  await downloadTemporal(archive, join(prefix, 'bin'), environment);
 }
