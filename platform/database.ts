@@ -1,4 +1,10 @@
 import pg from 'pg';
+import {
+  type Transports,
+  isTransportRefused,
+  transportsFor,
+  withoutTlsParameters,
+} from './database-tls.js';
 
 export type Database = pg.Pool;
 export type DatabaseOptions = pg.PoolConfig;
@@ -15,13 +21,51 @@ function parseSafeInteger(text: string): number {
 const types = new pg.TypeOverrides();
 types.setTypeParser(pg.types.builtins.INT8, parseSafeInteger);
 
+type OnConnect = Parameters<pg.Pool['connect']>[0];
+
+/** Chooses between TLS and none as libpq does. The driver alone never tries a second way. */
+class NegotiatingPool extends pg.Pool {
+  readonly #url: string;
+  #transports: Transports | undefined;
+
+  constructor(url: string, options: DatabaseOptions) {
+    super({ ...options, connectionString: withoutTlsParameters(url) });
+    this.#url = url;
+  }
+
+  override connect(): Promise<pg.PoolClient>;
+  override connect(callback: OnConnect): void;
+  override connect(callback?: OnConnect): Promise<pg.PoolClient> | undefined {
+    const connecting = this.#negotiate();
+    if (callback === undefined) return connecting;
+    connecting.then(
+      (client) => callback(undefined, client, (error?: Error) => client.release(error)),
+      (error: unknown) => callback(error as Error, undefined, () => undefined),
+    );
+    return undefined;
+  }
+
+  async #negotiate(): Promise<pg.PoolClient> {
+    const [first, second] = (this.#transports ??= transportsFor(this.#url));
+    try {
+      this.options.ssl = first;
+      return await super.connect();
+    } catch (error) {
+      if (second === undefined || !isTransportRefused(error)) throw error;
+      // Later connections start with the way that was not refused.
+      this.#transports = [second, first];
+      this.options.ssl = second;
+      return super.connect();
+    }
+  }
+}
+
 /**
  * Queries name their schema and keep no session state (no `SET`, prepared statements or session
  * locks), so that a transaction pooler can sit in between.
  */
 export function openDatabase(url: string, options: DatabaseOptions = {}): Database {
-  const pool = new pg.Pool({
-    connectionString: url,
+  const pool = new NegotiatingPool(url, {
     application_name: 'billonce',
     connectionTimeoutMillis: 10_000,
     keepAlive: true,

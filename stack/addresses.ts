@@ -2,10 +2,12 @@ import type { Settings } from '../platform/settings.js';
 import { LOOPBACK } from './ports.js';
 import type { Credentials, Ports } from './state.js';
 
-export const DATABASE_USER = 'billonce';
+export const LEDGER_USER = 'billonce';
+export const VAULT_USER = 'billonce_vault';
+export const SUPERUSER = 'postgres';
 
-export function databaseUrl(port: number, password: string): string {
-  return `postgres://${DATABASE_USER}:${password}@${LOOPBACK}:${port}/postgres?sslmode=disable`;
+export function databaseUrl(port: number, password: string, user = LEDGER_USER): string {
+  return `postgres://${user}:${password}@${LOOPBACK}:${port}/postgres?sslmode=disable`;
 }
 
 export function grpcAddress(port: number): string {

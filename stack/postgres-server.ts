@@ -4,14 +4,24 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { Refusal } from '../platform/errors.js';
 import type { Environment } from '../platform/settings.js';
-import { DATABASE_USER } from './addresses.js';
+import { LEDGER_USER } from './addresses.js';
 import { LOOPBACK } from './ports.js';
 import { identify } from './process-identity.js';
 import { findPostgres } from './programs/postgres.js';
 import { type Launch, type Server, startProcess } from './server-process.js';
 
-/** PostgreSQL's own defaults are too small for the indexes and the writes of a million bills. */
-const SIZES = ['shared_buffers=512MB', 'max_wal_size=4GB'];
+/** Where the embedded server departs from PostgreSQL's defaults. */
+export function postgresSettings(system: NodeJS.Platform): string[] {
+  return [
+    // The defaults are too small for the indexes and the writes of a million bills.
+    'shared_buffers=512MB',
+    'max_wal_size=4GB',
+    // systemd removes a user's POSIX shared memory at logout, and containers have little of it.
+    'dynamic_shared_memory_type=mmap',
+    // On macOS a plain fsync leaves the commit in the disk's cache, where a power cut loses it.
+    ...(system === 'darwin' ? ['wal_sync_method=fsync_writethrough'] : []),
+  ];
+}
 
 interface PostgresOptions {
   folder: string;
@@ -48,7 +58,7 @@ export async function preparePostgres(options: PostgresOptions): Promise<Server>
   const pidFile = join(folder, 'data/postmaster.pid');
   await removeIfStale(pidFile);
   const address = [`listen_addresses=${LOOPBACK}`, `port=${port}`, 'unix_socket_directories='];
-  const settings = [...address, ...SIZES];
+  const settings = [...address, ...postgresSettings(process.platform)];
   return {
     ...access.launch,
     command: join(programs, 'postgres'),
@@ -98,7 +108,7 @@ async function createCluster(
   await chown(passwordFile, launch.uid ?? -1, launch.gid ?? -1);
   const args = [
     `--pgdata=${join(path, draft)}`,
-    `--username=${DATABASE_USER}`,
+    `--username=${LEDGER_USER}`,
     `--pwfile=${join(path, 'password')}`,
     '--auth=scram-sha-256',
     '--encoding=UTF8',

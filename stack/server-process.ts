@@ -23,6 +23,8 @@ export interface Launch extends Pick<SpawnOptions, 'cwd' | 'uid' | 'gid'> {
 export interface Server extends Launch {
   /** May throw while the server is still starting. */
   isReady: (pid: number) => boolean | Promise<boolean>;
+  /** Done each time it has started, before anything else may use it. */
+  setUp?: () => Promise<void>;
 }
 
 export interface Started {

@@ -31,8 +31,14 @@ export interface State {
   ports: Ports;
 }
 
+/** The passwords of the embedded database's other users, by name. */
+export type DatabaseUsers = Record<'billonce_vault' | 'postgres', string>;
+
 export interface Credentials {
+  /** The ledger's. */
   databasePassword: string;
+  /** Absent until a home that 0.1.0 made has been started afresh. */
+  databaseUsers?: DatabaseUsers;
   vaultToken: string;
   vaultWorkerToken: string;
 }
@@ -68,11 +74,16 @@ export function readCredentials(home: Home): Credentials | undefined {
   return readJson(home.credentialsFile) as Credentials | undefined;
 }
 
-export function createCredentials(home: Home): Credentials {
+/** Generates the credentials that the home lacks, and keeps those that it has. */
+export function completeCredentials(home: Home): Credentials {
+  const existing = readCredentials(home);
+  if (existing?.databaseUsers !== undefined) return existing;
   const credentials = {
     databasePassword: newSecret(),
+    databaseUsers: { billonce_vault: newSecret(), postgres: newSecret() },
     vaultToken: newSecret(),
     vaultWorkerToken: newSecret(),
+    ...existing,
   };
   writeJson(home.credentialsFile, credentials);
   return credentials;

@@ -4,7 +4,9 @@ import { openDatabase } from '../../platform/database.js';
 import { migrate } from '../../platform/migrations.js';
 import { readSettings } from '../../platform/settings.js';
 import { required } from '../../runs/connections.js';
+import { Home } from '../../stack/home.js';
 import { ensureServices } from '../../stack/services.js';
+import { vaultDatabaseUrl } from '../../stack/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { print, printJson } from '../output/terminal.js';
 
@@ -20,14 +22,12 @@ export const command = new Command('migrate')
   .action(async (only: Name | undefined, { json }: { json?: true }) => {
     // A vault that runs elsewhere may have a database or a user of its own.
     const named = only ?? (readSettings().BILLONCE_VAULT_URL === undefined ? undefined : 'ledger');
-    const database = openDatabase(required(await ensureServices(['database']), 'DATABASE_URL'));
+    const url = required(await ensureServices(['database']), 'DATABASE_URL');
+    const urls = { ledger: url, vault: vaultDatabaseUrl(url, Home.of(process.env)) };
     const applied: Record<string, string[]> = {};
-    try {
-      for (const name of named ? [named] : NAMES) {
-        applied[name] = await migrate(database, SCHEMAS[name]);
-      }
-    } finally {
-      await database.end();
+    for (const name of named ? [named] : NAMES) {
+      const database = openDatabase(urls[name]);
+      applied[name] = await migrate(database, SCHEMAS[name]).finally(() => database.end());
     }
     if (json) {
       printJson({ applied });

@@ -3,6 +3,8 @@ import { Refusal } from '../../platform/errors.js';
 import { createLogger } from '../../platform/logger.js';
 import { type Settings, readSettings } from '../../platform/settings.js';
 import { untilInterrupted } from '../../platform/signals.js';
+import { Home } from '../../stack/home.js';
+import { vaultDatabaseUrl } from '../../stack/vault-database.js';
 import { startVault } from '../../vault/server.js';
 import { parsePort } from '../port-option.js';
 
@@ -21,7 +23,7 @@ export const command = new Command('vault')
     const logger = createLogger('vault', settings.BILLONCE_LOG_LEVEL);
     const interrupted = untilInterrupted();
     const vault = await startVault({
-      databaseUrl: settings.DATABASE_URL ?? '',
+      databaseUrl: vaultDatabaseUrl(settings.DATABASE_URL ?? '', Home.of(process.env)),
       stripeKey,
       stripeApiBase: settings.STRIPE_API_BASE,
       adminToken: settings.BILLONCE_VAULT_TOKEN ?? '',

@@ -1,12 +1,23 @@
 import pg from 'pg';
 import { outboxStanding } from '../../ledger/outbox.js';
 import { ledgerSchema } from '../../ledger/schema.js';
-import type { Database } from '../../platform/database.js';
+import { type Database, openDatabase } from '../../platform/database.js';
+import { messageOf } from '../../platform/errors.js';
 import { pendingMigrations } from '../../platform/migrations.js';
 import type { Settings } from '../../platform/settings.js';
+import { Home } from '../../stack/home.js';
+import { vaultDatabaseUrl } from '../../stack/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { senderFor } from '../../worker/notifications/receiver.js';
-import { type Examination, type Verdict, failed, notRunning, ok, warning } from './examination.js';
+import {
+  type Examination,
+  PATIENCE_MS,
+  type Verdict,
+  failed,
+  notRunning,
+  ok,
+  warning,
+} from './examination.js';
 
 /** As the alert in examples/alerts.yml. */
 const STALE_SECONDS = 15 * 60;
@@ -20,12 +31,12 @@ export async function examineLedger(
 ): Promise<boolean> {
   const reachable = await exam.check(
     'database',
-    () => (database ? judgeDatabase(database) : notRunning('DATABASE_URL')),
+    () => (database ? judgeDatabase(database).catch(judgeTls) : notRunning('DATABASE_URL')),
     'Check that PostgreSQL is up, and the address, user and password in DATABASE_URL.',
   );
   if (!reachable || !database) return false;
 
-  await exam.check('vault schema', () => judgeVaultSchema(database));
+  await exam.check('vault schema', () => judgeVaultSchema(settings));
   const current = await exam.check('ledger schema', async () =>
     judgeSchema(await pendingMigrations(database, ledgerSchema), 'ledger'),
   );
@@ -44,6 +55,36 @@ async function judgeDatabase(database: Database): Promise<Verdict> {
     : ok(`PostgreSQL ${version}`);
 }
 
+/** What goes wrong before any password is sent, by the error's message. The first match counts. */
+const TLS_REMEDIES = [
+  [/altnames/, "Use the host name that the server's certificate is for in DATABASE_URL."],
+  [
+    /certificate (has expired|is not yet valid)/,
+    "Have the server's certificate renewed, or check this machine's clock.",
+  ],
+  [
+    /client certificate|certificate (required|authentication)|alert (bad certificate|unknown ca)/,
+    'Name a client certificate that the server accepts, with sslcert and sslkey in DATABASE_URL.',
+  ],
+  [
+    /certificate/,
+    "The server's certificate is not from an authority that billonce trusts. Download your " +
+      "provider's CA file, and add sslrootcert=ITS_PATH to DATABASE_URL.",
+  ],
+  [/does not support SSL/, 'Turn on TLS in PostgreSQL, or take sslmode out of DATABASE_URL.'],
+  [
+    /pg_hba\.conf/,
+    'Have the server admit this machine and user, and check sslmode in DATABASE_URL.',
+  ],
+] as const;
+
+function judgeTls(error: unknown): Verdict {
+  const message = messageOf(error);
+  const known = TLS_REMEDIES.find(([pattern]) => pattern.test(message));
+  if (known === undefined) throw error;
+  return failed(message, known[1]);
+}
+
 function judgeSchema(pending: string[], name: string): Verdict {
   return pending.length === 0
     ? ok('up to date')
@@ -51,7 +92,13 @@ function judgeSchema(pending: string[], name: string): Verdict {
 }
 
 /** A vault may have a database or a user of its own. It then upgrades its schema as it starts. */
-async function judgeVaultSchema(database: Database): Promise<Verdict> {
+async function judgeVaultSchema(settings: Settings): Promise<Verdict> {
+  const url = vaultDatabaseUrl(
+    settings.DATABASE_URL ?? '',
+    Home.of({ BILLONCE_HOME: settings.BILLONCE_HOME }),
+  );
+  const limits = { connectionTimeoutMillis: PATIENCE_MS, query_timeout: PATIENCE_MS };
+  const database = openDatabase(url, limits);
   const elsewhere: Verdict = { status: 'skipped', detail: 'not to be seen in this database' };
   try {
     const { rowCount } = await database.query('SELECT FROM pg_namespace WHERE nspname = $1', [
@@ -63,6 +110,8 @@ async function judgeVaultSchema(database: Database): Promise<Verdict> {
   } catch (error) {
     if (error instanceof pg.DatabaseError && error.code === NOT_ALLOWED) return elsewhere;
     throw error;
+  } finally {
+    await database.end();
   }
 }
 

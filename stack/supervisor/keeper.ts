@@ -84,6 +84,10 @@ export class Keeper {
       record.process = started.identity;
       context.save();
       await untilReady(TITLES[part], server, started);
+      await server.setUp?.().catch(async (error: unknown) => {
+        if (started.identity !== undefined) await stopProcess(started.identity);
+        throw started.failure(`Could not set up ${TITLES[part]} (${messageOf(error)})`);
+      });
       record.ready = this.hasBeenUp = true;
       context.save();
       context.logger.info({ part, partPid: started.identity?.pid }, 'Ready');

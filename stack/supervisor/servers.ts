@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { Environment, Settings } from '../../platform/settings.js';
 import { httpUrl } from '../addresses.js';
+import { separateUsers } from '../database-users.js';
 import { basicEnvironment, variablesMatching } from '../environment.js';
 import type { Home } from '../home.js';
 import type { Part } from '../parts.js';
@@ -8,6 +9,7 @@ import { preparePostgres } from '../postgres-server.js';
 import { type Server, answersOk } from '../server-process.js';
 import type { Credentials, Ports } from '../state.js';
 import { prepareTemporal } from '../temporal-server.js';
+import { vaultDatabaseUrl } from '../vault-database.js';
 
 const BIN = fileURLToPath(new URL('../../scripts/billonce.js', import.meta.url));
 
@@ -42,8 +44,11 @@ export async function prepareServer(part: Part, recipe: Recipe): Promise<Server>
   const folder = home.dataFolder(part);
   switch (part) {
     case 'database': {
-      const password = credentials.databasePassword;
-      return preparePostgres({ folder, port, password, logFile: home.logFile(part), environment });
+      const { databasePassword: password, databaseUsers } = credentials;
+      const logFile = home.logFile(part);
+      const server = await preparePostgres({ folder, port, password, logFile, environment });
+      if (databaseUsers === undefined) return server;
+      return { ...server, setUp: () => separateUsers(port, password, databaseUsers) };
     }
     case 'temporal':
       return prepareTemporal({ folder, port, uiPort: portOf('temporalUi', ports), environment });
@@ -65,9 +70,10 @@ function environmentFor(
   part: 'vault' | 'worker',
   { home, environment, settings }: Recipe,
 ): Environment {
+  const { DATABASE_URL: url } = settings;
   const wired = {
     ...environment,
-    DATABASE_URL: settings.DATABASE_URL,
+    DATABASE_URL: url && part === 'vault' ? vaultDatabaseUrl(url, home) : url,
     TEMPORAL_ADDRESS: settings.TEMPORAL_ADDRESS,
     BILLONCE_TEMPORAL_UI_URL: settings.BILLONCE_TEMPORAL_UI_URL,
     BILLONCE_VAULT_URL: settings.BILLONCE_VAULT_URL,

@@ -13,7 +13,7 @@ import {
   type Ports,
   type State,
   type SupervisorRecord,
-  createCredentials,
+  completeCredentials,
   readCredentials,
   readState,
   recordedParts,
@@ -36,9 +36,11 @@ export class Supervisor {
     private readonly logger: Logger,
   ) {
     this.state = readState(home);
-    this.credentials = readCredentials(home) ?? createCredentials(home);
     // Adopted rather than ended: they may be in the middle of a run.
     for (const [part, record] of recordedParts(this.state)) this.keep(part, record);
+    // New database users would lock out a vault that 0.1.0 started, so they wait for a fresh start.
+    const inUse = this.hasParts ? readCredentials(home) : undefined;
+    this.credentials = inUse ?? completeCredentials(home);
   }
 
   get hasParts(): boolean {

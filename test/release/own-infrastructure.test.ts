@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { chown, readFile, writeFile } from 'node:fs/promises';
+import { readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { execa } from 'execa';
@@ -10,6 +10,7 @@ import { freePort } from '../../stack/ports.js';
 import { answersOk } from '../../stack/server-process.js';
 import { postgresProgram } from '../support/backup.js';
 import { RUN } from '../support/billing.js';
+import { makeCertificates } from '../support/certificates.js';
 import { billonce } from '../support/cli.js';
 import { temporalAddress } from '../support/temporal.js';
 import { waitUntil } from '../support/wait.js';
@@ -92,19 +93,6 @@ test.each(['an API key', 'mTLS'])(
     expect(stranger.exitCode, stranger.stdout).toBe(1);
   },
 );
-
-async function makeCertificates(folder) {
-  const [cert, key] = [join(folder, 'tls.crt'), join(folder, 'tls.key')];
-  const [clientCert, clientKey] = [join(folder, 'client.crt'), join(folder, 'client.key')];
-  const leaf = ['-addext', 'basicConstraints=CA:FALSE'];
-  const names = ['-addext', 'subjectAltName=DNS:localhost,IP:127.0.0.1'];
-  const make = (out, keyOut) =>
-    execa`openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost ${leaf} ${names} -out ${out} -keyout ${keyOut}`;
-  await Promise.all([make(cert, key), make(clientCert, clientKey)]);
-  const owner = process.getuid() === 0 && Number((await execa`id -u postgres`).stdout);
-  if (owner) await chown(key, owner, -1);
-  return { cert, key, clientCert, clientKey, uid: owner || undefined };
-}
 
 /** Ordinary users with ready-made schemas, through a transaction pooler, with TLS on both legs. */
 async function pooledPostgres({ folder, serve, servePostgres }, { cert, key, uid }) {

@@ -71,6 +71,9 @@ describe('the embedded services', () => {
     expect(await holdersOf(STRIPE_KEY)).toEqual(['vault']);
     expect(await holdersOf(BILLONCE_VAULT_TOKEN!)).toEqual(['vault']);
     expect(await holdersOf(BILLONCE_VAULT_WORKER_TOKEN!)).toEqual(['vault', 'worker']);
+    const { databaseUsers } = JSON.parse(readFileSync(join(home.path, 'credentials.json'), 'utf8'));
+    expect(await holdersOf(databaseUsers.billonce_vault)).toEqual(['vault']);
+    expect(await holdersOf(databaseUsers.postgres)).toEqual([]);
 
     const filesWith = (secret: string) =>
       readdirSync(home.path, { recursive: true, encoding: 'utf8' }).filter((name) => {
@@ -84,6 +87,7 @@ describe('the embedded services', () => {
       BILLONCE_VAULT_TOKEN!,
       BILLONCE_VAULT_WORKER_TOKEN!,
       new URL(DATABASE_URL!).password,
+      ...Object.values(databaseUsers),
     ]) {
       expect(filesWith(secret)).toEqual(['credentials.json']);
       expect(ups[0]!.stdout + ups[0]!.stderr).not.toContain(secret);
@@ -103,7 +107,7 @@ describe('the embedded services', () => {
   });
 
   test('every part that is killed comes back on its port', async () => {
-    await home.query('CREATE TABLE kept AS SELECT 42 AS answer');
+    await home.query('CREATE TABLE billonce.kept AS SELECT 42 AS answer');
     await withTemporal(({ workflow }) =>
       workflow.start('kept', { workflowId: 'kept', taskQueue: 'nobody' }),
     );
@@ -144,7 +148,7 @@ describe('the embedded services', () => {
       temporalAddress,
       temporalUiUrl,
     });
-    expect(await home.query('SELECT answer FROM kept')).toEqual([{ answer: 42 }]);
+    expect(await home.query('SELECT answer FROM billonce.kept')).toEqual([{ answer: 42 }]);
     const kept = await withTemporal(({ workflow }) => workflow.getHandle('kept').describe());
     expect(kept.status.name).toBe('RUNNING');
 
