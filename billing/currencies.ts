@@ -29,7 +29,7 @@ const RULES = new Map<string, CurrencyRules>([
 ]);
 
 const MINIMUMS_MINOR = new Map([
-  ...each('usd eur cad aud nzd chf sgd brl inr jpy krw', 50),
+  ...each('usd eur cad aud nzd chf sgd brl inr jpy krw ars cop idr ils php rub zar', 50),
   ...each('gbp', 30),
   ...each('pln ron aed myr', 200),
   ...each('dkk', 250),
@@ -40,9 +40,13 @@ const MINIMUMS_MINOR = new Map([
   ...each('huf', 17_500),
 ]);
 
-/** Cards often allow more. These hold for every payment method and card network. */
+/** What Stripe allows for a payment that is not by card. Cards often allow more. */
 const MAXIMUM_MINOR = 99_999_999;
-const HIGHER_MAXIMUMS_MINOR = new Map(each('idr cop inr', 999_999_999));
+const HIGHER_MAXIMUMS_MINOR = new Map([
+  ['idr', 999_999_999_999],
+  ['cop', 9_999_999_999],
+  ['inr', 999_999_999],
+]);
 
 /** Why nothing can be charged in this lower-case currency, if so. */
 export function currencyProblem(currency: string): string | undefined {

@@ -98,6 +98,14 @@ describe("Stripe's rules", () => {
     [49, 'usd', 'minimum of 0.50 USD'],
     [0, 'bif', 'minimum of 1 BIF'],
     [100_000_000, 'usd', 'maximum of 999,999.99 USD'],
+    ...['ars', 'cop', 'idr', 'ils', 'php', 'rub', 'zar'].map((code) => [
+      49,
+      code,
+      'minimum of 0.50',
+    ]),
+    [1_000_000_000, 'inr', 'maximum of 9,999,999.99 INR'],
+    [10_000_000_000, 'cop', 'maximum of 99,999,999.99 COP'],
+    [1_000_000_000_000, 'idr', 'maximum of 9,999,999,999.99 IDR'],
     [1_255, 'kwd', 'multiple of 0.010 KWD'],
     [550, 'isk', 'multiple of 1.00 ISK'],
   ])('turn down %i %s', (amountMinor, currency, cause) => {
