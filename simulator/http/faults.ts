@@ -32,8 +32,8 @@ const faultSchema = z.strictObject({
   times: z.int().min(0).optional(),
   probability: z.number().min(0).max(1).optional(),
   delayMs: z.number().min(0).default(1000),
-  // What an `invalid_request` says.
-  code: z.string().optional(),
+  // What an `invalid_request` says. Null leaves the code out.
+  code: z.string().nullable().default('parameter_unknown'),
   param: z.string().optional(),
   message: z.string().optional(),
 });

@@ -176,7 +176,7 @@ export class Gateway {
     if (!fault) return run();
     if (fault.kind === 'invalid_request') {
       const { message = 'The request was invalid.', code, param } = fault;
-      return failure(400, message, { code, param });
+      return failure(400, message, { code: code ?? undefined, param });
     }
     if (fault.kind === 'error_after') run();
     if (fault.kind === 'error_completed_later') this.account.clock.after(fault.delayMs, run);
