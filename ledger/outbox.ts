@@ -1,3 +1,5 @@
+import { publicBillReason, withoutCustomerData } from '../billing/public-reason.js';
+import type { Status } from '../billing/statuses.js';
 import type { Queryable } from '../platform/database.js';
 
 /** Triggers fill the outbox: see migrations/0007_notifications.sql. */
@@ -7,7 +9,7 @@ export interface Notification {
   id: string;
   type: string;
   at: Date;
-  data: { reason: string | null; status?: string };
+  data: { reason: string | null; status?: Status };
   /** This one included. It also tells one lease from the next. */
   tries: number;
 }
@@ -57,7 +59,12 @@ export async function leaseNotifications(
      RETURNING seq, id, type, at, data, tries`,
     [limit, leaseMs],
   );
-  return rows;
+  return rows.map((row) => ({ ...row, data: { ...row.data, reason: reasonToSend(row) } }));
+}
+
+/** Decided on the way out, so that it also covers what an earlier version left waiting. */
+function reasonToSend({ data: { status, reason } }: Notification): string | null {
+  return status ? publicBillReason(status, reason) : reason && withoutCustomerData(reason);
 }
 
 /** Clears what was delivered, and puts off the rest unless another worker has leased it since. */

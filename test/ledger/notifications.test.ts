@@ -110,19 +110,33 @@ describe('what is announced', () => {
     ]);
     expect(await decline(`closing = '{"status": "cancelled"}'`)).toEqual([]);
     for (const code of ['lost_card', 'stolen_card', 'fraudulent', 'merchant_blacklist']) {
-      const requests = await decline(`closing = NULL, reason = '${code}: a new method is needed'`);
-      expect(requests[0].data.reason).toBe('generic_decline: a new method is needed');
+      const requests = await decline(
+        `closing = NULL, reason = '${code}: a new payment method is needed'`,
+      );
+      expect(requests[0].data.reason).toBe('generic_decline: a new payment method is needed');
       expect(JSON.stringify(requests)).not.toContain(code);
     }
 
     await set(`status = 'failed', due_at = NULL, payment_intent = NULL, canceled_intents = '{pi_1}',
-      reason = 'the window ended; stolen_card'`);
+      reason = 'the collection window ended; stolen_card'`);
     expect(await heard()).toMatchObject([
       {
         type: 'bill.failed',
-        data: { paymentIntent: 'pi_1', reason: 'the window ended; generic_decline' },
+        data: { paymentIntent: 'pi_1', reason: 'the collection window ended; generic_decline' },
       },
     ]);
+  });
+
+  test("no other customer's id, whatever Stripe's error said", async () => {
+    const { database, add, set, heard } = await startLedger();
+    const reason = 'PaymentMethod pm_1 belongs to the customer cus_Other';
+    await add(1);
+    await set(`status = 'needs_customer', reason = '${reason}'`);
+    await set(`status = 'failed', due_at = NULL`);
+    await haltForApproval(database, RUN, reason);
+    const requests = await heard();
+    expect(types(requests)).toEqual(['bill.failed', 'bill.needs_customer', 'run.halted']);
+    expect(JSON.stringify(requests)).not.toContain('cus_Other');
   });
 
   test("a run that billonce stops or finishes, but not a person's own pause", async () => {
