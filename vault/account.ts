@@ -12,6 +12,8 @@ const READ_ACCOUNT: StripeRequest = {
   effect: { action: 'read' },
 };
 
+const ACCOUNT_ID = /\bacct_\w+/;
+
 /** Asks Stripe whose key this is, until it has said so once. Concurrent callers share a request. */
 export function accountFinder(upstream: Upstream, keyFingerprint: string): () => Promise<string> {
   let account: Promise<string> | undefined;
@@ -35,7 +37,10 @@ async function askStripe(upstream: Upstream, keyFingerprint: string): Promise<st
       "Stripe rejected the vault's STRIPE_SECRET_KEY. Set a valid key and restart the vault.",
     );
   }
-  if (status === 403 || status === 404) return `key:${keyFingerprint}`;
+  // A restricted key may seldom read the account, but Stripe's refusal names it.
+  if (status === 403 || status === 404) {
+    return ACCOUNT_ID.exec(body.toString())?.[0] ?? `key:${keyFingerprint}`;
+  }
   const id = status === 200 ? idIn(body) : undefined;
   if (typeof id === 'string') return id;
   throw new ApiError('stripe_unavailable', `Stripe did not name the account (status ${status}).`);

@@ -63,7 +63,7 @@ export interface Page<Item> {
 }
 
 export interface VaultInfo {
-  /** Stripe's account id, or `key:` and the fingerprint if the Stripe key may not read it. */
+  /** Stripe's account id, or `key:` and the fingerprint if Stripe will not say. */
   account: string;
   livemode: boolean;
   api_base: string;

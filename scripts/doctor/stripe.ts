@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { describeAccount, refuseOtherAccount } from '../../ledger/account.js';
+import { type FindsObject, describeAccount, refuseOtherAccount } from '../../ledger/account.js';
 import { idempotencyKey } from '../../payments/idempotency-key.js';
 import type { Database } from '../../platform/database.js';
 import type { VaultClient } from '../../vault/client.js';
-import { REFUSAL_HEADER, type VaultInfo } from '../../vault/protocol.js';
-import { type Examination, PATIENCE_MS, type Verdict, failed, ok } from './examination.js';
+import { type KeySecret, REFUSAL_HEADER, type VaultInfo } from '../../vault/protocol.js';
+import { type Examination, PATIENCE_MS, type Verdict, failed, ok, warning } from './examination.js';
 
 interface Probe {
   permission: string;
@@ -32,6 +32,20 @@ const PROBES: Probe[] = [
   },
 ];
 
+/** Without it, billonce charges default methods only, and cannot tell one card from another. */
+const READ_METHODS: Probe = {
+  permission: 'read payment_methods',
+  method: 'GET',
+  path: '/v1/payment_methods/pm_billonceDoctor',
+  allowed: 404,
+};
+
+const GRANT_PERMISSIONS =
+  "Grant these in Stripe's Dashboard, under API keys, or restart the vault with another key.";
+
+/** Gives the status of Stripe's answer. */
+type Ask = (request: Omit<Probe, 'allowed'>) => Promise<number>;
+
 export async function examineStripe(
   exam: Examination,
   vault: VaultClient,
@@ -48,23 +62,46 @@ export async function examineStripe(
     "Check the vault's STRIPE_SECRET_KEY and STRIPE_API_BASE, and that it can reach Stripe.",
   );
   if (!known) return;
-  await exam.check('stripe permissions', () => judgePermissions(vault, vaultUrl));
+  const ask = askingThrough(vault, vaultUrl);
+  await exam.check('stripe permissions', () => judgePermissions(ask));
   const database = await ledger;
   if (database)
-    await exam.check('stripe account', async () => judgeAccount(database, await asking));
+    await exam.check('stripe account', async () => judgeAccount(database, await asking, ask));
 }
 
-async function judgeAccount(database: Database, info: VaultInfo): Promise<Verdict> {
-  await refuseOtherAccount(database, info);
+async function judgeAccount(database: Database, info: VaultInfo, ask: Ask): Promise<Verdict> {
+  const finds: FindsObject = async (kind, id) => {
+    const path = `/v1/${kind}/${encodeURIComponent(id)}`;
+    const status = await ask({ permission: `read ${kind}`, method: 'GET', path });
+    if (status === 200 || status === 404) return status === 200;
+    throw new Error(`Stripe answered ${status} when asked to read ${kind}`);
+  };
+  await refuseOtherAccount(database, info, finds);
   return ok(describeAccount(info));
 }
 
-/** Under the key that only reads and cancels, so no fault here could move money. */
-async function judgePermissions(vault: VaultClient, vaultUrl: string): Promise<Verdict> {
-  const { vault_key } = await vault.mintReaderKey();
-  const key = idempotencyKey(randomBytes(16).toString('hex'), 'cancel', 'doctor');
+async function judgePermissions(ask: Ask): Promise<Verdict> {
+  async function lacking(probe: Probe): Promise<string[]> {
+    const status = await ask(probe);
+    if (status === probe.allowed) return [];
+    if (status === 401 || status === 403) return [probe.permission];
+    throw new Error(`Stripe answered ${status} when asked to ${probe.permission}`);
+  }
 
-  async function lacking({ permission, method, path, allowed }: Probe): Promise<string[]> {
+  const missing = (await Promise.all([...PROBES, READ_METHODS].map(lacking))).flat();
+  if (missing.length === 0) {
+    return ok('may read what billonce reads, and write PaymentIntents; refunding is not tried');
+  }
+  const verdict = missing.every((name) => name === READ_METHODS.permission) ? warning : failed;
+  return verdict(`the key may not ${missing.join(', ')}`, GRANT_PERMISSIONS);
+}
+
+/** Under the key that only reads and cancels, so no fault here could move money. */
+function askingThrough(vault: VaultClient, vaultUrl: string): Ask {
+  const key = idempotencyKey(randomBytes(16).toString('hex'), 'cancel', 'doctor');
+  let minting: Promise<KeySecret> | undefined;
+  return async ({ permission, method, path }) => {
+    const { vault_key } = await (minting ??= vault.mintReaderKey());
     const { status, headers, body } = await fetch(vaultUrl.replace(/\/+$/, '') + path, {
       method,
       headers: {
@@ -76,16 +113,6 @@ async function judgePermissions(vault: VaultClient, vaultUrl: string): Promise<V
     await body?.cancel();
     const refusal = headers.get(REFUSAL_HEADER);
     if (refusal !== null) throw new Error(`the vault refused to ${permission} (${refusal})`);
-    if (status === allowed) return [];
-    if (status === 401 || status === 403) return [permission];
-    throw new Error(`Stripe answered ${status} when asked to ${permission}`);
-  }
-
-  const missing = (await Promise.all(PROBES.map(lacking))).flat();
-  return missing.length === 0
-    ? ok('may read what billonce reads, and write PaymentIntents; refunding is not tried')
-    : failed(
-        `the key may not ${missing.join(', ')}`,
-        "Grant these in Stripe's Dashboard, under API keys, or restart the vault with another key.",
-      );
+    return status;
+  };
 }
