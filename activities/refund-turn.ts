@@ -10,18 +10,34 @@ import {
 import { applyReversals } from '../billing/reversals.js';
 import type { RunName } from '../billing/run.js';
 import { wasPaid } from '../billing/statuses.js';
-import { type StoredRefund, saveRefund } from '../ledger/refunds.js';
+import { type StoredRefund, holdRefund, saveRefund } from '../ledger/refunds.js';
 import { Blocked, NoAnswer } from '../payments/answer.js';
 import { sendRefund } from '../payments/refunds.js';
+import { bugReason, isBug } from '../platform/bugs.js';
 import type { Books } from '../reconcile/books.js';
 import { refreshReversals } from '../reconcile/refresh-bill.js';
 import { VaultError } from '../vault/client.js';
+
+/** A bug would strike again at every retry, so it holds this refund and leaves the others to go on. */
+export async function takeRefundTurn(
+  books: Books,
+  run: RunName,
+  stored: StoredRefund,
+  nowMs: () => number,
+): Promise<void> {
+  try {
+    await attemptRefund(books, run, stored, nowMs);
+  } catch (error) {
+    if (!isBug(error)) throw error;
+    await holdRefund(books.database, stored.key, bugReason(error));
+  }
+}
 
 /**
  * Lists the payment's refunds, commits the send, sends, and records the answer. Each write is
  * refused if the refund has changed since it was read; it then stays due, and gets another turn.
  */
-export async function takeRefundTurn(
+async function attemptRefund(
   books: Books,
   run: RunName,
   stored: StoredRefund,

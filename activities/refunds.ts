@@ -2,9 +2,15 @@ import { cancellationSignal } from '@temporalio/activity';
 import pMap from 'p-map';
 import { refundGrantId } from '../billing/refund.js';
 import type { RunName } from '../billing/run.js';
-import { dueRefunds, refundOutlookOf, wakeDecidedRefunds } from '../ledger/refunds.js';
+import {
+  abandonedRefundKeys,
+  dueRefunds,
+  refundOutlookOf,
+  wakeDecidedRefunds,
+} from '../ledger/refunds.js';
 import { findRun, lockRun } from '../ledger/runs.js';
 import { inTransaction } from '../platform/database.js';
+import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import type { ActivityContext } from './context.js';
 import { takeRefundTurn } from './refund-turn.js';
 
@@ -34,7 +40,11 @@ export async function refundPage(context: ActivityContext, name: RunName): Promi
   const run = await findRun(database, name);
   if (run === undefined) return false;
   const size = settings.BILLONCE_PAGE_SIZE ?? REFUNDS_PER_PAGE;
-  const due = await dueRefunds(database, run, size);
+  const due = await inTransaction(database, async (transaction) => {
+    // An approval holds this lock from its commit until the vault has its refunds.
+    await lockRun(transaction, name);
+    return dueRefunds(transaction, run, size);
+  });
   const readAtMs = Date.now();
   // If the vault cannot say, each turn meets the same trouble and records it where a person looks.
   const { concurrency } = await vault.info().catch(() => ({ concurrency: 1 }));
@@ -62,7 +72,14 @@ export function finishRefunds(
     await lockRun(transaction, name);
     const run = await findRun(transaction, name);
     if (run !== undefined && (await refundOutlookOf(transaction, run)).anyOpen) return false;
-    await vault.closeGrant(refundGrantId(name));
+    const grantId = refundGrantId(name);
+    await vault.closeGrant(grantId);
+    // A later refund for someone else reopens the grant.
+    for (let afterKey: string | undefined = ''; run && afterKey !== undefined;) {
+      const keys = await abandonedRefundKeys(transaction, run, afterKey, MAX_BILLS_PER_PAGE);
+      if (keys.length > 0) await vault.withdrawGrantBills(grantId, keys);
+      afterKey = keys.at(-1);
+    }
     return true;
   });
 }

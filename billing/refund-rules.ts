@@ -1,3 +1,4 @@
+import { suspectedDuplicate } from './duplicate-refunds.js';
 import { formatMoney } from './money.js';
 import { type Refund, type SeenRefund, type Sending, WHOLE } from './refund.js';
 import type { Reversals } from './reversals.js';
@@ -38,16 +39,20 @@ export function nextStep(refund: Refund, payment: Payment, timing: RefundTiming)
   const leftMinor = payment.amountMinor - payment.refundedMinor;
   if (leftMinor === 0) return { record: closed(refund, 'dropped', 'nothing is left to refund') };
   const amountMinor = refund.part === WHOLE ? leftMinor : refund.amountMinor;
-  if (amountMinor > leftMinor) {
+  const duplicate = suspectedDuplicate(refund, payment.refunds);
+  if (amountMinor > leftMinor && duplicate === undefined) {
     const left = formatMoney({ amountMinor: leftMinor, currency: refund.currency });
     return { record: closed(refund, 'failed', `only ${left} is left to refund`) };
   }
 
   const doubtIsOver = refund.doubtUntilMs !== null && refund.doubtUntilMs <= timing.nowMs;
-  if (!doubtIsOver && (refund.doubtUntilMs !== null || !refund.approved)) {
+  // A send that has had no answer is looked for, even if it is never to be sent again.
+  const isAbandoned = !refund.approved || (duplicate !== undefined && refund.status === 'unknown');
+  if (!doubtIsOver && (refund.doubtUntilMs !== null || isAbandoned)) {
     return { record: inDoubt(refund, refund.detail, timing) };
   }
   if (!refund.approved) return { record: closed(refund, 'stopped', refund.detail) };
+  if (duplicate !== undefined) return { record: closed(refund, 'held', duplicate) };
   const sendNumber = refund.sendNumber + (doubtIsOver ? 1 : 0);
   const sending = { amountMinor, sendNumber, earlierFailures: own.length, doubtUntilMs: null };
   return { send: { ...refund, ...sending, status: 'unknown' } };
@@ -83,7 +88,7 @@ export function later(refund: Refund, detail: string | null, timing: RefundTimin
 
 export function closed(
   refund: Refund,
-  status: 'failed' | 'dropped' | 'stopped',
+  status: 'failed' | 'dropped' | 'stopped' | 'held',
   detail: string | null,
 ): Refund {
   // If it is asked for again, an error that Stripe has stored must not be replayed.

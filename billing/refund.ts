@@ -4,7 +4,7 @@ import { type RunName, runLabel } from './run.js';
 /** The part that gives back all that is left of a payment. Partial refunds are numbered from 1. */
 export const WHOLE = 0;
 
-/** The first three are open. The last three gave nothing back, and can be asked for again. */
+/** The first three are open. The last four can be asked for again. */
 export const REFUND_STATUSES = [
   'waiting',
   'unknown',
@@ -13,6 +13,7 @@ export const REFUND_STATUSES = [
   'failed',
   'dropped',
   'stopped',
+  'held',
 ] as const;
 
 export type RefundStatus = (typeof REFUND_STATUSES)[number];
@@ -24,6 +25,8 @@ export interface Refund extends Money {
   paymentIntent: string;
   /** False from a stop until it is asked for again. */
   approved: boolean;
+  /** The refunds made outside billonce that an operator has said this one is not. */
+  inAdditionTo: string[];
 
   status: RefundStatus;
   detail: string | null;
@@ -46,6 +49,7 @@ export interface SeenRefund {
   /** Null if billonce did not ask for it. */
   key: string | null;
   amountMinor: number;
+  createdAtMs: number;
   status: Extract<RefundStatus, 'pending' | 'succeeded' | 'failed'>;
   failure: string | null;
 }

@@ -21,6 +21,8 @@ export interface ChosenBill extends Money {
   refundKey: string;
   /** Of this same refund, if it is under way or has been made. */
   askedMinor: number | null;
+  /** The outside refunds that this same refund has already been told apart from. */
+  inAdditionTo: string[];
   /** Of the bill's other partial refunds that have yet to be made. */
   promisedMinor: number;
 }
@@ -46,6 +48,7 @@ export async function chosenBills(database: Queryable, scope: RefundScope): Prom
        billonce.refund_key(bills.key, $3) AS "refundKey",
        CASE WHEN refunds.due_at IS NOT NULL OR refunds.status = 'succeeded'
          THEN refunds.amount_minor END AS "askedMinor",
+       coalesce(in_addition_to, '{}') AS "inAdditionTo",
        (SELECT coalesce(sum(amount_minor), 0)::bigint FROM billonce.refunds
         WHERE bill_key = bills.key AND part NOT IN (0, $3) AND status = 'waiting') AS "promisedMinor"
      FROM ${BILLS_AND_REFUNDS} WHERE ${BILL_IS_IN_SCOPE}`,
@@ -112,7 +115,7 @@ export async function sampleRefundExceptions(
     `SELECT customer, refunds.status, detail, stripe_refund AS "stripeRefund",
        refunds.amount_minor AS "amountMinor", refunds.currency
      FROM ${REFUNDS_IN_SCOPE} AND refunds.status <> 'succeeded'
-     ORDER BY array_position('{failed,unknown,stopped,waiting,pending}', refunds.status), customer
+     ORDER BY array_position('{held,failed,unknown,stopped,waiting,pending}', refunds.status), customer
      LIMIT $4`,
     [run.id, customers, part, limit],
   );

@@ -31,6 +31,7 @@ export async function dueRefunds(
   const { rows } = await database.query<StoredRefund & { nowMs: number }>(
     `SELECT key, bill_key AS "billKey", part, version, payment_intent AS "paymentIntent",
        amount_minor AS "amountMinor", currency, approved, status, detail, looks,
+       in_addition_to AS "inAdditionTo",
        stripe_refund AS "stripeRefund", send_number AS "sendNumber",
        earlier_failures AS "earlierFailures", ${milliseconds('doubt_until')} AS "doubtUntilMs",
        ${milliseconds('due_at')} AS "dueAtMs", ${milliseconds('now()')} AS "nowMs"
@@ -62,6 +63,31 @@ export async function saveRefund(
     [refund.key, version, JSON.stringify(refund)],
   );
   return rowCount === 1;
+}
+
+/** Takes an open refund out of the queue. Its idempotency key stays, in case it has been sent. */
+export async function holdRefund(database: Queryable, key: string, detail: string): Promise<void> {
+  await database.query(
+    `UPDATE billonce.refunds SET version = version + 1, status = 'held', detail = $2, due_at = NULL
+     WHERE key = $1 AND due_at IS NOT NULL`,
+    [key, detail],
+  );
+}
+
+/** A page of the keys of refunds that were approved and are not to be made, in order. */
+export async function abandonedRefundKeys(
+  database: Queryable,
+  run: Run,
+  afterKey: string,
+  limit: number,
+): Promise<string[]> {
+  const { rows } = await database.query<{ key: string }>(
+    `SELECT key FROM billonce.refunds
+     WHERE run_id = $1 AND key > $2 AND status IN ('dropped', 'held', 'stopped')
+     ORDER BY key LIMIT $3`,
+    [run.id, afterKey, limit],
+  );
+  return rows.map(({ key }) => key);
 }
 
 /** Makes due the refunds whose payment has been decided since they began to wait for it. */
@@ -104,8 +130,9 @@ export async function noteLateOutcomes(database: Queryable, listed: SeenRefund[]
        AS seen (id text, key text, "amountMinor" bigint, status text, failure text)
      WHERE refunds.key = ANY ($2) AND refunds.key = seen.key AND CASE WHEN stripe_refund = id
        THEN (refunds.status, seen.status) IN
-         (('pending', 'succeeded'), ('pending', 'failed'), ('succeeded', 'failed'))
-       ELSE refunds.status IN ('failed', 'dropped', 'stopped') AND seen.status = 'succeeded' END`,
+         (('pending', 'succeeded'), ('pending', 'failed'), ('succeeded', 'failed'),
+          ('held', 'succeeded'), ('held', 'failed'))
+       ELSE refunds.status IN ('failed', 'dropped', 'stopped', 'held') AND seen.status = 'succeeded' END`,
     [JSON.stringify(ours), ours.map(({ key }) => key)],
   );
 }

@@ -4,8 +4,16 @@ import type { Reversals } from '../billing/reversals.js';
 import { REFUND_KEY_METADATA } from '../vault/protocol.js';
 import type { Gateway } from './gateway.js';
 
-/** An inquiry takes no money, and a dispute that was won or prevented gives it back. */
-const HARMLESS_DISPUTE = /^(warning_|won$|prevented$)/;
+/** A dispute with any other status and no balance transaction is about to withdraw the money. */
+const WITHDRAWS_NO_MORE = /^(warning_|won$|prevented$)/;
+
+/** The status alone does not tell: `prevented` also covers a resolution, which repays the cardholder. */
+export function takesMoney({ status, balance_transactions: moves }: Stripe.Dispute): boolean {
+  if (moves.length === 0) return !WITHDRAWS_NO_MORE.test(status);
+  // A change in the rate of exchange can leave a little missing after a win.
+  if (status === 'won' && moves.some(({ amount }) => amount > 0)) return false;
+  return sumOf(moves) < 0;
+}
 
 async function listRefunds(gateway: Gateway, paymentIntent: string): Promise<Stripe.Refund[]> {
   return all(
@@ -25,6 +33,7 @@ export function asSeenRefund(refund: Stripe.Refund): SeenRefund {
     id: refund.id,
     key: refund.metadata?.[REFUND_KEY_METADATA] ?? null,
     amountMinor: refund.amount,
+    createdAtMs: refund.created * 1000,
     status: !live ? 'failed' : refund.status === 'succeeded' ? 'succeeded' : 'pending',
     failure: live ? null : `Stripe could not make it (${refund.failure_reason ?? 'unknown'})`,
   };
@@ -43,13 +52,13 @@ export async function readReversals(gateway: Gateway, paymentIntent: string): Pr
   return {
     refundedMinor: sumOf(live),
     refundedOutsideMinor: sumOf(live.filter(({ metadata }) => !metadata?.[REFUND_KEY_METADATA])),
-    dispute: disputes.find(({ status }) => !HARMLESS_DISPUTE.test(status))?.reason ?? null,
+    dispute: disputes.find(takesMoney)?.reason ?? null,
     refunds: refunds.map(asSeenRefund),
   };
 }
 
-function sumOf(refunds: Stripe.Refund[]): number {
-  return refunds.reduce((sum, { amount }) => sum + amount, 0);
+function sumOf(items: { amount: number }[]): number {
+  return items.reduce((sum, { amount }) => sum + amount, 0);
 }
 
 async function all<Item>(pages: AsyncIterable<Item[]>): Promise<Item[]> {

@@ -1,10 +1,11 @@
 import pMap from 'p-map';
+import { suspectedDuplicate } from '../billing/duplicate-refunds.js';
 import { amountProblem, formatMoney, parseMoney } from '../billing/money.js';
 import { type SeenRefund, WHOLE } from '../billing/refund.js';
 import type { RunName } from '../billing/run.js';
 import { searchStripe } from '../intake/search-stripe.js';
 import { findDrivenRun } from '../ledger/driving.js';
-import type { RefundScope } from '../ledger/refund-requests.js';
+import type { PartialTerms, RefundScope } from '../ledger/refund-requests.js';
 import {
   type ChosenBill,
   type Effect,
@@ -26,12 +27,19 @@ export interface RefundRequest extends RunName {
   amount?: string;
   /** Which of the bill's partial refunds this is. The first, unless given. */
   part?: number;
+  /** Stripe's ids of refunds made outside billonce, which this partial refund is not. */
+  inAdditionTo?: string[];
 }
 
-export interface RefundPreview {
+export interface EarlierRefund extends SeenRefund {
+  customer: string;
+  currency: string;
+}
+
+export interface RefundPreview extends PartialTerms {
   scope: RefundScope;
-  /** Of a partial refund. */
-  amountMinor?: number;
+  /** What Stripe has refunded of the named customers' payments, whoever asked for it. */
+  earlier: EarlierRefund[];
   effects: Tally<Effect>[];
 }
 
@@ -41,6 +49,9 @@ export async function previewRefunds(books: Books, request: RefundRequest): Prom
   const { amount, part = amount === undefined ? WHOLE : 1 } = request;
   const customers = [...new Set(request.customers)];
   if (amount === undefined && part !== WHOLE) throw new Refusal('--part needs --amount.');
+  if (amount === undefined && request.inAdditionTo?.length) {
+    throw new Refusal('--in-addition-to needs --amount.');
+  }
   if (amount !== undefined && customers.length !== 1) {
     throw new Refusal('--amount refunds a part of one bill. Name exactly one customer.');
   }
@@ -53,8 +64,16 @@ export async function previewRefunds(books: Books, request: RefundRequest): Prom
     concurrency: LOOKS_AT_ONCE,
   });
   const [bill] = amount === undefined ? [] : await chosenBills(database, scope);
-  const amountMinor = bill && partialAmount(bill, amount ?? '', part, listed[0]?.refunds ?? []);
-  return { scope, amountMinor, effects: await tallyEffects(database, scope, amountMinor) };
+  const earlier = bills.flatMap(({ customer, currency }, index) =>
+    (listed[index]?.refunds ?? [])
+      .filter(({ status }) => status !== 'failed')
+      .map((refund) => ({ ...refund, customer, currency })),
+  );
+  const terms: PartialTerms = bill
+    ? partialTerms(bill, request, part, earlier)
+    : { inAdditionTo: [] };
+  const effects = await tallyEffects(database, scope, terms.amountMinor);
+  return { scope, ...terms, earlier, effects };
 }
 
 export async function requireBills(
@@ -102,13 +121,31 @@ async function adoptForgottenPayments(books: Books, name: RunName): Promise<void
   });
 }
 
-function partialAmount(bill: ChosenBill, text: string, part: number, listed: SeenRefund[]): number {
+function partialTerms(
+  bill: ChosenBill,
+  { amount = '', inAdditionTo: named = [] }: RefundRequest,
+  part: number,
+  live: SeenRefund[],
+): PartialTerms {
+  const unknown = named.filter((id) => !live.some((refund) => refund.id === id));
+  if (unknown.length > 0) {
+    throw new Refusal(`--in-addition-to: this payment has no refund ${unknown.join(' or ')}.`);
+  }
+  const inAdditionTo = [...new Set([...bill.inAdditionTo, ...named])];
+  const amountMinor = partialAmount(bill, amount, part, live);
+  const asked = { part, amountMinor, currency: bill.currency, inAdditionTo };
+  const isMade = live.some(({ key }) => key === bill.refundKey);
+  const duplicate = !isMade && suspectedDuplicate(asked, live);
+  if (duplicate) throw new Refusal(duplicate);
+  return { amountMinor, inAdditionTo };
+}
+
+function partialAmount(bill: ChosenBill, text: string, part: number, live: SeenRefund[]): number {
   const money = parseMoney(text, bill.currency);
   if ('problem' in money) throw new Refusal(`--amount: ${money.problem}.`);
   const problem = money.amountMinor > 0 ? amountProblem(money) : 'it must be above zero';
   if (problem) throw new Refusal(`--amount: ${problem}.`);
 
-  const live = listed.filter(({ status }) => status !== 'failed');
   const earlierMinor =
     live.find(({ key }) => key === bill.refundKey)?.amountMinor ?? bill.askedMinor;
   refuseOtherAmount(bill, part, money.amountMinor, earlierMinor);
@@ -122,5 +159,6 @@ function partialAmount(bill: ChosenBill, text: string, part: number, listed: See
   if (money.amountMinor <= left.amountMinor) return money.amountMinor;
   throw new Refusal(
     `${formatMoney(money)} is more than the ${formatMoney(left)} that is left of this payment.`,
+    live.map((refund) => `${refund.id} has refunded ${formatMoney({ ...money, ...refund })}`),
   );
 }

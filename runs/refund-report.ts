@@ -17,7 +17,7 @@ export interface RefundReport extends RunName {
   counts: ByStatus;
   /** Minor units, by currency. */
   totals: Record<string, ByStatus>;
-  /** Some have failed or were stopped, or have an outcome that is not known. */
+  /** Some are held, have failed or were stopped, or have an outcome that is not known. */
   personNeeded: boolean;
   /** A few of the refunds that have not simply succeeded. */
   exceptions: RefundException[];
@@ -30,6 +30,7 @@ export interface RefundWaitOptions {
   signal?: AbortSignal;
 }
 
+const NEED_A_PERSON: RefundStatus[] = ['held', 'failed', 'stopped', 'unknown'];
 const EXCEPTIONS_SHOWN = 10;
 const SHORTEST_PAUSE_MS = 200;
 /** What awaits an answer gets this many settle waits to clear up before it is reported. */
@@ -46,7 +47,7 @@ export async function reportRefunds(
     (totals[currency] ??= {})[kind] = amountMinor;
   }
   const { series, period } = scope.run;
-  const personNeeded = 'failed' in counts || 'stopped' in counts || 'unknown' in counts;
+  const personNeeded = NEED_A_PERSON.some((status) => status in counts);
   const exceptions = await sampleRefundExceptions(database, scope, EXCEPTIONS_SHOWN);
   return { series, period, counts, totals, personNeeded, exceptions };
 }

@@ -9,6 +9,7 @@ import {
   noteEvent,
   refundApprovals,
   requestRefunds,
+  stopRequest,
   stopSomeRefunds,
 } from '../ledger/refund-requests.js';
 import { chosenBills } from '../ledger/refund-views.js';
@@ -16,6 +17,7 @@ import { refundOutlookOf } from '../ledger/refunds.js';
 import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
+import { messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import { searchAttributesOf, wakeSignal, workflowIdOf } from '../workflows/messages.js';
@@ -40,7 +42,7 @@ export async function startRefunds(
   // Connected first, so that a Temporal that is down leaves nothing half approved.
   const temporal = await connections.temporal();
   if (scope.part === WHOLE) await stopCollecting(database, scope, by);
-  await inTransaction(database, (transaction) => approve(connections, transaction, preview, by));
+  await approve(connections, preview, by);
 
   await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
   // It is the run that cancels PaymentIntents, and follows the payments that are in flight.
@@ -103,22 +105,41 @@ async function stopCollecting(database: Database, scope: RefundScope, by: By): P
   });
 }
 
-/** The vault goes before the commit: a grant with no refunds behind it gives nothing back. */
-async function approve(
-  { vault, settings }: Connections,
-  transaction: Transaction,
-  { scope, amountMinor }: RefundPreview,
-  by: By,
-): Promise<void> {
-  const { run, part } = scope;
-  await lockRun(transaction, run);
+/**
+ * The ledger commits before the vault is touched, so the grant never holds a refund that the ledger
+ * lacks. An outer transaction keeps the run's lock meanwhile, and no worker reads a refund without it.
+ */
+async function approve(connections: Connections, preview: RefundPreview, by: By): Promise<void> {
+  const { database } = connections;
+  const { run } = preview.scope;
+  await inTransaction(database, async (locked) => {
+    await lockRun(locked, run);
+    const requestedAt = await inTransaction(database, (inner) => request(inner, preview, by));
+    try {
+      await grant(connections, locked, preview.scope);
+    } catch (error) {
+      await stopRequest(database, run, requestedAt, `its approval failed: ${messageOf(error)}`);
+      throw error;
+    }
+  });
+}
+
+async function request(transaction: Transaction, preview: RefundPreview, by: By): Promise<string> {
+  const { scope, amountMinor } = preview;
   if (amountMinor !== undefined) {
     for (const bill of await chosenBills(transaction, scope)) {
-      refuseOtherAmount(bill, part, amountMinor);
+      refuseOtherAmount(bill, scope.part, amountMinor);
     }
   }
-  await requestRefunds(transaction, scope, amountMinor, by);
+  return requestRefunds(transaction, scope, preview, by);
+}
 
+async function grant(
+  { vault, settings }: Connections,
+  transaction: Transaction,
+  scope: RefundScope,
+): Promise<void> {
+  const { run } = scope;
   const grantId = refundGrantId(run);
   const lifetimeMs = settings.BILLONCE_COLLECTION_WINDOW + KEY_GRACE_MS;
   await vault.openGrant(grantId, {

@@ -1,13 +1,13 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { WHOLE } from '../../billing/refund.js';
 import type { RunName } from '../../billing/run.js';
+import { dropHeldRefunds } from '../../ledger/refund-requests.js';
 import type { ReportScope } from '../../ledger/refund-views.js';
 import { actor } from '../../platform/actor.js';
 import { Refusal, messageOf } from '../../platform/errors.js';
 import { untilInterrupted } from '../../platform/signals.js';
 import {
   type Connections,
-  EVERY_SERVICE,
   checkAccount,
   required,
   withConnections,
@@ -17,6 +17,7 @@ import { previewRefunds, requireBills } from '../../runs/refund-preview.js';
 import { type RefundReport, reportRefunds, waitForRefunds } from '../../runs/refund-report.js';
 import { runArguments, runNameFrom } from '../../runs/run-name.js';
 import { requireRun } from '../../runs/status.js';
+import { ensureServices } from '../../stack/services.js';
 import { ExitCode } from '../exit-code.js';
 import { requireConsent } from '../output/ask.js';
 import { formatCount, plural } from '../output/format.js';
@@ -28,56 +29,73 @@ import { type RunFlags, commandOnRun } from '../run-options.js';
 interface Flags extends RunFlags {
   amount?: string;
   part?: number;
+  inAdditionTo?: string[];
   reason?: string;
   yes?: true;
   status?: true;
   stop?: true;
+  dropHeld?: true;
 }
+
+/** Each of these options chooses what the command does, so no two go together. */
+const ACTIONS = ['status', 'stop', 'dropHeld'];
 
 export const command = commandOnRun('refund')
   .argument('[customers...]', 'Stripe customer ids; with none, the whole period')
   .option('--amount <amount>', "refund only this much of one customer's bill, such as 12.50")
   .option('--part <number>', 'with --amount: 2 for a second partial refund, and so on', partFrom)
+  .option(
+    '--in-addition-to <refunds>',
+    "with --amount: Stripe's ids, joined by commas, of equal refunds that this one is not",
+    (ids: string, earlier: string[] = []) => [...earlier, ...ids.split(',').map((id) => id.trim())],
+  )
   .option('--reason <text>', 'why, for the record')
   .option('--yes', 'do not ask')
-  .addOption(
-    new Option('--status', 'only show where the refunds stand').conflicts([
-      'amount',
-      'part',
-      'stop',
-    ]),
-  )
-  .addOption(
-    new Option('--stop', "stop the period's refunds that have not left").conflicts([
-      'amount',
-      'part',
-    ]),
-  )
+  .addOption(otherAction('--status', 'only show where the refunds stand'))
+  .addOption(otherAction('--stop', "stop the period's refunds that have not left"))
+  .addOption(otherAction('--drop-held', "give up these customers' held refunds"))
   .action(async (period: string, named: string[], flags: Flags) => {
     const name = runNameFrom(period, flags.series);
     const customers = named.map((customer) => customer.trim());
-    const act = flags.stop ? stop : flags.status ? status : refund;
+    const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : refund;
     const report = await act(name, customers, flags);
     if (flags.json) printJson(report);
     else for (const line of reportLines(report)) print(line);
     if (report.personNeeded && !flags.stop) process.exitCode = ExitCode.personNeeded;
   });
 
-function refund(name: RunName, customers: string[], flags: Flags): Promise<RefundReport> {
-  return withConnections(EVERY_SERVICE, async (connections) => {
+async function refund(name: RunName, customers: string[], flags: Flags): Promise<RefundReport> {
+  const preview = await withConnections(['database', 'vault'], async (connections) => {
     required(connections.settings, 'BILLONCE_VAULT_TOKEN');
     const { livemode, account } = await checkAccount(connections);
-    const request = { ...name, customers, amount: flags.amount, part: flags.part };
-    const preview = await previewRefunds(await connections.books(), request);
-
-    for (const line of previewLines(preview)) say(line);
+    const { amount, part, inAdditionTo } = flags;
+    const request = { ...name, customers, amount, part, inAdditionTo };
+    const previewed = await previewRefunds(await connections.books(), request);
+    for (const line of previewLines(previewed)) say(line);
     if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
-    await requireConsent(questionFor(preview), flags.yes);
+    return previewed;
+  });
+  await requireConsent(questionFor(preview), flags.yes);
 
+  return withConnections(['database', 'temporal', 'vault'], async (connections) => {
     await startRefunds(connections, preview, { actor: actor(), reason: flags.reason });
+    // A worker also charges, so none is started until these bills have been stopped.
+    await ensureServices(['worker']);
     await follow(connections, preview.scope);
     say();
     return reportRefunds(connections.database, preview.scope);
+  });
+}
+
+function dropHeld(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
+  if (customers.length === 0) throw new Refusal('--drop-held needs the customers by name.');
+  return withConnections(['database'], async (connections) => {
+    const { database } = connections;
+    const scope = { run: await requireRun(database, name), customers };
+    await requireBills(connections, { ...scope, part: WHOLE });
+    const dropped = await dropHeldRefunds(database, scope, { actor: actor(), reason });
+    say(`Dropped ${plural(dropped, 'held refund')}.`);
+    return reportRefunds(database, { ...scope, part: null });
   });
 }
 
@@ -119,6 +137,12 @@ async function follow(connections: Connections, scope: ReportScope): Promise<voi
   if (finished) return;
   const stopping = `billonce refund ${runArguments(scope.run)} --stop`;
   say(`Detached. The refunds go on; to stop them: ${stopping}`, 'yellow');
+}
+
+function otherAction(flag: string, description: string): Option {
+  const option = new Option(flag, description);
+  const others = ACTIONS.filter((name) => name !== option.attributeName());
+  return option.conflicts(['amount', 'part', 'inAdditionTo', ...others]);
 }
 
 function partFrom(text: string): number {

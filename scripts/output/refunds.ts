@@ -22,11 +22,12 @@ const MEANINGS: Record<RefundStatus, string> = {
   pending: 'on its way; Stripe has not finished it',
   succeeded: '',
   failed: 'run the command again to ask again',
-  dropped: 'nothing to refund',
+  dropped: 'not to be refunded',
   stopped: 'run the command again to go on',
+  held: 'see why below; ask for it again, or give it up with --drop-held',
 };
 
-export function previewLines({ scope, effects }: RefundPreview): string[] {
+export function previewLines({ scope, effects, earlier }: RefundPreview): string[] {
   const rows = Object.entries(EFFECTS).flatMap(([effect, label]) =>
     effects
       .filter(({ kind }) => kind === effect)
@@ -35,9 +36,23 @@ export function previewLines({ scope, effects }: RefundPreview): string[] {
   return [
     `Refunds for ${scope.run.series} ${scope.run.period}`,
     ...tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']),
+    ...earlierLines(earlier),
     '',
     consequenceOf(scope),
   ];
+}
+
+function earlierLines(earlier: RefundPreview['earlier']): string[] {
+  if (earlier.length === 0) return [];
+  const rows = earlier.map((refund) => [
+    refund.customer,
+    new Date(refund.createdAtMs).toISOString().slice(0, 10),
+    formatMoney(refund),
+    refund.key === null ? 'outside billonce' : 'by billonce',
+    refund.id,
+  ]);
+  const heads = ['Customer', 'Date', 'Amount', 'Made', 'Refund'];
+  return ['', 'Earlier refunds', ...tableLines(heads, rows, ['Amount'])];
 }
 
 function consequenceOf({ customers, part }: RefundPreview['scope']): string {
