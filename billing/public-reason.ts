@@ -1,4 +1,3 @@
-import { NO_METHOD } from './apply-outcome.js';
 import { type Status, wasPaid } from './statuses.js';
 
 /** Stripe says to keep the first four from customers. The others would tell a thief as much. */
@@ -15,7 +14,6 @@ const PRIVATE_CODES = new Set([
 
 /** billonce's own wording that holds nobody's data. Text that is not here is never passed on. */
 const PUBLIC_PHRASES = new Set([
-  NO_METHOD,
   'a new payment method is needed',
   'an earlier try was declined for good',
   'found in Stripe',
@@ -23,7 +21,10 @@ const PUBLIC_PHRASES = new Set([
   'no retries are left',
   'paid before it could be corrected',
   'paid before it could be stopped',
+  'such a debit is not retried automatically',
   'the collection window ended',
+  'the customer has no default payment method',
+  'the customer has several payment methods and no default',
   'the customer must authenticate the payment',
 ]);
 

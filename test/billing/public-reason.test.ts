@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { NO_METHOD } from '../../billing/apply-outcome.js';
 import { publicBillReason, withoutCustomerData } from '../../billing/public-reason.js';
 
+const NO_METHOD = 'the customer has no default payment method';
 const UNPAID = 'the payment could not be made';
 
 test.each([
