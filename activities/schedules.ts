@@ -1,25 +1,28 @@
 import { existsSync } from 'node:fs';
+import type { Schedule } from '../billing/schedule.js';
 import { periodOfFiring, type Timing } from '../billing/schedule-calendar.js';
 import { fixedFolderOf } from '../billing/schedule-source.js';
-import { type MonthApproval, approveMonth } from '../intake/scheduling/approve-month.js';
-import { type MonthRequest, planMonth } from '../intake/scheduling/plan-month.js';
-import { NO_SOURCE_URL, type Schedule } from '../intake/scheduling/schedule.js';
+import { approveMonth } from '../intake/scheduling/approve-month.js';
+import { claimIfDue } from '../intake/scheduling/claim-month.js';
+import { planMonth } from '../intake/scheduling/plan-month.js';
+import { NO_SOURCE_URL } from '../intake/scheduling/schedule.js';
+import { answerCheck, scheduleToCheck } from '../ledger/schedule-checks.js';
 import {
   type Claim,
   type MonthOutcome,
   type MonthRecord,
-  claimMonth,
-  holdsClaim,
+  claimedMonth,
+  planApprovedBySchedule,
   recordMonth,
 } from '../ledger/scheduled-plans.js';
+import { findSchedule } from '../ledger/schedules.js';
 import { messageOf } from '../platform/errors.js';
 import { redactSecrets } from '../platform/secrets.js';
+import type { Settings } from '../platform/settings.js';
 import type { ActivityContext } from './context.js';
 
-export type { Schedule };
-
-/** A firing that a person asked for. */
-export type Trigger = Pick<MonthRequest, 'guards'> & { period: string };
+// Any client of Temporal can call these with any arguments. So an argument only names a row of the
+// ledger, and the row says what may be done.
 
 /** Reasons can quote a row, so they stay in the ledger. Undefined: the month is another firing's. */
 export type MonthStep = { outcome: MonthOutcome; planId?: string | null } | undefined;
@@ -33,28 +36,46 @@ export function findScheduledPeriod(
   return Promise.resolve(periodOfFiring(timing, scheduledMs));
 }
 
-export function claimScheduledMonth({ database }: ActivityContext, claim: Claim): Promise<boolean> {
-  return claimMonth(database, claim);
+/** True also if a trigger or a worker has claimed the month for this firing. */
+export async function claimScheduledMonth(
+  { database }: ActivityContext,
+  claim: Claim,
+): Promise<boolean> {
+  await claimIfDue(database, claim);
+  return (await claimedMonth(database, claim)) !== undefined;
 }
 
 export async function planScheduledMonth(
   context: ActivityContext,
-  request: MonthRequest,
-  isLastTry: boolean,
+  { claim }: { claim: Claim },
 ): Promise<MonthStep> {
-  if (!(await holdsClaim(context.database, request.claim))) return undefined;
-  const record = await planMonth(context, request).catch((error: unknown): MonthRecord => ({
-    outcome: isLastTry ? 'refused' : 'retrying',
+  const month = await claimedMonth(context.database, claim);
+  const schedule = month && (await findSchedule(context.database, month.series));
+  if (!schedule) return undefined;
+  if (month.approvablePlanId) return { outcome: 'planning', planId: month.approvablePlanId };
+
+  const record = await planMonth(context, schedule, month).catch((error: unknown): MonthRecord => ({
+    outcome: month.isLastTry ? 'refused' : 'retrying',
     reason: messageOf(error),
   }));
-  return conclude(context, request.claim, record);
+  return conclude(context, month, record);
 }
 
 export async function approveScheduledMonth(
   context: ActivityContext,
-  approval: MonthApproval,
+  { claim }: { claim: Claim },
 ): Promise<MonthStep> {
-  const { claim, planId } = approval;
+  const month = await claimedMonth(context.database, claim);
+  const planId = month?.approvablePlanId;
+  const schedule = month && (await findSchedule(context.database, month.series));
+  if (!schedule || !planId) {
+    // An earlier try may have approved the month and then lost its claim, before it woke the run.
+    const approved = await planApprovedBySchedule(context.database, claim);
+    if (approved) await context.wake({ series: claim.series, period: claim.period });
+    return undefined;
+  }
+
+  const approval = { claim, planId, batched: schedule.batched };
   const record = await approveMonth(context, approval).catch(async (error: unknown) => {
     await conclude(context, claim, { outcome: 'retrying', planId, reason: messageOf(error) });
     throw error;
@@ -62,11 +83,17 @@ export async function approveScheduledMonth(
   return conclude(context, claim, record);
 }
 
+/** Answers in the ledger, where no client of Temporal can read or forge the answer. */
+export async function findScheduleObstacles(
+  { database, settings }: ActivityContext,
+  checkId: string,
+): Promise<void> {
+  const schedule = await scheduleToCheck(database, checkId);
+  if (schedule) await answerCheck(database, checkId, obstaclesTo(schedule, settings));
+}
+
 /** What a worker lacks to serve a schedule. Its files and settings need not be the command's. */
-export function findScheduleObstacles(
-  { settings }: ActivityContext,
-  { source, ceiling }: Schedule,
-): Promise<string[]> {
+function obstaclesTo({ source, ceiling }: Schedule, settings: Settings): string[] {
   const obstacles: string[] = [];
   if (source.kind === 'sql' && settings.BILLONCE_SOURCE_URL === undefined) {
     obstacles.push(NO_SOURCE_URL);
@@ -79,7 +106,7 @@ export function findScheduleObstacles(
       'The worker holds the admin token, which no ceiling binds. Give it BILLONCE_VAULT_WORKER_TOKEN.',
     );
   }
-  return Promise.resolve(obstacles);
+  return obstacles;
 }
 
 async function conclude(

@@ -66,12 +66,6 @@ export function periodOfFiring(timing: Timing, scheduledMs: number): string | un
   return scheduledMs < dueMs + WINDOW_MS ? period : undefined;
 }
 
-/** When a new schedule may first fire, so that it does not take up a month that was due before it. */
-export function earliestFiringMs(timing: Timing, createdMs: number): number | undefined {
-  const windowEndMs = lastBillingTime(timing, createdMs).dueMs + WINDOW_MS;
-  return createdMs < windowEndMs ? windowEndMs : undefined;
-}
-
 /** The latest at or before an instant. */
 export function lastBillingTime(timing: Timing, atMs: number): BillingTime {
   return billingTimeIn(lastBillingMonth(timing, atMs), timing);

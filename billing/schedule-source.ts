@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { Temporal as Dates } from 'temporal-polyfill';
 
-/** Where each month's rows are. It is kept in Temporal, so it holds no connection. */
+/** Where each month's rows are. It is stored and shown, so it holds no connection. */
 export type SourceTemplate = { kind: 'file'; path: string } | { kind: 'sql'; query: string };
 
 const IN_PATH = /\{(period|year|month)\}/g;
@@ -51,7 +51,7 @@ function pathProblem(path: string): string | undefined {
 
 function queryProblem(query: string): string | undefined {
   if (PASSWORD.test(query)) {
-    return 'The query holds a password, and Temporal would keep it. Connect through BILLONCE_SOURCE_URL alone.';
+    return 'The query holds a password, which would be stored and shown. Connect through BILLONCE_SOURCE_URL alone.';
   }
   const unknown = /\{\s*(period|year|month)[^{}]*\}/i.exec(query.replace(IN_QUERY, ''))?.[0];
   return (

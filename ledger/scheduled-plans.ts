@@ -14,41 +14,94 @@ export interface MonthRecord {
 
 export interface ScheduledMonth extends RunName, Required<MonthRecord> {
   recordedAt: Date;
-  claimedBy: string | null;
 }
 
+/** Names a month, and the workflow that may write its row. */
 export interface Claim extends RunName {
   claimedBy: string;
-  /** A person asked for it, rather than the calendar. */
+}
+
+/** What the ledger lets the holder of a claim do. */
+export interface ClaimedMonth extends Claim {
+  outcome: 'planning' | 'retrying';
+  /** A command asked for it, rather than the calendar. */
   triggered: boolean;
+  /** The guards that the command lifted. */
+  guards: object;
+  /** The plan that this claim made, once it is judged fit to approve unasked. */
+  approvablePlanId: string | null;
+  isLastTry: boolean;
 }
 
 const UNDER_WAY = `outcome IN ('planning', 'retrying')`;
 const CLAIM_HOLDS = `(series, period, claimed_by) = ($1, $2, $3) AND ${UNDER_WAY}`;
+const TAKE_OVER = `claimed_by = excluded.claimed_by, triggered = excluded.triggered,
+  guards = excluded.guards, outcome = 'planning', plan_id = NULL, reason = NULL,
+  retried_for = '0', claimed_at = now(), recorded_at = now()`;
+const RETRY_LIMIT = `interval '3 days'`;
+/** A firing waits no longer between tries, so the rest of a longer gap was time without a worker. */
+const LONGEST_RETRY_GAP = `interval '30 minutes'`;
 
-/**
- * A month goes to its first firing. A person may take it over until it is approved, and the calendar
- * takes back one that a person triggered early to no effect.
- */
-export async function claimMonth(database: Queryable, claim: Claim): Promise<boolean> {
+/** A month goes to its first firing, which also takes back one that was triggered early to no effect. */
+export async function claimMonth(database: Queryable, claim: Claim, dueAt: Date): Promise<void> {
   await database.query(
-    `INSERT INTO billonce.scheduled_plans AS month (series, period, claimed_by, triggered, outcome)
-     VALUES ($1, $2, $3, $4, 'planning')
-     ON CONFLICT (series, period) DO UPDATE SET claimed_by = $3, triggered = $4,
-       outcome = 'planning', plan_id = NULL, reason = NULL, recorded_at = now()
-     WHERE month.claimed_by IS DISTINCT FROM $3 AND month.outcome <> 'approved'
-       AND ($4 OR month.triggered AND month.outcome NOT IN ('waiting', 'skipped'))`,
-    [claim.series, claim.period, claim.claimedBy, claim.triggered],
+    `INSERT INTO billonce.scheduled_plans AS month (series, period, claimed_by, outcome)
+     VALUES ($1, $2, $3, 'planning')
+     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER}
+     WHERE month.triggered AND month.claimed_at < $4
+       AND month.outcome IN ('planning', 'retrying', 'refused')`,
+    [claim.series, claim.period, claim.claimedBy, dueAt],
   );
-  return holdsClaim(database, claim);
 }
 
-export async function holdsClaim(database: Queryable, claim: Claim): Promise<boolean> {
-  const { rowCount } = await database.query(
-    `SELECT FROM billonce.scheduled_plans WHERE ${CLAIM_HOLDS}`,
+/** A command may take a month over until it is approved. */
+export async function triggerMonth(
+  database: Queryable,
+  claim: Claim,
+  guards: object,
+): Promise<void> {
+  await database.query(
+    `INSERT INTO billonce.scheduled_plans AS month
+       (series, period, claimed_by, outcome, triggered, guards)
+     VALUES ($1, $2, $3, 'planning', true, $4)
+     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER} WHERE month.outcome <> 'approved'`,
+    [claim.series, claim.period, claim.claimedBy, guards],
+  );
+}
+
+/** Undefined unless the claim holds. In a transaction, it goes on holding until the commit. */
+export async function claimedMonth(
+  database: Queryable,
+  claim: Claim,
+): Promise<ClaimedMonth | undefined> {
+  const { rows } = await database.query<ClaimedMonth>(
+    `SELECT series, period, claimed_by AS "claimedBy", outcome, triggered, guards,
+       plan_id AS "approvablePlanId", retried_for >= ${RETRY_LIMIT} AS "isLastTry"
+     FROM billonce.scheduled_plans WHERE ${CLAIM_HOLDS} FOR SHARE`,
     [claim.series, claim.period, claim.claimedBy],
   );
-  return rowCount === 1;
+  return rows[0];
+}
+
+export async function claimsUnderWay(database: Queryable, series: string): Promise<Claim[]> {
+  const { rows } = await database.query<Claim>(
+    `SELECT series, period, claimed_by AS "claimedBy" FROM billonce.scheduled_plans
+     WHERE series = $1 AND ${UNDER_WAY} ORDER BY period`,
+    [series],
+  );
+  return rows;
+}
+
+export async function refuseUnclaimedMonth(
+  database: Queryable,
+  { series, period }: RunName,
+  reason: string,
+): Promise<void> {
+  await database.query(
+    `INSERT INTO billonce.scheduled_plans (series, period, outcome, reason)
+     VALUES ($1, $2, 'refused', $3) ON CONFLICT DO NOTHING`,
+    [series, period, reason],
+  );
 }
 
 /** False if the claim has passed to another, or the month has its outcome. */
@@ -58,7 +111,8 @@ export async function recordMonth(
   { outcome, planId, reason }: MonthRecord,
 ): Promise<boolean> {
   const { rowCount } = await database.query(
-    `UPDATE billonce.scheduled_plans SET outcome = $4, plan_id = $5, reason = $6, recorded_at = now()
+    `UPDATE billonce.scheduled_plans SET outcome = $4, plan_id = $5, reason = $6, recorded_at = now(),
+       retried_for = retried_for + least(now() - recorded_at, ${LONGEST_RETRY_GAP})
      WHERE ${CLAIM_HOLDS}`,
     [claim.series, claim.period, claim.claimedBy, outcome, planId, reason],
   );
@@ -84,8 +138,7 @@ export async function scheduledMonths(
   series: string,
 ): Promise<ScheduledMonth[]> {
   const { rows } = await database.query<ScheduledMonth>(
-    `SELECT series, period, outcome, plan_id AS "planId", reason, recorded_at AS "recordedAt",
-       claimed_by AS "claimedBy"
+    `SELECT series, period, outcome, plan_id AS "planId", reason, recorded_at AS "recordedAt"
      FROM billonce.scheduled_plans WHERE series = $1 ORDER BY period DESC`,
     [series],
   );

@@ -1,15 +1,17 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
-import { TimeoutFailure, WorkflowFailedError } from '@temporalio/client';
+import type { Schedule } from '../billing/schedule.js';
 import { lastBillingTime, nextBillingTimes } from '../billing/schedule-calendar.js';
 import { readRows } from '../intake/reading/read-rows.js';
 import type { Source } from '../intake/reading/types.js';
-import { type Schedule, hasContent, sourceFor } from '../intake/scheduling/schedule.js';
+import { hasContent, sourceFor } from '../intake/scheduling/schedule.js';
+import { closeCheck, openCheck } from '../ledger/schedule-checks.js';
 import { Refusal } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import type { checkSchedule } from '../workflows/scheduled-billing.js';
 import { type Connections, checkAccount, required } from './connections.js';
-import { scheduleIdOf } from './schedules.js';
+import { scheduleIdOf } from './schedule-firing.js';
+import { isNamed } from './temporal-schedule.js';
 
 const WORKER_TIMEOUT = '30 seconds';
 const PROBLEMS_SHOWN = 20;
@@ -64,15 +66,20 @@ async function askWorker(
   schedule: Schedule,
 ): Promise<string[] | undefined> {
   const client = await connections.temporal();
+  const checkId = randomUUID();
+  await openCheck(connections.database, checkId, schedule);
   try {
-    return await client.workflow.execute<typeof checkSchedule>('checkSchedule', {
-      workflowId: `${scheduleIdOf(connections, schedule.series)}-check-${randomUUID()}`,
+    await client.workflow.execute<typeof checkSchedule>('checkSchedule', {
+      workflowId: `${scheduleIdOf(connections, schedule.series)}-check-${checkId}`,
       taskQueue: connections.settings.BILLONCE_TASK_QUEUE,
-      args: [schedule],
+      args: [checkId],
       workflowExecutionTimeout: WORKER_TIMEOUT,
     });
   } catch (error) {
-    if (error instanceof WorkflowFailedError && error.cause instanceof TimeoutFailure) return;
-    throw error;
+    if (!isNamed(error, 'WorkflowFailedError')) {
+      await closeCheck(connections.database, checkId);
+      throw error;
+    }
   }
+  return closeCheck(connections.database, checkId);
 }

@@ -1,11 +1,18 @@
 import { DEFAULT_SERIES } from '../billing/run.js';
+import type { StoredSchedule } from '../billing/schedule.js';
 import { billingTimesBetween, localTime, nextBillingTimes } from '../billing/schedule-calendar.js';
 import { planStanding } from '../ledger/approval.js';
 import { listRuns } from '../ledger/runs.js';
-import { type MonthOutcome, isApprovedSince, scheduledMonths } from '../ledger/scheduled-plans.js';
+import {
+  type MonthOutcome,
+  type ScheduledMonth,
+  isApprovedSince,
+  scheduledMonths,
+} from '../ledger/scheduled-plans.js';
+import { listSchedules } from '../ledger/schedules.js';
 import type { Queryable } from '../platform/database.js';
+import { HOUR_MS } from '../platform/duration.js';
 import { runArguments } from './run-name.js';
-import type { StoredSchedule } from './schedules.js';
 
 export interface MonthStatus {
   period: string;
@@ -26,9 +33,28 @@ export interface ScheduleStatus extends StoredSchedule {
 }
 
 const TIMES_SHOWN = 3;
+/** A firing that has been planning for longer may never finish. */
+const PLANNING_LIMIT_MS = HOUR_MS;
 
 export function scheduleCommand(action: string, series: string): string {
   return `billonce schedule ${action}${series === DEFAULT_SERIES ? '' : ` --series ${series}`}`;
+}
+
+export async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> {
+  const statuses: ScheduleStatus[] = [];
+  for (const schedule of await listSchedules(database)) {
+    statuses.push(await scheduleStatus(database, schedule));
+  }
+  return statuses;
+}
+
+/** Every schedule's months that will not be billed, or not yet, unless an operator acts. */
+export async function monthsNeedingOperator(
+  database: Queryable,
+): Promise<(MonthStatus & { series: string })[]> {
+  return (await scheduleStatuses(database)).flatMap(({ series, months }) =>
+    months.filter(({ personNeeded }) => personNeeded).map((month) => ({ series, ...month })),
+  );
 }
 
 export async function scheduleStatus(
@@ -37,7 +63,9 @@ export async function scheduleStatus(
   nowMs = Date.now(),
 ): Promise<ScheduleStatus> {
   const { series, timing, createdAt } = schedule;
-  const recorded = await scheduledMonths(database, series);
+  const recorded = (await scheduledMonths(database, series)).map((month) =>
+    flagIfOverdue(month, nowMs),
+  );
   const runs = await listRuns(database, series);
   const missed = billingTimesBetween(timing, createdAt.getTime(), nowMs)
     .filter(({ period }) => ![...recorded, ...runs].some((known) => known.period === period))
@@ -45,14 +73,17 @@ export async function scheduleStatus(
       period,
       outcome: 'missed' as const,
       planId: null,
-      reason: 'no firing has taken it up: the schedule was paused, or no worker has run since',
+      reason:
+        'no firing has taken it up: the schedule was paused, the ledger was restored, or no worker has run since',
+      isOverdue: false,
     }));
 
   const months: MonthStatus[] = [];
-  for (const { period, outcome, planId, reason } of [...recorded, ...missed]) {
+  for (const { period, outcome, planId, reason, isOverdue } of [...recorded, ...missed]) {
     const hasRun = runs.some((run) => run.period === period);
     const waitingPlan = outcome === 'waiting' && planId && (await stillWaiting(database, planId));
-    const isUnplanned = !hasRun && ['refused', 'missed', 'retrying'].includes(outcome);
+    const isUnplanned =
+      isOverdue || (!hasRun && ['refused', 'missed', 'retrying'].includes(outcome));
     let nextCommand = hasRun ? `billonce status ${runArguments({ series, period })}` : null;
     if (isUnplanned) nextCommand = scheduleCommand(`trigger --period ${period}`, series);
     if (waitingPlan) {
@@ -69,6 +100,16 @@ export async function scheduleStatus(
     })),
     months: months.sort((one, other) => other.period.localeCompare(one.period)),
   };
+}
+
+function flagIfOverdue(
+  month: ScheduledMonth,
+  nowMs: number,
+): ScheduledMonth & { isOverdue: boolean } {
+  const { outcome, recordedAt } = month;
+  const isOverdue = outcome === 'planning' && nowMs - recordedAt.getTime() > PLANNING_LIMIT_MS;
+  const reason = isOverdue ? 'its firing has recorded nothing for over an hour' : month.reason;
+  return { ...month, reason, isOverdue };
 }
 
 /** The plan that is left to approve: this one, or the one that has superseded it. */

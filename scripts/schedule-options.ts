@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseMoney } from '../billing/money.js';
+import type { Schedule } from '../billing/schedule.js';
 import { LAST_DAY, type Timing, canonicalTimeZone } from '../billing/schedule-calendar.js';
 import type { ScheduleCeiling } from '../billing/schedule-ceiling.js';
 import { type SourceTemplate, templateProblem } from '../billing/schedule-source.js';
-import type { Schedule } from '../intake/scheduling/schedule.js';
 import { Refusal } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { seriesFrom } from '../runs/run-name.js';

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import pRetry from 'p-retry';
 import { Registry } from 'prom-client';
+import { noteRestoredSchedules } from '../ledger/schedules.js';
 import { ledgerSchema } from '../ledger/schema.js';
 import { MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import { Refusal, messageOf } from '../platform/errors.js';
@@ -8,9 +9,11 @@ import { createLogger } from '../platform/logger.js';
 import { migrate } from '../platform/migrations.js';
 import type { Environment, Settings } from '../platform/settings.js';
 import { Connections, required } from '../runs/connections.js';
-import { ensurePoller, keepPoller } from '../runs/poller.js';
+import { ensurePoller } from '../runs/poller.js';
+import { importSchedules } from '../runs/schedule-import.js';
 import { serveMonitor } from './monitor.js';
 import { installRuntime } from './runtime.js';
+import { maintainSchedules } from './schedule-upkeep.js';
 import { measureSteps } from './step-metrics.js';
 import { type RunningWorker, type WorkerOptions, startWorker } from './worker.js';
 
@@ -78,12 +81,10 @@ export async function runWorkerService(
     if (started === undefined) return;
 
     logger.info({ taskQueue: settings.BILLONCE_TASK_QUEUE }, 'The worker is polling');
-    const keeping = keepPoller(started.connections, (error) =>
-      logger.warn({ cause: messageOf(error) }, "Could not check the events poller's Schedule"),
-    );
-    await Promise.race([stopRequested, started.worker.stopped]).finally(() =>
-      clearInterval(keeping),
-    );
+    const ended = new AbortController();
+    // Not awaited: it is safe to cut short, and must not hold up a stop while Temporal is down.
+    void maintainSchedules(started.connections, logger, ended.signal);
+    await Promise.race([stopRequested, started.worker.stopped]).finally(() => ended.abort());
     const stopped = started.worker.stop();
     logger.info('Finishing the charges in flight');
     await stopped;
@@ -100,6 +101,9 @@ async function start(
   const connections = new Connections(settings, environment, { query_timeout: QUERY_TIMEOUT_MS });
   try {
     await migrate(connections.database, ledgerSchema);
+    // Before polling, since the firings that are open will look for their schedules.
+    await importSchedules(connections);
+    await noteRestoredSchedules(connections.database);
     await ensurePoller(connections);
     return { connections, worker: await startWorker(connections, options) };
   } catch (error) {

@@ -4,7 +4,7 @@ import {
   type Claim,
   type MonthRecord,
   SCHEDULE,
-  holdsClaim,
+  claimedMonth,
   planApprovedBySchedule,
 } from '../../ledger/scheduled-plans.js';
 import { type Transaction, inTransaction } from '../../platform/database.js';
@@ -35,7 +35,8 @@ export async function approveMonth(
   };
   const requireUntouched = async (transaction: Transaction): Promise<void> => {
     if (await findRun(transaction, claim)) throw new Refusal('The month has a run already.');
-    if (!(await holdsClaim(transaction, claim))) throw new Refusal('The month was called off.');
+    const month = await claimedMonth(transaction, claim);
+    if (month?.approvablePlanId !== planId) throw new Refusal('The month was called off.');
   };
   try {
     await approvePlan(context, approval, requireUntouched);

@@ -1,12 +1,13 @@
+import type { Schedule } from '../../billing/schedule.js';
 import { ceilingProblem } from '../../billing/schedule-ceiling.js';
 import { bindAccount } from '../../ledger/account.js';
 import { type Run, findRun } from '../../ledger/runs.js';
 import {
-  type Claim,
+  type ClaimedMonth,
   type MonthRecord,
   SCHEDULE,
+  claimedMonth,
   discardPlan,
-  holdsClaim,
   planApprovedBySchedule,
   rivalPlan,
   trippedGuards,
@@ -15,22 +16,14 @@ import type { Queryable } from '../../platform/database.js';
 import { Refusal } from '../../platform/errors.js';
 import type { Settings } from '../../platform/settings.js';
 import type { VaultClient } from '../../vault/client.js';
-import type { GuardOptions } from '../planning/guards.js';
 import { type PlanContext, makePlan } from '../planning/make-plan.js';
 import { type PlanSummary, sumOf } from '../planning/plan-summary.js';
 import { counted } from '../reading/limits.js';
-import { type Schedule, hasContent, sourceFor } from './schedule.js';
+import { hasContent, sourceFor } from './schedule.js';
 
 export interface MonthContext extends Omit<PlanContext, 'rate'> {
   vault: VaultClient;
   settings: Settings;
-}
-
-export interface MonthRequest {
-  schedule: Schedule;
-  claim: Claim;
-  /** Only a person's trigger lifts any. */
-  guards: GuardOptions;
 }
 
 const PROBLEMS_KEPT = 20;
@@ -41,16 +34,16 @@ const PROBLEMS_KEPT = 20;
  */
 export async function planMonth(
   context: MonthContext,
-  request: MonthRequest,
+  schedule: Schedule,
+  claim: ClaimedMonth,
 ): Promise<MonthRecord> {
   const { database } = context;
-  const { schedule, claim } = request;
   const planId = await planApprovedBySchedule(database, claim);
   if (planId !== undefined) return { outcome: 'approved', planId };
   const earlier = await findRun(database, claim);
   if (earlier && earlier.state !== 'active') return leftToPerson(earlier);
 
-  const plan = await planOrRefuse(context, request).catch((error: unknown) => {
+  const plan = await planOrRefuse(context, schedule, claim).catch((error: unknown) => {
     if (earlier && error instanceof Refusal) return error;
     throw error;
   });
@@ -82,9 +75,9 @@ export function leftToPerson({ state }: Run, sourceProblem?: string): MonthRecor
 /** A source that is there and is refused needs a person. One that is missing or empty may yet come. */
 async function planOrRefuse(
   context: MonthContext,
-  { schedule, claim, guards }: MonthRequest,
+  schedule: Schedule,
+  { series, period, guards }: ClaimedMonth,
 ): Promise<PlanSummary | Refusal> {
-  const { series, period } = claim;
   const source = sourceFor(schedule, period, context.settings);
   const info = await context.vault.info();
   await bindAccount(context.database, info);
@@ -103,11 +96,11 @@ async function planOrRefuse(
 /** A plan supersedes the period's others, so it is kept only where it is needed. */
 async function reasonToDiscard(
   database: Queryable,
-  claim: Claim,
+  claim: ClaimedMonth,
   plan: PlanSummary,
   run: Run | undefined,
 ): Promise<MonthRecord | undefined> {
-  if (!(await holdsClaim(database, claim))) return { outcome: 'skipped' };
+  if (!(await claimedMonth(database, claim))) return { outcome: 'skipped' };
   if (run && (run.state !== 'active' || newBills(plan) === 0)) return leftToPerson(run);
   const rival = claim.triggered ? undefined : await rivalPlan(database, plan.id);
   return (

@@ -1,21 +1,9 @@
 import { stat } from 'node:fs/promises';
-import type { Timing } from '../../billing/schedule-calendar.js';
-import type { ScheduleCeiling } from '../../billing/schedule-ceiling.js';
-import { type SourceTemplate, sourceOfPeriod } from '../../billing/schedule-source.js';
+import type { Schedule } from '../../billing/schedule.js';
+import { sourceOfPeriod } from '../../billing/schedule-source.js';
 import type { Settings } from '../../platform/settings.js';
 import { readQuery } from '../reading/sql.js';
-import type { ReadOptions, Source } from '../reading/types.js';
-
-/** Plain JSON, kept in the Temporal Schedule and in each firing's history. It holds no secret. */
-export interface Schedule {
-  series: string;
-  timing: Timing;
-  source: SourceTemplate;
-  options: ReadOptions;
-  batched: boolean;
-  /** A copy, to refuse early. The one that binds is the vault's. */
-  ceiling?: ScheduleCeiling;
-}
+import type { Source } from '../reading/types.js';
 
 export const NO_SOURCE_URL =
   'The worker has no BILLONCE_SOURCE_URL. Set it where the worker runs, and restart the worker ' +

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { DEFAULT_SERIES } from '../../billing/run.js';
+import type { StoredSchedule } from '../../billing/schedule.js';
 import { lastBillingTime } from '../../billing/schedule-calendar.js';
 import {
   type GuardOptions,
@@ -7,6 +8,7 @@ import {
   OVERRIDE_NAMES,
   refuseFuturePeriod,
 } from '../../intake/planning/guards.js';
+import { isImportPending } from '../../ledger/schedules.js';
 import { Refusal } from '../../platform/errors.js';
 import { readSettings } from '../../platform/settings.js';
 import {
@@ -17,12 +19,11 @@ import {
 } from '../../runs/connections.js';
 import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
 import { checkNewSchedule } from '../../runs/schedule-check.js';
-import { scheduleStatus } from '../../runs/schedule-status.js';
+import { importSchedules } from '../../runs/schedule-import.js';
+import { scheduleStatus, scheduleStatuses } from '../../runs/schedule-status.js';
 import {
-  type StoredSchedule,
   createSchedule,
   deleteSchedule,
-  listSchedules,
   pauseSchedule,
   requireSchedule,
   resumeSchedule,
@@ -34,14 +35,15 @@ import { print, printJson, say } from '../output/terminal.js';
 import type { RunFlags } from '../run-options.js';
 import { type ScheduleFlags, addScheduleOptions, scheduleFrom } from '../schedule-options.js';
 
-const TO_READ: Service[] = ['database', 'temporal'];
+/** Reading and stopping start no worker, and work with Temporal down. */
+const LEDGER_ONLY: Service[] = ['database'];
 
 export const command = new Command('schedule');
 
 addScheduleOptions(subcommand('create', 'Check a source, and bill it every month')).action(
   async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
     const schedule = scheduleFrom(file, flags, readSettings());
-    await withConnections(EVERY_SERVICE, async (connections) => {
+    await withSchedules(EVERY_SERVICE, async (connections) => {
       const warnings = await checkNewSchedule(connections, schedule);
       await createSchedule(connections, schedule);
       for (const warning of warnings) say(warning, 'yellow');
@@ -55,11 +57,8 @@ command
   .description("Show each schedule, its next billing times and each month's outcome")
   .option('--json', 'print one JSON document')
   .action(({ json }: Pick<RunFlags, 'json'>) =>
-    withConnections(TO_READ, async (connections) => {
-      const stored = await listSchedules(connections);
-      const schedules = await Promise.all(
-        stored.map((schedule) => scheduleStatus(connections.database, schedule)),
-      );
+    withSchedules(LEDGER_ONLY, async (connections) => {
+      const schedules = await scheduleStatuses(connections.database);
       if (json) printJson({ schedules });
       else if (schedules.length === 0)
         print('No schedules. See `billonce schedule create --help`.');
@@ -73,7 +72,7 @@ command
   );
 
 subcommand('pause', 'Plan no more months until resume; runs that have started go on').action(
-  (flags: RunFlags) => changeAndShow(TO_READ, pauseSchedule, flags),
+  (flags: RunFlags) => changeAndShow(LEDGER_ONLY, pauseSchedule, flags),
 );
 
 subcommand('resume', 'Bill again from the next billing time').action((flags: RunFlags) =>
@@ -88,11 +87,11 @@ const trigger = subcommand('trigger', 'Do now what the schedule does at a billin
     const guards = Object.fromEntries(OVERRIDE_NAMES.map((name) => [name, flags[name]]));
     if (given) refuseFuturePeriod(given, guards);
 
-    await withConnections(EVERY_SERVICE, async (connections) => {
-      const schedule = await requireSchedule(connections, series);
+    await withSchedules(EVERY_SERVICE, async (connections) => {
+      const schedule = await requireSchedule(connections.database, series);
       const period = given ?? lastPeriodDue(schedule);
       say(`Billing ${period} in series ${series}. Waiting for a worker to plan it...`);
-      await triggerSchedule(connections, schedule, { period, guards });
+      await triggerSchedule(connections, { series, period }, guards);
 
       const { months } = await scheduleStatus(connections.database, schedule);
       const month = months.find((each) => each.period === period);
@@ -109,13 +108,29 @@ for (const { flag, lets } of Object.values(OVERRIDES)) {
 subcommand('delete', 'Remove the schedule and its ceiling; plans and runs stay').action(
   async (flags: RunFlags) => {
     const series = seriesFrom(flags.series);
-    await withConnections([...TO_READ, 'vault'], (connections) =>
+    const { ceiling } = await withSchedules(LEDGER_ONLY, ({ database }) =>
+      requireSchedule(database, series),
+    );
+    await withConnections(ceiling ? ['database', 'vault'] : LEDGER_ONLY, (connections) =>
       deleteSchedule(connections, series),
     );
     if (flags.json) printJson({ series, deleted: true });
     else print(`Deleted the schedule of series ${series}. Runs that have started go on.`);
   },
 );
+
+/** The first command after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */
+function withSchedules<Result>(
+  needs: Service[],
+  work: (connections: Connections) => Promise<Result>,
+): Promise<Result> {
+  return withConnections(needs, async (connections) => {
+    if (await isImportPending(connections.database)) {
+      await withConnections(['database', 'temporal'], importSchedules);
+    }
+    return work(connections);
+  });
+}
 
 function subcommand(name: string, description: string): Command {
   return command
@@ -140,14 +155,14 @@ function changeAndShow(
   flags: RunFlags,
 ): Promise<void> {
   const series = seriesFrom(flags.series);
-  return withConnections(needs, async (connections) => {
+  return withSchedules(needs, async (connections) => {
     await change(connections, series);
     await show(connections, series, flags.json);
   });
 }
 
 async function show(connections: Connections, series: string, json?: true): Promise<void> {
-  const schedule = await requireSchedule(connections, series);
+  const schedule = await requireSchedule(connections.database, series);
   const status = await scheduleStatus(connections.database, schedule);
   if (json) printJson(status);
   else for (const line of scheduleLines(status)) print(line);

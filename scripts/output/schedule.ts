@@ -26,9 +26,14 @@ export function scheduleLines(status: ScheduleStatus): string[] {
     ceiling
       ? `  Approves by itself up to ${caps.join(' + ')} a month`
       : '  Each plan waits for approval',
+    ...(status.imported
+      ? ['  Imported from Temporal, where 0.1.0 kept it. Delete it if it is not yours']
+      : []),
     '',
     ...(paused
-      ? [`  Paused. To bill again: ${scheduleCommand('resume', series)}`]
+      ? [
+          `  Paused${status.pausedBy === 'temporal' ? ' in Temporal' : ''}. To bill again: ${scheduleCommand('resume', series)}`,
+        ]
       : tableLines(['Next billing time', 'Period'], times)),
     ...(months.length > 0 ? [''] : []),
     ...months.flatMap(monthLines).map((line) => `  ${line}`),

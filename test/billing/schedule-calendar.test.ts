@@ -1,9 +1,9 @@
 import { Temporal as Dates } from 'temporal-polyfill';
 import { expect, test } from 'vitest';
+import { dueMonths } from '../../billing/schedule.js';
 import {
   billingTimesBetween,
   canonicalTimeZone,
-  earliestFiringMs,
   firingRules,
   localTime,
   nextBillingTimes,
@@ -101,10 +101,10 @@ test.each([
 
 test('a schedule made just after a billing time does not take up that month', () => {
   const timing = timingOf({});
-  expect(
-    periodOfFiring(timing, earliestFiringMs(timing, Date.parse('2027-01-01T09:10Z'))),
-  ).toBeUndefined();
-  expect(earliestFiringMs(timing, Date.parse('2027-01-01T08:50Z'))).toBeUndefined();
+  const due = (activeSince) =>
+    dueMonths({ timing, activeSince: new Date(activeSince) }, Date.parse('2027-01-01T11:00Z'));
+  expect(due('2027-01-01T09:10Z')).toEqual([]);
+  expect(due('2027-01-01T08:50Z')).toHaveLength(1);
 });
 
 test('a zone is a full name, in its canonical spelling', () => {

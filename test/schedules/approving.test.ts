@@ -84,7 +84,8 @@ test('a manual run just before or after the approval charges nobody twice', asyn
     ...activities,
     async approveScheduledMonth(approval) {
       if (approval.claim.period === thisMonth.period) {
-        await billing.wait(await startRun(billing.connections, approval.planId, { batched: true }));
+        const { planId } = await billing.month(thisMonth);
+        await billing.wait(await startRun(billing.connections, planId, { batched: true }));
       }
       return activities.approveScheduledMonth(approval);
     },
@@ -110,7 +111,8 @@ test('a run that is paused between planning and approving stays paused', async (
       await approvePlan(
         { database: billing.database, vault },
         {
-          ...approval,
+          planId: (await billing.month(thisMonth)).planId,
+          batched: true,
           actor: 'a person',
           watchDeclines: true,
           retryGapsMs: [],

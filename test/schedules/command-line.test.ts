@@ -41,7 +41,7 @@ test('without a ceiling a plan waits for the command that is shown', async () =>
   await billing.expectCharged(billsFor(2));
 });
 
-test('a query is billed within its ceiling, and neither password nor row reaches Temporal', async () => {
+test('a query is billed within its ceiling, and no query, password or row reaches Temporal', async () => {
   const url = new URL(await createTestDatabase());
   const [role, password] = ['reader', 'secret'].map(
     (word) => word + randomBytes(6).toString('hex'),
@@ -82,7 +82,8 @@ test('a query is billed within its ceiling, and neither password nor row reaches
     billing.temporal.workflow.getHandle(workflowId).fetchHistory(),
   );
   const kept = textOf([(await billing.handle().describe()).raw, await Promise.all(histories)]);
-  expect(kept).toContain(query);
+  expect(kept).toContain('Europe/Berlin');
+  expect(kept).not.toContain('FROM usage');
   expect(kept).not.toContain(password);
   expect(kept).not.toMatch(/private/i);
 

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { pauseSchedule } from '../../runs/schedules.js';
 import { billsFor } from '../support/billing.js';
-import { waitUntil } from '../support/wait.js';
 import { monthsAgo, startScheduling } from './scheduling.js';
 
 const ceiling = { usd: 10_000 };
@@ -52,8 +51,7 @@ test('a short month, a skipped hour and a repeated hour are each planned once', 
 test('a late file is waited for, a bad one is refused, and pausing ends the wait', async () => {
   const billing = await startScheduling({ customers: 1 });
   const [late, bad, never] = [0, 1, 2].map(monthsAgo);
-  const retrying = (name) =>
-    waitUntil(async () => (await billing.month(name))?.outcome === 'retrying');
+  const retrying = (name) => billing.reaches(name, 'retrying');
   await billing.create({ ceiling });
 
   const firings = await billing.fire(late);

@@ -1,12 +1,9 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { scheduleStatus } from '../../runs/schedule-status.js';
-import {
-  createSchedule,
-  requireSchedule,
-  scheduleIdOf,
-  triggerSchedule,
-} from '../../runs/schedules.js';
+import { scheduleIdOf } from '../../runs/schedule-firing.js';
+import { syncSchedules } from '../../runs/schedule-sync.js';
+import { createSchedule, requireSchedule, triggerSchedule } from '../../runs/schedules.js';
 import { startBilling } from '../support/billing.js';
 import { waitUntil } from '../support/wait.js';
 
@@ -30,26 +27,41 @@ export async function startScheduling(options) {
     ...billing,
     handle,
     write: ({ period }, rows) => billing.csv(rows, `${period}.csv`),
-    create({ series = 'monthly', ceiling, ...timing } = {}) {
-      created.push(series);
-      return createSchedule(connections, {
-        series,
-        timing: { day: 1, hour: 0, minute: 0, timeZone: 'UTC', bills: 'advance', ...timing },
-        source: { kind: 'file', path: join(billing.folder, '{period}.csv') },
-        options: {},
-        batched: true,
-        ceiling,
-      });
+    definition: ({ series = 'monthly', ceiling, ...timing } = {}) => ({
+      series,
+      timing: { day: 1, hour: 0, minute: 0, timeZone: 'UTC', bills: 'advance', ...timing },
+      source: { kind: 'file', path: join(billing.folder, '{period}.csv') },
+      options: {},
+      batched: true,
+      ceiling,
+    }),
+    create(given) {
+      const schedule = scheduling.definition(given);
+      created.push(schedule.series);
+      return createSchedule(connections, schedule);
     },
+    /** As if the schedule had been active since just before this month fell due. */
+    activeSince: ({ series, period }) =>
+      database.query(
+        `UPDATE billonce.schedules SET active_since = least(active_since, $2) WHERE series = $1`,
+        [series, new Date(Date.parse(`${period}-01`) - 1000)],
+      ),
+    /** What a worker process does as it starts, and then at every poll interval. */
+    sync: () =>
+      syncSchedules(connections, (error) => {
+        throw error;
+      }),
+    /** The month, once it has this outcome. */
+    reaches: (name, outcome) =>
+      waitUntil(async () => {
+        const month = await scheduling.month(name);
+        return month?.outcome === outcome && month;
+      }, `${name.period} is ${outcome}`),
     /** Has Temporal fire for every scheduled time in a span, as it does after an outage. */
-    async backfill(start, end, series) {
-      const { spec, info } = await handle(series).describe();
-      if (spec.startAt) {
-        await handle(series).update((was) => ({
-          ...was,
-          spec: { ...was.spec, startAt: undefined },
-        }));
-      }
+    async backfill(start, end, series = 'monthly') {
+      const { info } = await handle(series).describe();
+      const period = new Date(new Date(start).getTime() + 1000).toISOString().slice(0, 7);
+      await scheduling.activeSince({ series, period });
       await handle(series).backfill({ start: new Date(start), end: new Date(end) });
       return waitUntil(async () => {
         const { numActionsTaken, recentActions } = (await handle(series).describe()).info;
@@ -71,12 +83,11 @@ export async function startScheduling(options) {
       return scheduling.month(name);
     },
     async trigger(name, guards = {}) {
-      const schedule = await requireSchedule(connections, name.series);
-      await triggerSchedule(connections, schedule, { period: name.period, guards });
+      await triggerSchedule(connections, name, guards);
       return scheduling.month(name);
     },
     months: async (series = 'monthly', nowMs) =>
-      (await scheduleStatus(database, await requireSchedule(connections, series), nowMs)).months,
+      (await scheduleStatus(database, await requireSchedule(database, series), nowMs)).months,
     month: async ({ series, period }) =>
       (await scheduling.months(series)).find((month) => month.period === period),
     planIds: async () =>
