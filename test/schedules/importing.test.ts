@@ -1,21 +1,42 @@
-import { execa } from 'execa';
+import { cp, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { isImportPending, listSchedules } from '../../ledger/schedules.js';
+import { ledgerSchema } from '../../ledger/schema.js';
+import { openDatabase } from '../../platform/database.js';
+import { migrate } from '../../platform/migrations.js';
 import { timerOf } from '../../runs/schedule-firing.js';
 import { importSchedules } from '../../runs/schedule-import.js';
-import { postgresProgram } from '../support/backup.js';
+import { putTemporalSchedule } from '../../runs/temporal-schedule.js';
 import { billsFor } from '../support/billing.js';
 import { createTestDatabase } from '../support/database.js';
 import { waitUntil } from '../support/wait.js';
-import { ACCOUNT, savedBy } from '../upgrades/saved.js';
 import { monthsAgo, startScheduling } from './scheduling.js';
+
+/** An empty ledger with 0.1.0's migrations. */
+async function ledgerAsBefore() {
+  const folder = await mkdtemp(join(tmpdir(), 'billonce-test-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  const filter = (path) => /^(000[1-7]_|migrations$)/.test(basename(path));
+  await cp(ledgerSchema.migrations, folder, { recursive: true, filter });
+  const url = await createTestDatabase();
+  const database = openDatabase(url);
+  await migrate(database, { ...ledgerSchema, migrations: pathToFileURL(folder) });
+  await database.end();
+  return url;
+}
 
 /** As 0.1.0 made it: the whole definition is the workflow's argument, and the ledger has no row. */
 async function createAsBefore(billing, schedule, paused = false) {
   const timer = timerOf(billing.connections, schedule, paused);
   const action = { ...timer.action, args: [schedule] };
-  const handle = await billing.temporal.schedule.create({ ...timer, action });
+  await putTemporalSchedule(billing.temporal, { ...timer, action });
+  const handle = billing.handle(schedule.series);
   onTestFinished(() => handle.delete().catch(() => undefined));
+  // Temporal dates and lists a Schedule a moment after it has accepted it.
+  await handle.describe();
   await waitUntil(async () => {
     for await (const { scheduleId } of billing.temporal.schedule.list()) {
       if (scheduleId === timer.scheduleId) return true;
@@ -24,20 +45,12 @@ async function createAsBefore(billing, schedule, paused = false) {
 }
 
 test("0.1.0's schedules are imported once, and a firing that it left open bills its month", async () => {
-  const databaseUrl = await createTestDatabase();
-  const load = ['--set=ON_ERROR_STOP=1', `--file=${savedBy('0.1.0', 'dump.sql')}`, databaseUrl];
-  await execa(await postgresProgram('psql'), load);
-  const customers = [{ id: 'cus_20' }];
-  const billing = await startScheduling({
-    customers,
-    databaseUrl,
-    accountId: ACCOUNT,
-    worker: false,
-  });
+  const databaseUrl = await ledgerAsBefore();
+  const billing = await startScheduling({ customers: 1, databaseUrl, worker: false });
   const month = { ...monthsAgo(0), series: 'usage' };
   const usage = billing.definition({ series: 'usage', ceiling: { usd: 10_000 } });
   await billing.connections.vault.putCeiling('usage', { caps: usage.ceiling });
-  await billing.write(month, billsFor(1, 20));
+  await billing.write(month, billsFor(1));
   await createAsBefore(billing, usage);
   await createAsBefore(billing, billing.definition({ series: 'resting' }), true);
   await createAsBefore(billing, billing.definition({ series: 'idle' }));
@@ -57,7 +70,7 @@ test("0.1.0's schedules are imported once, and a firing that it left open bills 
   await billing.startWorker();
   expect(await billing.results(firings)).toMatchObject([{ outcome: 'approved' }]);
   await billing.wait(month);
-  await billing.expectCharged(billsFor(1, 20));
+  await billing.expectCharged(billsFor(1));
 
   await billing.database.query(`DELETE FROM billonce.schedules WHERE series = 'idle'`);
   await importSchedules(billing.connections);
