@@ -1,20 +1,23 @@
 import type { Ticket } from '../billing/bill.js';
-import type { BillSteps } from '../billing/collect-bill.js';
+import type { BillSteps, Passed } from '../billing/collect-bill.js';
 import type { Outcome } from '../billing/outcome.js';
 import { Blocked } from '../payments/answer.js';
+import { isBug } from '../platform/bugs.js';
+import { stopForBug } from './bugs.js';
 import { charge } from './charge.js';
 import { confirm } from './confirm.js';
 import type { ActivityContext } from './context.js';
 import { follow, withdraw } from './follow.js';
 import { reserve } from './reserve.js';
 
+/** No retry gets past a rejected key or a bug, so only an outage makes a step fail. */
 export function billSteps(context: ActivityContext): BillSteps {
-  /** No retry gets past a rejected key, so that is an outcome and not a failure. */
   function step<Result>(
     run: (context: ActivityContext, ticket: Ticket) => Promise<Result>,
-  ): (ticket: Ticket) => Promise<Result | Outcome> {
+  ): (ticket: Ticket) => Promise<Result | Outcome | Passed> {
     return (ticket) =>
-      run(context, ticket).catch((error: unknown) => {
+      run(context, ticket).catch(async (error: unknown): Promise<Outcome | Passed> => {
+        if (isBug(error)) return { kind: 'passed', ...(await stopForBug(context, ticket, error)) };
         if (!(error instanceof Blocked)) throw error;
         return { kind: 'blocked', reason: error.message, neverSent: false };
       });
@@ -25,7 +28,11 @@ export function billSteps(context: ActivityContext): BillSteps {
     charge: step(charge),
     follow: step(follow),
     withdraw: step(withdraw),
-    confirm: (ticket, outcome) => confirm(context, ticket, outcome),
+    confirm: (ticket, outcome) =>
+      confirm(context, ticket, outcome).catch((error: unknown) => {
+        if (!isBug(error)) throw error;
+        return stopForBug(context, ticket, error);
+      }),
   };
   return context.aroundSteps?.(steps) ?? steps;
 }

@@ -9,6 +9,8 @@ export interface ActivityContext extends Books {
   wake: (run: RunName) => Promise<void>;
   /** Tells a run's workflow that the page after this one need wait no longer. */
   letNextPageStart: (page: Page) => Promise<void>;
+  /** Signs the outcomes that pass through Temporal. */
+  signingKey: string;
   /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
   stopping: AbortSignal;
   /** Wraps a bill's steps, whether a child or a batch runs them. */

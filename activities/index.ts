@@ -1,26 +1,29 @@
 import type { BillSteps } from '../billing/collect-bill.js';
 import { billSteps } from './bill-steps.js';
+import { haltingOnBug } from './bugs.js';
 import type { ActivityContext } from './context.js';
 import * as eventActivities from './events.js';
 import * as refundActivities from './refunds.js';
 import * as scheduleActivities from './schedules.js';
-import { type PageActivities, pageActivities } from './pages.js';
+import { type PageActivities, pageActivities, readPage } from './pages.js';
 import { adoptEarlierPayments, mintPeriodKey } from './prepare.js';
 import { closeBills, finishRun, obeyCommand, pauseOnSpike, reconcileRun } from './run-lifecycle.js';
+import { signedSteps } from './signed-steps.js';
 import { nextPage, readProgress, surveyRun } from './survey.js';
 
 /** Activities that take the context first. Workflows call them without it. */
 const inContext = {
-  surveyRun,
-  nextPage,
-  readProgress,
-  mintPeriodKey,
-  adoptEarlierPayments,
-  obeyCommand,
-  pauseOnSpike,
-  closeBills,
-  reconcileRun,
-  finishRun,
+  surveyRun: haltingOnBug(surveyRun),
+  nextPage: haltingOnBug(nextPage),
+  readProgress: haltingOnBug(readProgress),
+  mintPeriodKey: haltingOnBug(mintPeriodKey),
+  adoptEarlierPayments: haltingOnBug(adoptEarlierPayments),
+  obeyCommand: haltingOnBug(obeyCommand),
+  pauseOnSpike: haltingOnBug(pauseOnSpike),
+  closeBills: haltingOnBug(closeBills),
+  reconcileRun: haltingOnBug(reconcileRun),
+  finishRun: haltingOnBug(finishRun),
+  readPage: haltingOnBug(readPage),
   ...eventActivities,
   ...refundActivities,
   ...scheduleActivities,
@@ -40,7 +43,7 @@ export function createActivities(context: ActivityContext): Activities {
     (activity as (context: ActivityContext) => unknown).bind(undefined, context),
   ]);
   return {
-    ...billSteps(context),
+    ...signedSteps(context, billSteps(context)),
     ...pageActivities(context),
     ...(Object.fromEntries(bound) as BoundActivities),
   };

@@ -4,10 +4,10 @@ import { type Turn, collectBill } from '../billing/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
 import { dueBills } from '../ledger/due-bills.js';
 import { billSteps } from './bill-steps.js';
+import { haltingOnBug } from './bugs.js';
 import type { ActivityContext } from './context.js';
 
 export interface PageActivities {
-  readPage: (page: Page) => Promise<DueBill[]>;
   collectBatch: (page: Page) => Promise<PageEnd & { faulted: DueBill[] }>;
 }
 
@@ -18,14 +18,14 @@ const OUTAGE_RETRIES = 5;
 /** In a long outage the rest of the page stays due, and starts no children. */
 const MAX_FAULTED = 200;
 
+export function readPage({ database }: ActivityContext, page: Page): Promise<DueBill[]> {
+  return dueBills(database, page, { ...page, limit: page.size });
+}
+
 export function pageActivities(context: ActivityContext): PageActivities {
   const steps = billSteps(context);
   // One queue for all of this worker's pages, so that a page fills the room that the last one leaves.
   const admit = pLimit(1);
-
-  function readPage(page: Page): Promise<DueBill[]> {
-    return dueBills(context.database, page, { ...page, limit: page.size });
-  }
 
   async function collectBatch(page: Page): ReturnType<PageActivities['collectBatch']> {
     const signals = [cancellationSignal(), context.stopping];
@@ -47,12 +47,12 @@ export function pageActivities(context: ActivityContext): PageActivities {
       }
     }
     const { letNextPageStart } = context;
-    const bills = await readPage(page);
+    const bills = await haltingOnBug(readPage)(context, page);
     const end = await workThroughPage(page, bills, { admit, takeTurn, letNextPageStart });
     // The retry, on any worker, takes the page up where this try has left it.
     if (!end.spike) for (const signal of signals) signal.throwIfAborted();
     return { ...end, faulted: faulted.slice(0, MAX_FAULTED) };
   }
 
-  return { readPage, collectBatch };
+  return { collectBatch };
 }

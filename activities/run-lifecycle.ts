@@ -1,5 +1,5 @@
 import { log } from '@temporalio/activity';
-import { type RunCommand, type RunName, runLabel } from '../billing/run.js';
+import { RUN_COMMANDS, type RunCommand, type RunName, runLabel } from '../billing/run.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
 import { markFinished } from '../ledger/driving.js';
 import { BILLONCE, changeRunState, findRun, lockRun } from '../ledger/runs.js';
@@ -15,12 +15,13 @@ export async function obeyCommand(
   name: RunName,
   command: RunCommand,
 ): Promise<void> {
+  if (!RUN_COMMANDS.includes(command)) return;
   const by = { actor: 'a Temporal signal' };
   try {
     if (command === 'revoke') await vault.closeGrant(runLabel(name));
   } finally {
     // With the vault out of reach, the ledger still stops the run while this is retried.
-    await changeRunState(database, name, command, by);
+    await changeRunState(database, name, command, by, 'signal');
   }
 }
 

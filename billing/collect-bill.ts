@@ -2,10 +2,9 @@ import type { Ticket } from './bill.js';
 import type { Outcome } from './outcome.js';
 import type { Status } from './statuses.js';
 
-/** There is nothing to record: the run is stopped, or someone else has had this turn. */
-export interface Passed {
+/** There is nothing to record: the run is stopped, the bill is held, or someone else has had this turn. */
+export interface Passed extends Turn {
   kind: 'passed';
-  runStopped: boolean;
 }
 
 /** What a bill needs once it is reserved. */
@@ -39,6 +38,8 @@ export interface BillSteps {
 export async function collectBill(steps: BillSteps, ticket: Ticket): Promise<Turn> {
   const reserved = await steps.reserve(ticket);
   const outcome = reserved.kind === 'reserved' ? await steps[reserved.next](ticket) : reserved;
-  if (outcome.kind === 'passed') return { runStopped: outcome.runStopped };
+  if (outcome.kind === 'passed') {
+    return { runStopped: outcome.runStopped, firstTry: outcome.firstTry };
+  }
   return steps.confirm(ticket, outcome);
 }

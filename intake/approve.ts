@@ -4,11 +4,12 @@ import {
   activateRun,
   applyPlan,
   createRun,
-  grantChanges,
   planStanding,
+  recordApproval,
   refreshStatistics,
 } from '../ledger/approval.js';
 import { closeOvertakenBills } from '../ledger/closing.js';
+import { dropOutrankedRefunds } from '../ledger/outranked-refunds.js';
 import { inBulk } from '../ledger/plans/bulk.js';
 import { billedSincePlanning } from '../ledger/plans/overtaken.js';
 import { findRun, lockRun } from '../ledger/runs.js';
@@ -16,41 +17,52 @@ import type { Database, Queryable, Transaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import { type VaultClient, VaultError } from '../vault/client.js';
-import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
+import { restoreGrant, syncGrant } from './grant.js';
 import { OVERRIDES } from './planning/guards.js';
 
-/** The period's key outlasts the window, for bills that an outage has kept waiting. */
+/** After an outage that ends this long past the window, a bill can still have all its retries. */
 const KEY_GRACE_MS = 14 * DAY_MS;
 
 /**
- * Makes a plan's rows the run's bills and the vault's grant. The vault goes first: a grant with no
- * bills behind it charges nobody, and running the plan again completes it. `precondition` runs
- * once no other approval of the period can, and throws to call this one off.
+ * Makes a plan's rows the run's bills and the vault's grant, or neither. `precondition` runs once no
+ * other approval of the period can, and throws to call this one off.
  */
 export async function approvePlan(
-  { database, vault }: { database: Database; vault: VaultClient },
+  context: { database: Database; vault: VaultClient },
   approval: Approval,
   precondition?: (transaction: Transaction) => Promise<void>,
 ): Promise<RunName> {
-  const name = await requireCurrentPlan(database, approval.planId);
+  const { database, vault } = context;
+  const { planId } = approval;
+  const name = await requireCurrentPlan(database, planId);
+  let undoGrant: (() => Promise<void>) | undefined;
   await inBulk(database, async (transaction) => {
     await lockRun(transaction, name);
     await precondition?.(transaction);
-    await requireCurrentPlan(transaction, approval.planId);
-    await refuseIfOvertaken(transaction, approval.planId);
+    await requireCurrentPlan(transaction, planId);
+    await refuseIfOvertaken(transaction, planId);
     const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
 
     // What an earlier cancel has not reached yet must not be charged on the strength of this plan.
     let afterSeq: number | undefined = 0;
     while (afterSeq !== undefined) afterSeq = await closeOvertakenBills(transaction, run, afterSeq);
+    await applyPlan(transaction, run, planId);
+    await dropOutrankedRefunds(transaction, planId);
+    await recordApproval(transaction, run, approval);
 
-    await grantPlan(transaction, vault, name, approval).catch(refuseIfTooLarge);
-    await applyPlan(transaction, run, approval.planId);
+    // The vault goes last, so that nearly every failure comes before it is touched.
+    const before = await vault.getGrant(runLabel(name));
+    await openGrant(vault, name, approval);
+    undoGrant = () => restoreGrant(context, name, { planId }, before);
+    await syncGrant(transaction, vault, name, { planId }).catch(refuseIfTooLarge);
     if (!(await activateRun(transaction, run, approval))) {
       throw new Refusal(
         'Someone stopped the run while this plan was being approved. Ask them why.',
       );
     }
+  }).catch(async (error: unknown) => {
+    await undoGrant?.();
+    throw error;
   });
   await refreshStatistics(database);
   return name;
@@ -84,29 +96,15 @@ function refuseIfTooLarge(error: unknown): never {
   throw new Refusal(`${error.message} Nothing was charged. Bill the rest under another --series.`);
 }
 
-async function grantPlan(
-  transaction: Transaction,
+async function openGrant(
   vault: VaultClient,
   name: RunName,
-  { planId, collectUntil }: Approval,
+  { collectUntil, retryGapsMs }: Approval,
 ): Promise<void> {
-  const grantId = runLabel(name);
-  await vault.openGrant(grantId, {
+  const graceMs = retryGapsMs.reduce((sum, gapMs) => sum + gapMs, KEY_GRACE_MS);
+  await vault.openGrant(runLabel(name), {
     kind: 'payments',
     label: `${name.series}-billing-${name.period}`,
-    expires_at: new Date(collectUntil.getTime() + KEY_GRACE_MS).toISOString(),
+    expires_at: new Date(collectUntil.getTime() + graceMs).toISOString(),
   });
-  for await (const page of grantChanges(transaction, planId, MAX_BILLS_PER_PAGE)) {
-    const stopped = page.filter(({ chargeable }) => !chargeable).map(({ key }) => key);
-    const bills = page
-      .filter(({ chargeable }) => chargeable)
-      .map(({ key, customer, amountMinor, currency }) => ({
-        key,
-        customer,
-        amount: amountMinor,
-        currency,
-      }));
-    if (stopped.length > 0) await vault.withdrawGrantBills(grantId, stopped);
-    if (bills.length > 0) await vault.putGrantBills(grantId, bills);
-  }
 }

@@ -1,4 +1,3 @@
-import type { Money } from '../billing/money.js';
 import type { RunName } from '../billing/run.js';
 import type { Queryable, Transaction } from '../platform/database.js';
 import { NEXT_REVISION, RUN_COLUMNS, type Run } from './runs.js';
@@ -11,17 +10,11 @@ export interface PlanStanding extends RunName {
 export interface Approval {
   planId: string;
   actor: string;
-  batched: boolean;
+  /** Left out, the run stays as it is. */
+  batched?: boolean;
   watchDeclines: boolean;
   retryGapsMs: number[];
   collectUntil: Date;
-}
-
-export interface GrantChange extends Money {
-  key: string;
-  customer: string;
-  /** False if the plan stops the bill, which then leaves the grant. */
-  chargeable: boolean;
 }
 
 export async function planStanding(
@@ -40,38 +33,12 @@ export async function planStanding(
   return rows[0];
 }
 
-/** What the plan adds to the vault's grant or takes out of it, in pages. */
-export async function* grantChanges(
-  transaction: Transaction,
-  planId: string,
-  pageSize: number,
-): AsyncGenerator<GrantChange[]> {
-  // Unpaid bills that stay as they are go in too, which mends a vault that has lost its data.
-  await transaction.query(
-    `DECLARE grant_changes CURSOR FOR
-     SELECT key, customer, amount_minor AS "amountMinor", currency,
-       status IN ('pending', 'needs_customer') OR effect = 'unchanged' AS chargeable
-     FROM billonce.plan_effects
-     WHERE plan_id = $1 AND NOT set_aside AND (effect IN ('new', 'reopened', 'corrected')
-       OR effect = 'unchanged' AND amount_minor > 0
-         AND bill_status IN ('pending', 'unknown', 'retrying', 'needs_customer')
-         AND (amount_minor, currency) = (bill_amount_minor, bill_currency))`,
-    [planId],
-  );
-  for (;;) {
-    const { rows } = await transaction.query<GrantChange>(`FETCH ${pageSize} FROM grant_changes`);
-    if (rows.length === 0) break;
-    yield rows;
-  }
-  await transaction.query('CLOSE grant_changes');
-}
-
 /** The run that a first approval creates. It is stopped until `activateRun`. */
 export async function createRun(transaction: Transaction, name: RunName): Promise<Run> {
   const { rows } = await transaction.query<Run>(
     `INSERT INTO billonce.runs
        (series, period, state, batched, watch_declines, retry_gaps_ms, collect_until)
-     VALUES ($1, $2, 'paused', false, true, '{}', now()) RETURNING ${RUN_COLUMNS}`,
+     VALUES ($1, $2, 'halted', false, true, '{}', now()) RETURNING ${RUN_COLUMNS}`,
     [name.series, name.period],
   );
   return rows[0] as Run;
@@ -80,18 +47,21 @@ export async function createRun(transaction: Transaction, name: RunName): Promis
 const DUE_AT = `CASE planned.status WHEN 'held' THEN timestamptz 'infinity' WHEN 'skipped' THEN NULL
   ELSE now() END`;
 
-/** A default that was looked up longer ago is looked up again before it is charged. */
-const FRESH_METHOD = `CASE WHEN (SELECT created_at FROM billonce.plans WHERE id = $2)
-  > now() - interval '1 hour' THEN planned.payment_method END`;
-
 /** Carries out the plan's effects on the run's bills. */
 export async function applyPlan(transaction: Transaction, run: Run, planId: string): Promise<void> {
   // Held still, so that a bill cannot be paid between being judged and being changed.
   await transaction.query(
     `SELECT count(*) FROM (
        SELECT FROM billonce.bills WHERE key IN (SELECT key FROM billonce.plan_effects
-         WHERE plan_id = $1 AND effect NOT IN ('new', 'unchanged')) ORDER BY key FOR UPDATE
+         WHERE plan_id = $1 AND (effect NOT IN ('new', 'unchanged') OR lifts_closing))
+       ORDER BY key FOR UPDATE
      ) AS locked`,
+    [planId],
+  );
+  await transaction.query(
+    `UPDATE billonce.bills SET version = version + 1, closing = NULL
+     FROM billonce.plan_effects AS planned
+     WHERE planned.plan_id = $1 AND lifts_closing AND bills.key = planned.key`,
     [planId],
   );
   await setAsidePlanRows(transaction, run, planId);
@@ -109,7 +79,7 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
     `UPDATE billonce.bills SET version = version + 1, plan_id = planned.plan_id,
        amount_minor = planned.amount_minor, currency = planned.currency, details = planned.details,
        status = planned.status, reason = planned.reason, due_at = ${DUE_AT}, closing = NULL,
-       payment_method = ${FRESH_METHOD}, faults = 0,
+       payment_method = planned.payment_method, faults = 0,
        -- A create or a claim that is under way on the old terms comes to nothing.
        create_number = create_number + 1,
        attempt = attempt + (SELECT count(*) FROM billonce.attempts
@@ -123,7 +93,7 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
     `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details,
        status, reason, due_at, payment_method)
      SELECT key, $1, customer, plan_id, amount_minor, currency, details,
-       status, reason, ${DUE_AT}, ${FRESH_METHOD}
+       status, reason, ${DUE_AT}, planned.payment_method
      FROM billonce.plan_bills AS planned WHERE plan_id = $2 AND NOT set_aside
      -- Keys are hashes, so this order makes the first slice a fair sample of the whole run.
      ORDER BY key
@@ -132,32 +102,37 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
   );
 }
 
-/** Records the approval and lets the run go. False if someone has stopped it since `run` was read. */
+export async function recordApproval(
+  transaction: Transaction,
+  run: Run,
+  { actor, planId }: Approval,
+): Promise<void> {
+  await transaction.query(
+    `INSERT INTO billonce.run_events (run_id, action, actor, plan_id) VALUES ($1, 'approved', $2, $3)`,
+    [run.id, actor, planId],
+  );
+}
+
+/**
+ * Lets the run go, unless it is paused: only `resume` lifts a pause. False if someone has cancelled
+ * or revoked it since `run` was read. It locks the run's row, so call it last.
+ */
 export async function activateRun(
   transaction: Transaction,
   run: Run,
-  approval: Approval,
+  { batched, watchDeclines, retryGapsMs, collectUntil }: Approval,
 ): Promise<boolean> {
   const { rowCount } = await transaction.query(
-    `WITH activated AS (
-       UPDATE billonce.runs SET state = 'active', reason = NULL, needs_approval = false,
-         batched = $3, watch_declines = $4, retry_gaps_ms = $5, collect_until = $6,
-         verified_in = NULL, driver = NULL, idle = false, revision = ${NEXT_REVISION},
-         changed_at = clock_timestamp(), finished_at = NULL
-       WHERE id = $1 AND state IN ($2, 'active', 'halted') RETURNING id
-     )
-     INSERT INTO billonce.run_events (run_id, action, actor, plan_id)
-     SELECT id, 'approved', $7, $8 FROM activated`,
-    [
-      run.id,
-      run.state,
-      approval.batched,
-      approval.watchDeclines,
-      approval.retryGapsMs,
-      approval.collectUntil,
-      approval.actor,
-      approval.planId,
-    ],
+    `UPDATE billonce.runs SET needs_approval = false,
+       state = CASE state WHEN 'paused' THEN state ELSE 'active' END,
+       reason = CASE state WHEN 'paused' THEN reason END,
+       -- An active run whose workflow was terminated counts as paused, and this is how that is found.
+       driver = CASE state WHEN 'active' THEN driver END,
+       batched = coalesce($3, batched), watch_declines = $4, retry_gaps_ms = $5, collect_until = $6,
+       verified_in = NULL, idle = false, revision = ${NEXT_REVISION},
+       changed_at = clock_timestamp(), finished_at = NULL
+     WHERE id = $1 AND state IN ($2, 'active', 'paused', 'halted')`,
+    [run.id, run.state, batched, watchDeclines, retryGapsMs, collectUntil],
   );
   return rowCount === 1;
 }

@@ -22,8 +22,8 @@ export async function claimAttempts(
   const [keys, attempts] = columns(tickets);
   const { rows } = await database.query<StoredBill>(
     `WITH claimed AS (
-       INSERT INTO billonce.attempts (bill_key, number)
-       SELECT key, attempt FROM ${CHARGEABLE} ORDER BY key
+       INSERT INTO billonce.attempts (bill_key, number, fell_due_at)
+       SELECT key, attempt, due_at FROM ${CHARGEABLE} ORDER BY key
        ON CONFLICT DO NOTHING
      ) ${SELECT_BILLS}`,
     [keys, attempts],
@@ -41,7 +41,8 @@ export async function commitAttempts(
 ): Promise<(CommittedAttempt | undefined)[]> {
   const { rows } = await database.query<CommittedAttempt & { place: number }>(
     `WITH allowed AS (
-       SELECT place, key, attempt, series, period, status, payment_intent, payment_method
+       SELECT place, key, attempt, series, period, status, payment_intent, payment_method,
+         details ->> 'mandate' AS mandate
        FROM ${CHARGEABLE} AND payment_intent IS NOT NULL AND payment_method IS NOT NULL
        ORDER BY key FOR UPDATE OF bills
      ), committed AS (
@@ -49,7 +50,7 @@ export async function commitAttempts(
          payment_intent = allowed.payment_intent, payment_method = allowed.payment_method
        FROM allowed
        WHERE bill_key = ANY ($1) AND (bill_key, number) = (key, attempt) AND committed_at IS NULL
-       RETURNING place, key, attempt, series, period,
+       RETURNING place, key, attempt, series, period, mandate,
          allowed.payment_intent AS "paymentIntent", allowed.payment_method AS "paymentMethod"
      ), marked AS (
        UPDATE billonce.bills SET version = version + 1, status = 'unknown'

@@ -52,7 +52,8 @@ export async function namedBills(database: Queryable, choice: Choice): Promise<C
 /** Whether the run has yet to finish a turn that is due at one of the bills. */
 export async function anyAwaitsTurn(database: Queryable, choice: Choice): Promise<boolean> {
   const { rowCount } = await database.query(
-    `SELECT FROM ${CHOSEN} AND due_at <= now() AND ${BILL_IS_WORKED} LIMIT 1`,
+    // An active run may still be searching Stripe, and takes its turns after that.
+    `SELECT FROM ${CHOSEN} AND due_at <= now() AND (state = 'active' OR ${BILL_IS_WORKED}) LIMIT 1`,
     parametersOf(choice),
   );
   return rowCount === 1;

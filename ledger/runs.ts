@@ -63,12 +63,47 @@ export async function lockRun(transaction: Transaction, name: RunName): Promise<
 
 export type RunAction = RunCommand | 'halt';
 
-const ACTIONS: Record<RunAction, { from: RunState[]; to: RunState; event: string }> = {
-  pause: { from: ['active'], to: 'paused', event: 'paused' },
-  halt: { from: ['active'], to: 'halted', event: 'halted' },
-  resume: { from: ['active', 'paused', 'halted'], to: 'active', event: 'resumed' },
-  cancel: { from: ['active', 'paused', 'halted'], to: 'cancelled', event: 'cancelled' },
-  revoke: { from: ['active', 'paused', 'halted', 'cancelled'], to: 'revoked', event: 'revoked' },
+type Sender = 'operator' | 'signal' | 'billonce';
+/** A run's state, with a pause told apart by who made it. */
+type Position = Exclude<RunState, 'paused'> | `paused by ${Sender}`;
+
+const PAUSED: Position[] = ['paused by operator', 'paused by signal', 'paused by billonce'];
+const OPEN: Position[] = ['active', 'halted', ...PAUSED];
+const UNREVOKED: Position[] = [...OPEN, 'cancelled'];
+
+/**
+ * What each action leads to, and from where each sender may take it. A signal may stop a run, but
+ * lifts only a signal's pause, and any other pause takes that one over.
+ */
+const ACTIONS: Record<
+  RunAction,
+  { to: RunState; event: string; from: Record<Sender, Position[]> }
+> = {
+  pause: {
+    to: 'paused',
+    event: 'paused',
+    from: {
+      operator: ['active', 'halted', 'paused by signal', 'paused by billonce'],
+      billonce: ['active', 'paused by signal'],
+      signal: ['active'],
+    },
+  },
+  halt: { to: 'halted', event: 'halted', from: { operator: [], billonce: ['active'], signal: [] } },
+  resume: {
+    to: 'active',
+    event: 'resumed',
+    from: { operator: OPEN, billonce: [], signal: ['paused by signal'] },
+  },
+  cancel: {
+    to: 'cancelled',
+    event: 'cancelled',
+    from: { operator: OPEN, billonce: OPEN, signal: OPEN },
+  },
+  revoke: {
+    to: 'revoked',
+    event: 'revoked',
+    from: { operator: UNREVOKED, billonce: UNREVOKED, signal: UNREVOKED },
+  },
 };
 
 /** Commits a stop or a resume with who asked and why, and says whether it changed anything. */
@@ -77,27 +112,29 @@ export async function changeRunState(
   name: RunName,
   action: RunAction,
   by: { actor: string; reason?: string },
+  sender: Sender = by.actor === BILLONCE ? 'billonce' : 'operator',
 ): Promise<boolean> {
   const { from, to, event } = ACTIONS[action];
   const { rowCount } = await database.query(
     `WITH changed AS (
        UPDATE billonce.runs SET state = $4, idle = false, changed_at = now(),
+         paused_by = CASE WHEN $4 = 'paused' THEN $8 END,
          reason = CASE WHEN $4 <> 'active' THEN coalesce($7, 'by ' || $6) END,
          -- A run that goes on searches Stripe again first, under whichever workflow takes it up.
          verified_in = CASE WHEN $4 <> 'active' THEN verified_in END,
          driver = CASE WHEN $4 <> 'active' THEN driver END
-       WHERE (series, period) = ($1, $2) AND state = ANY ($3) AND finished_at IS NULL
-         AND NOT (needs_approval AND $4 = 'active')
+       WHERE (series, period) = ($1, $2) AND concat_ws(' by ', state, paused_by) = ANY ($3)
+         AND finished_at IS NULL AND NOT (needs_approval AND $4 = 'active')
        RETURNING id
      )
      INSERT INTO billonce.run_events (run_id, action, actor, reason)
      SELECT id, $5, $6, $7 FROM changed`,
-    [name.series, name.period, from, to, event, by.actor, by.reason],
+    [name.series, name.period, from[sender], to, event, by.actor, by.reason, sender],
   );
   return rowCount === 1;
 }
 
-/** Halts the run so that only a fresh approval restarts it. */
+/** Stops the run until a fresh approval. A pause stays, since that approval must not lift it. */
 export async function haltForApproval(
   database: Queryable,
   name: RunName,
@@ -105,7 +142,9 @@ export async function haltForApproval(
 ): Promise<void> {
   await database.query(
     `WITH changed AS (
-       UPDATE billonce.runs SET state = 'halted', reason = $3, needs_approval = true,
+       UPDATE billonce.runs SET needs_approval = true,
+         state = CASE state WHEN 'paused' THEN state ELSE 'halted' END,
+         reason = CASE state WHEN 'paused' THEN reason ELSE $3 END,
          verified_in = NULL, finished_at = NULL
        WHERE (series, period) = ($1, $2) AND state IN ('active', 'paused', 'halted')
          AND NOT needs_approval

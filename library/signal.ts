@@ -12,6 +12,7 @@ import { Refusal, messageOf } from '../platform/errors.js';
 import { type CommandOptions, commitCommand } from '../runs/command.js';
 import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../runs/connections.js';
 import { runNameFrom } from '../runs/run-name.js';
+import { ensureSearchAttributes } from '../runs/search-attributes.js';
 import { requireRun, stateOfRun } from '../runs/status.js';
 import { wakeRun } from '../runs/workflow.js';
 import { ensureServices } from '../stack/services.js';
@@ -35,7 +36,7 @@ export interface Signalled extends RunName {
 /** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
 const SIGNAL_PATIENCE_MS = 4000;
 
-/** Pauses, resumes, cancels or revokes a run. A stop needs neither Temporal nor a worker. */
+/** Pauses, resumes, cancels or revokes a run. A stop neither needs nor starts Temporal or a worker. */
 export async function signal(
   { period, series }: Run,
   command: RunCommand,
@@ -87,7 +88,7 @@ async function stop(
   if (run.finishedAt !== null) return signalled;
 
   const telling = withConnections(
-    ['database', 'temporal', 'worker'],
+    ['database'],
     async (connections) => {
       await wakeRun(await connections.temporal(), connections.settings, name, command);
       return undefined;
@@ -110,6 +111,7 @@ function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
       await checkAccount(connections);
       // Connected first, so that a Temporal that is down leaves the run as it was.
       const temporal = await connections.temporal();
+      await ensureSearchAttributes(temporal);
       if (options.allowDeclines) await stopWatchingDeclines(database, run);
       const changed = await commitCommand(database, name, 'resume', options);
       if (changed) await wakeRun(temporal, settings, name, 'resume');

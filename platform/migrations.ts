@@ -57,3 +57,18 @@ async function appliedMigrations(database: Queryable, schema: Schema): Promise<s
   const { rows } = await database.query<{ name: string }>(`SELECT name FROM ${table}`);
   return rows.map(({ name }) => name);
 }
+
+/**
+ * For a command that is not a service. It builds the schema in a database that has none, but never
+ * upgrades one: the installation that runs the services could then no longer stop a run.
+ */
+export async function requireSchema(database: Database, schema: Schema): Promise<void> {
+  if ((await pendingMigrations(database, schema)).length === 0) return;
+  if ((await appliedMigrations(database, schema)).length === 0) await migrate(database, schema);
+  // Asked again, since another command may have been building it.
+  if ((await pendingMigrations(database, schema)).length === 0) return;
+  throw new Refusal(
+    `The database schema ${schema.name} is from an older billonce, and nothing was done. Use that ` +
+      'version, or upgrade: stop its services, then run `billonce migrate` or `billonce up`.',
+  );
+}

@@ -22,7 +22,7 @@ export async function commitCommand(
   options: CommandOptions = {},
 ): Promise<boolean> {
   const by = { reason: options.reason, actor: options.actor ?? actor() };
-  if (await changeRunState(database, name, command, by)) return true;
+  if (await changeRunState(database, name, command, by, 'operator')) return true;
 
   // A mistyped period must not pass for a run that has been stopped.
   const run = await requireRun(database, name);

@@ -1,12 +1,12 @@
 import type { Client } from '@temporalio/client';
-import { bindAccount } from '../ledger/account.js';
 import { openBillStore } from '../ledger/bill-store.js';
 import { ledgerSchema } from '../ledger/schema.js';
 import type { Gateway } from '../payments/gateway.js';
 import { type Database, type DatabaseOptions, openDatabase } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { migrate } from '../platform/migrations.js';
+import { requireSchema } from '../platform/migrations.js';
 import type { Environment, Settings } from '../platform/settings.js';
+import { confirmAccount } from '../reconcile/account.js';
 import type { Books } from '../reconcile/books.js';
 import { ensureServices } from '../stack/services.js';
 import { VaultClient, VaultError } from '../vault/client.js';
@@ -54,6 +54,10 @@ export class Connections {
   }
 
   temporal(): Promise<Client> {
+    // Left to itself, the SDK would call whatever listens on Temporal's usual port.
+    if (this.settings.TEMPORAL_ADDRESS === undefined) {
+      return Promise.reject(new Error('Temporal is not running'));
+    }
     return (this.#temporal ??= import('./temporal.js').then(({ connectToTemporal }) =>
       connectToTemporal(this.settings, this.environment),
     ));
@@ -78,7 +82,7 @@ export function vaultOf(settings: Settings): VaultClient {
   );
 }
 
-/** Starts the embedded services that `needs` lacks, connects, and brings the ledger's schema up to date. */
+/** Starts the embedded services that `needs` lacks, and connects to the ledger. */
 export async function withConnections<Result>(
   needs: Service[],
   work: (connections: Connections) => Promise<Result>,
@@ -86,7 +90,7 @@ export async function withConnections<Result>(
 ): Promise<Result> {
   const connections = new Connections(await ensureServices(needs, environment), environment);
   try {
-    await migrate(connections.database, ledgerSchema);
+    await requireSchema(connections.database, ledgerSchema);
     return await work(connections);
   } finally {
     await connections.close();
@@ -94,12 +98,13 @@ export async function withConnections<Result>(
 }
 
 /** Refuses a Stripe key that is rejected, or that is for another account than the ledger's. */
-export async function checkAccount({ database, vault }: Connections): Promise<VaultInfo> {
+export async function checkAccount(connections: Connections): Promise<VaultInfo> {
+  const { database, vault } = connections;
   const info = await vault.info().catch((error: unknown) => {
     const rejected = error instanceof VaultError && error.code === 'stripe_key_rejected';
     throw rejected ? new Refusal(error.message) : error;
   });
-  await bindAccount(database, info);
+  await confirmAccount(database, info, () => connections.gateway());
   return info;
 }
 

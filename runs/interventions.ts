@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pRetry from 'p-retry';
 import { type RunName, runLabel } from '../billing/run.js';
 import { wasPaid } from '../billing/statuses.js';
+import { putInGrant, restoreGrant } from '../intake/grant.js';
 import { type Choice, type ChosenBill, namedBills } from '../ledger/chosen-bills.js';
 import {
   type By,
@@ -16,7 +17,7 @@ import {
 import { lockRun } from '../ledger/runs.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { VaultError } from '../vault/client.js';
+import { type VaultClient, VaultError } from '../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import { type Connections, required } from './connections.js';
 import { runArguments } from './run-name.js';
@@ -77,7 +78,8 @@ export function isTarget({ setAside }: ChosenBill, only?: SkipTarget): boolean {
 
 /** Takes the skipped bills out of the grant, so that not even a faulty worker can charge them. */
 export async function withdrawSkipped(
-  { database, vault }: Connections,
+  database: Database,
+  vault: VaultClient,
   choice: Choice,
 ): Promise<void> {
   const keys = (await namedBills(database, choice))
@@ -91,35 +93,32 @@ export async function withdrawSkipped(
 
 /** An approval of held bills. With `shown`, it approves those sums or nothing. */
 export async function release(
-  { database, settings, vault }: Connections,
+  connections: Connections,
   choice: Choice,
   by: By,
   shown?: HeldSum[],
 ): Promise<number> {
+  const { database, settings, vault } = connections;
+  const { run } = choice;
   required(settings, 'BILLONCE_VAULT_TOKEN');
-  const grant = async (bills: ChangedBill[]): Promise<ChangedBill[]> => {
-    const entries = bills.map(({ key, customer, amountMinor, currency }) => ({
-      key,
-      customer,
-      amount: amountMinor,
-      currency,
-    }));
-    if (entries.length > 0) await vault.putGrantBills(runLabel(choice.run), entries);
-    return bills;
-  };
-  try {
-    return await underRunLock(database, choice, async (transaction) => {
-      if (shown && !isDeepStrictEqual(await releasableSums(transaction, choice), shown)) {
-        throw new Refusal('The held bills changed meanwhile, so none was released. Try again.');
-      }
-      return inChunks(async (chunk) => grant(await releaseBills(transaction, choice, by, chunk)));
+  let undoGrant: (() => Promise<void>) | undefined;
+  return underRunLock(database, choice, async (transaction) => {
+    if (shown && !isDeepStrictEqual(await releasableSums(transaction, choice), shown)) {
+      throw new Refusal('The held bills changed meanwhile, so none was released. Try again.');
+    }
+    return inChunks(async (chunk) => {
+      const bills = await releaseBills(transaction, choice, by, chunk);
+      undoGrant = () => restoreGrant(connections, run, { heldInRun: run.id }, { open: true });
+      await putInGrant(vault, run, bills);
+      return bills;
     });
-  } catch (error) {
+  }).catch(async (error: unknown) => {
+    await undoGrant?.();
     if (!(error instanceof VaultError) || error.code !== 'grant_closed') throw error;
     throw new Refusal(
       "The period's grant is closed, so nothing was released. Run the file again to reopen it.",
     );
-  }
+  });
 }
 
 function refuseAmbiguity(bills: ChosenBill[]): void {

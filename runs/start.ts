@@ -6,10 +6,14 @@ import { searchStripe } from '../intake/search-stripe.js';
 import { actor } from '../platform/actor.js';
 import { DAY_MS } from '../platform/duration.js';
 import { type Connections, checkAccount } from './connections.js';
+import { ensureSearchAttributes } from './search-attributes.js';
 import { wakeRun } from './workflow.js';
 
 export interface ApprovalOptions {
-  /** Runs a page of bills inside one activity, and gives a child only to a bill that meets a fault. */
+  /**
+   * Runs a page of bills inside one activity, and gives a child only to a bill that meets a fault.
+   * Left out, a run that has begun stays as it is.
+   */
   batched?: boolean;
   /** Goes on through a spike in declines, where the run would otherwise pause itself. */
   allowDeclines?: boolean;
@@ -21,12 +25,13 @@ export interface ApprovalOptions {
 export async function startRun(
   connections: Connections,
   planId: string,
-  { batched = false, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
+  { batched, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
 ): Promise<RunName> {
   const { settings } = connections;
   await checkAccount(connections);
-  // Connected first, so that a Temporal that is down leaves nothing half approved.
+  // First, so that a Temporal that cannot start the run leaves nothing half approved.
   const temporal = await connections.temporal();
+  await ensureSearchAttributes(temporal);
   // So that the approval knows of payments that other tools have made since the plan was.
   const lookAlikeSinceMs = Date.now() - LOOK_ALIKE_DAYS * DAY_MS;
   await searchStripe(connections.database, await connections.gateway(), lookAlikeSinceMs);

@@ -2,12 +2,15 @@ import type { RunName, RunState } from '../billing/run.js';
 import type { Totals } from '../billing/totals.js';
 import { type Exception, WORTH_A_LOOK, sampleExceptions } from '../ledger/exceptions.js';
 import { type Verdict, latestVerdict } from '../ledger/reconciliations.js';
+import { refundOutlookOf } from '../ledger/refunds.js';
 import { plansAwaitingApproval } from '../ledger/reporting/waiting-plans.js';
 import { type Run, TERMINATED, findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { Connections } from './connections.js';
+import { runArguments } from './run-name.js';
+import { type Stall, findStall } from './stall.js';
 import { isWorkflowOpen, workflowLink } from './workflow.js';
 
 export interface RunStatus extends RunName, Totals {
@@ -18,7 +21,9 @@ export interface RunStatus extends RunName, Totals {
   needsApproval: boolean;
   /** Nothing is due for now. */
   idle: boolean;
-  /** The run is stopped, or holds something that will not pass by itself. */
+  /** Set when the run has open bills or refunds, and nothing is working on them. */
+  stall: Stall | null;
+  /** The run is stopped or stalled, or holds something that will not pass by itself. */
   personNeeded: boolean;
   collectUntil: Date;
   /** A few of the bills that are not simply paid. */
@@ -63,6 +68,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     ? await readLedger(database, run)
     : firstReading;
 
+  const stall = (await stallOf(connections, run)) ?? null;
   const state = stateOfRun(run);
   const stopped = state !== 'active' && state !== 'finished';
   // A bill is also unknown for the moment that its charge is in flight.
@@ -74,12 +80,33 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     reason: stopped ? run.reason : null,
     needsApproval: run.needsApproval,
     idle: run.idle,
-    personNeeded: stopped || inDoubt || 'held' in totals.counts || !!reconciliation?.remaining,
+    stall,
+    personNeeded:
+      stopped || !!stall || inDoubt || 'held' in totals.counts || !!reconciliation?.remaining,
     ...totals,
     collectUntil: run.collectUntil,
     exceptions,
     reconciliation,
     temporalUiUrl: workflowLink(settings, run),
+  };
+}
+
+async function stallOf(connections: Connections, run: Run): Promise<Stall | undefined> {
+  const { database, settings } = connections;
+  const refunds = await refundOutlookOf(database, run);
+  if (run.finishedAt !== null && !refunds.anyOpen) return undefined;
+  const stall = await findStall(connections, run);
+  // Refunds fall due before their workflow is started.
+  if (stall || (refunds.waitMs ?? 0) > -START_GRACE_MS) return stall;
+
+  const hasWorkflow = await connections
+    .temporal()
+    .then((client) => isWorkflowOpen(client, settings, run, 'refunds'))
+    .catch(() => true);
+  if (hasWorkflow) return undefined;
+  return {
+    cause: 'the workflow of its refunds was terminated or lost',
+    remedy: `Repeat the refund command: billonce refund ${runArguments(run)} ...`,
   };
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunName } from '../billing/run.js';
+import { MINUTE_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import type { Connections } from './connections.js';
 import { type RunStatus, statusOf } from './status.js';
@@ -15,6 +16,8 @@ const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 1000;
 /** Unknown outcomes get this many settle waits to clear up before they are reported. */
 const SETTLE_WAITS = 12;
+/** Long enough for a service to be restarted. */
+const STALL_PATIENCE_MS = 2 * MINUTE_MS;
 
 /** Each reading of the run's status in turn, until the signal is aborted. */
 async function* watchRun(
@@ -34,15 +37,18 @@ async function* watchRun(
   }
 }
 
-/** Waits until every bill has had its first try, or the run has stopped. Nothing, if aborted. */
+/** Waits until every bill has had its first try, or the run has stopped or stays stalled. Nothing, if aborted. */
 export async function waitForFirstTries(
   connections: Connections,
   name: RunName,
   options: Watcher = {},
 ): Promise<RunStatus | undefined> {
   let giveUpAtMs: number | undefined;
+  let stalledAtMs: number | undefined;
   for await (const status of watchRun(connections, name, options)) {
     options.onStatus?.(status);
+    stalledAtMs = status.stall ? (stalledAtMs ?? Date.now()) : undefined;
+    if (stalledAtMs !== undefined && Date.now() - stalledAtMs > STALL_PATIENCE_MS) return status;
     if (!status.idle) continue;
     if (status.state !== 'active') return status;
     if (status.counts.pending) continue;

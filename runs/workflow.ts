@@ -1,10 +1,8 @@
 import type { Client } from '@temporalio/client';
 import type { Page } from '../billing/page.js';
 import type { RunCommand, RunName } from '../billing/run.js';
-import { messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import {
-  SEARCH_ATTRIBUTES,
   commandSignal,
   pageStartedSignal,
   searchAttributesOf,
@@ -12,9 +10,12 @@ import {
   workflowIdOf,
 } from '../workflows/messages.js';
 import type { monthlyBilling } from '../workflows/monthly-billing.js';
+import {
+  ensureSearchAttributes,
+  isAboutSearchAttributes,
+  untilAttributesAreKnown,
+} from './search-attributes.js';
 
-/** `temporal.api.enums.v1.IndexedValueType`. */
-const KEYWORD = 2;
 const ASK_MS = 3000;
 
 /**
@@ -71,6 +72,15 @@ export async function isWorkflowOpen(
   }
 }
 
+export function temporalAnswers(client: Client): Promise<boolean> {
+  return client
+    .withDeadline(Date.now() + ASK_MS, () => client.workflowService.getSystemInfo({}))
+    .then(
+      () => true,
+      () => false,
+    );
+}
+
 export function workflowLink(settings: Settings, run: RunName): string | undefined {
   const base = settings.BILLONCE_TEMPORAL_UI_URL?.replace(/\/$/, '');
   const id = encodeURIComponent(workflowIdOf(settings.BILLONCE_TASK_QUEUE, run));
@@ -85,27 +95,8 @@ export async function withSearchAttributes(
   try {
     await start();
   } catch (error) {
-    const cause = error instanceof Error ? (error.cause ?? error) : error;
-    if (!/search attribute/i.test(messageOf(cause))) throw error;
-    await registerSearchAttributes(client);
-    await start();
-  }
-}
-
-export async function registerSearchAttributes(client: Client): Promise<void> {
-  const names = Object.values(SEARCH_ATTRIBUTES).map(({ name }) => name);
-  const { namespace } = client.options;
-  const { operatorService } = client.connection;
-  try {
-    await operatorService.addSearchAttributes({
-      namespace,
-      searchAttributes: Object.fromEntries(names.map((name) => [name, KEYWORD])),
-    });
-  } catch (error) {
-    throw new Error(
-      `The Temporal namespace ${namespace} needs the Keyword search attributes ${names.join(', ')}, ` +
-        `and billonce could not add them (${messageOf(error)}). Have its administrator add them.`,
-      { cause: error },
-    );
+    if (!isAboutSearchAttributes(error)) throw error;
+    await ensureSearchAttributes(client);
+    await untilAttributesAreKnown(start);
   }
 }

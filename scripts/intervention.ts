@@ -7,13 +7,20 @@ import type { Run } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import { SECOND_MS, parseDurationMs } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
-import { type Connections, EVERY_SERVICE, withConnections } from '../runs/connections.js';
+import {
+  type Connections,
+  EVERY_SERVICE,
+  type Service,
+  withConnections,
+} from '../runs/connections.js';
 import { chooseBills } from '../runs/interventions.js';
 import { runArguments, runNameFrom } from '../runs/run-name.js';
+import { findStall } from '../runs/stall.js';
 import { requireRun } from '../runs/status.js';
 import { wakeRun } from '../runs/workflow.js';
 import { ExitCode } from './exit-code.js';
 import { formatCount, plural } from './output/format.js';
+import { stallLine } from './output/next-steps.js';
 import { totalsLines } from './output/status.js';
 import { printTable } from './output/table.js';
 import { print, printJson, say } from './output/terminal.js';
@@ -33,7 +40,7 @@ export interface Remark {
 export interface Intervention {
   /** What was done, to follow a count of bills: "made due". */
   done: string;
-  /** Whether a stopped run keeps it from taking effect. */
+  /** It leads to charges: it starts the services, and a stopped run keeps it from taking effect. */
   charges: boolean;
   /** Commits it, and counts the bills that it changed. */
   commit: (connections: Connections, choice: Choice) => Promise<number>;
@@ -71,7 +78,9 @@ export function intervene(
   intervention: Intervention,
 ): Promise<void> {
   const name = runNameFrom(period, flags.series);
-  return withConnections(EVERY_SERVICE, async (connections) => {
+  // What only stops a bill must not start a worker, which would charge the others.
+  const needs: Service[] = intervention.charges ? EVERY_SERVICE : ['database'];
+  return withConnections(needs, async (connections) => {
     const { database } = connections;
     const choice = await chooseBills(database, name, customers);
     const beforehand = await namedBills(database, choice);
@@ -131,6 +140,8 @@ async function seeThrough(
   }
   const giveUpAtMs = Date.now() + waitMs;
   while (await anyAwaitsTurn(database, choice)) {
+    const stall = await findStall(connections, choice.run);
+    if (stall) return say(stallLine(stall), 'yellow');
     if (Date.now() >= giveUpAtMs) {
       say(`The run goes on. To follow it: billonce status ${runArguments(choice.run)} --watch`);
       return;

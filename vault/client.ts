@@ -21,6 +21,7 @@ import type {
 } from './protocol.js';
 
 const TIMEOUT_MS = 30_000;
+const PROBE_TIMEOUT_MS = 4000;
 
 export class VaultError extends Error {
   override readonly name = 'VaultError';
@@ -49,6 +50,15 @@ export class VaultClient {
 
   info(): Promise<VaultInfo> {
     return this.#call('GET', '/info');
+  }
+
+  /** Whether the vault and its database are up. It asks nothing of Stripe. */
+  answers(): Promise<boolean> {
+    const probe = new VaultClient(this.#url, this.#token, PROBE_TIMEOUT_MS);
+    return probe.getGrant('probe').then(
+      () => true,
+      () => false,
+    );
   }
 
   /** Creates, reopens or extends a grant. What was spent under it carries over. */

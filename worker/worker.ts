@@ -4,12 +4,14 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import type { ActivityContext } from '../activities/context.js';
 import { type Activities, createActivities } from '../activities/index.js';
 import type { BillSteps } from '../billing/collect-bill.js';
+import { readSigningKey } from '../ledger/signing-key.js';
 import { type Logger, createLogger } from '../platform/logger.js';
 import type { Connections } from '../runs/connections.js';
 import { temporalOptions } from '../runs/temporal.js';
 import { letNextPageStart, wakeRun } from '../runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
 import { Drain } from './drain.js';
+import { WorkerHeartbeat } from './heartbeat.js';
 import { declareReceiver, keepDelivering } from './notifications/delivery.js';
 import { senderFor } from './notifications/receiver.js';
 
@@ -49,8 +51,10 @@ export async function startWorker(
 
   const stopping = new AbortController();
   const drain = new Drain(stopping.signal);
+  const heartbeat = new WorkerHeartbeat(connections, logger);
   const context: ActivityContext = {
     ...(await connections.books()),
+    signingKey: await readSigningKey(connections.database),
     wake: async (run) => wakeRun(await connections.temporal(), settings, run),
     letNextPageStart: async (page) =>
       letNextPageStart(await connections.temporal(), settings, page),
@@ -67,7 +71,11 @@ export async function startWorker(
       codePath: bundlePath ?? fileURLToPath(new URL('../workflows/bundle.js', import.meta.url)),
     },
     activities: decorate(createActivities(context)),
-    interceptors: { activity: [activityInterceptor] },
+    interceptors: {
+      activity: [
+        (activity) => activityInterceptor(activity, (...end) => heartbeat.observe(...end)),
+      ],
+    },
     maxConcurrentWorkflowTaskExecutions: SLOTS,
     maxConcurrentLocalActivityExecutions: SLOTS,
     maxConcurrentActivityTaskExecutions: SLOTS,
@@ -84,6 +92,8 @@ export async function startWorker(
     throw error;
   });
 
+  await heartbeat.beat();
+  const beating = heartbeat.keepBeating(stopping.signal);
   const delivering = send && keepDelivering(settings, send, logger, stopping.signal);
   // Benign: Temporal hands the work on, and neither logs nor counts it as a failure.
   const startNoMore = (): void =>
@@ -92,7 +102,7 @@ export async function startWorker(
     );
   const stopped = worker.run().finally(async () => {
     startNoMore();
-    await Promise.all([drain.finish(), delivering]);
+    await Promise.all([drain.finish(), delivering, beating]);
     await connection.close();
   });
   const isPolling = (): boolean => worker.getState() === 'RUNNING';

@@ -5,7 +5,7 @@ import { patiently } from './patient-activities.js';
 
 const DESCRIPTIONS: Record<RunCommand, string> = {
   pause: 'Hold new charges until resume. Takes no input.',
-  resume: 'Carry on after a pause or a halt. Takes no input.',
+  resume: 'Lift a pause that a signal made. Any other needs `billonce resume`. Takes no input.',
   cancel: 'Let charges in flight finish, then cancel every unpaid bill. Takes no input.',
   revoke: "Close the period's grant and kill its vault key, then cancel. Takes no input.",
 };

@@ -1,5 +1,6 @@
 import type { Status } from '../../billing/statuses.js';
 import type { Totals } from '../../billing/totals.js';
+import { outrankedRefunds } from '../../ledger/outranked-refunds.js';
 import { inBulk } from '../../ledger/plans/bulk.js';
 import type { CurrencyTotal } from '../../ledger/plans/draft-rows.js';
 import { lastPeriod } from '../../ledger/plans/history.js';
@@ -17,6 +18,7 @@ import {
   stuckBills,
   unlistedTotals,
 } from '../../ledger/plans/review.js';
+import { findRun } from '../../ledger/runs.js';
 import type { Database } from '../../platform/database.js';
 import { SECOND_MS } from '../../platform/duration.js';
 import { Refusal } from '../../platform/errors.js';
@@ -25,6 +27,7 @@ import { counted } from '../reading/limits.js';
 const EXAMPLES_PER_CAUSE = 100;
 const LARGEST_SHOWN = 5;
 const TO_CHARGE: readonly Status[] = ['pending', 'retrying', 'unknown'];
+const COLLECTED: readonly Status[] = [...TO_CHARGE, 'needs_customer'];
 
 export interface Sum {
   bills: number;
@@ -43,6 +46,12 @@ export interface PlanSummary extends Plan, Totals {
   cannotCharge: StuckBills[];
   /** Unpaid bills of earlier plans that this one does not list. They stand. */
   unlisted: Sum;
+  /** All that the run may charge once this is approved: `toCharge`, `unlisted`, and bills that wait for their customer. */
+  inAll: Sum;
+  /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
+  droppedRefunds: Sum;
+  /** The period's run is paused, and stays so until `resume`. */
+  paused: boolean;
   sinceLastPeriod: { period: string; currencies: CurrencyMovement[] } | null;
   /** For a first try at every bill, if Stripe's rate is the only limit. */
   expectedDurationMs: number;
@@ -60,6 +69,9 @@ export function summarizePlan(
     const toCharge = sumOf(breakdown.filter(({ status }) => TO_CHARGE.includes(status)));
     const isAnyStuck = (counts.held ?? counts.needs_customer) !== undefined;
     const isAnyChanged = (effects.corrected ?? effects.reopened) !== undefined;
+    const unlisted = await unlistedTotals(bulk, planId);
+    const refunds = await outrankedRefunds(bulk, planId);
+    const listed = breakdown.filter(({ status }) => COLLECTED.includes(status));
     const period = await lastPeriod(bulk, plan);
     return {
       ...plan,
@@ -70,7 +82,10 @@ export function summarizePlan(
       effects,
       corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
       cannotCharge: isAnyStuck ? await stuckBills(bulk, planId, EXAMPLES_PER_CAUSE) : [],
-      unlisted: sumOf(await unlistedTotals(bulk, planId)),
+      unlisted: sumOf(unlisted),
+      inAll: sumOf([...listed, ...unlisted]),
+      droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
+      paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:
         period === undefined
           ? null

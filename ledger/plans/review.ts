@@ -2,6 +2,7 @@ import type { Money } from '../../billing/money.js';
 import type { RunName } from '../../billing/run.js';
 import type { Status } from '../../billing/statuses.js';
 import type { Queryable } from '../../platform/database.js';
+import { BILL_IS_TO_CLOSE } from '../conditions.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import type { PlanRemarks } from './freeze.js';
 import { WAS_BILLED } from './history.js';
@@ -149,10 +150,13 @@ export async function unlistedTotals(
   planId: string,
 ): Promise<CurrencyTotal[]> {
   const { rows } = await database.query<CurrencyTotal>(
-    `SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
-     FROM billonce.bills
-     WHERE run_id = ${RUN_OF_PLAN} AND status IN ('pending', 'unknown', 'retrying', 'needs_customer')
-       AND NOT EXISTS (SELECT FROM billonce.plan_bills WHERE plan_id = $1 AND key = bills.key)
+    `SELECT coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
+       sum(coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor))::bigint AS "amountMinor"
+     FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     WHERE run_id = ${RUN_OF_PLAN} AND due_at IS NOT NULL AND NOT ${BILL_IS_TO_CLOSE}
+       AND coalesce(closing ->> 'status', status) IN ('pending', 'unknown', 'retrying', 'needs_customer')
+       AND NOT EXISTS (SELECT FROM billonce.plan_effects AS planned
+         WHERE planned.plan_id = $1 AND planned.key = bills.key AND effect <> 'drops')
      GROUP BY 1 ORDER BY 1`,
     [planId],
   );

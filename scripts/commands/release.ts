@@ -44,12 +44,10 @@ async function askAndRelease(
   const sums = await releasableSums(connections.database, choice);
   if (sums.length === 0) return 0;
   const { livemode, account } = await checkAccount(connections);
-  if (choice.customers.length === 0) {
-    const bills = sums.reduce((count, sum) => count + sum.bills, 0);
-    say(`${plural(bills, 'held bill')} would be charged ${sums.map(formatMoney).join(' + ')}.`);
-    if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
-    await requireConsent('Release every one?', yes);
-  }
+  const bills = sums.reduce((count, sum) => count + sum.bills, 0);
+  say(`${plural(bills, 'held bill')} would be charged ${sums.map(formatMoney).join(' + ')}.`);
+  if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
+  if (choice.customers.length === 0) await requireConsent('Release every one?', yes);
   return release(connections, choice, { actor: actor(), reason }, sums);
 }
 

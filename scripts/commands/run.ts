@@ -5,6 +5,7 @@ import { type StartOptions, start } from '../../library/start.js';
 import { Refusal } from '../../platform/errors.js';
 import { readSettings } from '../../platform/settings.js';
 import { EVERY_SERVICE } from '../../runs/connections.js';
+import { runArguments } from '../../runs/run-name.js';
 import { ensureServices } from '../../stack/services.js';
 import { followRun } from '../follow-run.js';
 import { requireConsent } from '../output/ask.js';
@@ -23,6 +24,7 @@ export const command: Command = addPlanOptions(new Command('run'))
   .option('--plan <id>', 'run a plan that was made earlier, in place of a file')
   .option('--yes', 'do not ask; the guards still hold')
   .option('--batched', 'give a child workflow only to bills that meet a fault; for large runs')
+  .option('--no-batched', 'go back to a child workflow for each bill')
   .option('--allow-declines', 'do not pause on a spike in declines')
   .action(async (file: string | undefined, flags: Flags) => {
     const { batched, allowDeclines } = flags;
@@ -33,14 +35,14 @@ export const command: Command = addPlanOptions(new Command('run'))
     const planned = await (typeof source === 'string' ? readPlan(source) : plan(...source));
 
     const { account, livemode } = planned;
-    for (const line of [...planLines(planned), '']) say(line);
+    for (const line of [...planLines(planned), ...approvalLines(planned), '']) say(line);
     if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
     else say(`Test key for ${account}: no real money moves.`);
     await requireConsent(questionFor(planned), flags.yes);
 
     const run = await start(planned.id, { batched, allowDeclines });
-    const link = run.temporalUiUrl;
-    say(link ? `Started. Watch it in the Temporal UI: ${link}` : 'Started.');
+    const [done, link] = [planned.paused ? 'Approved.' : 'Started.', run.temporalUiUrl];
+    say(link ? `${done} Watch it in the Temporal UI: ${link}` : done);
     const status = await followRun(run);
     say();
     reportStatus(status, flags.json);
@@ -54,10 +56,28 @@ function refuseSourceBesidePlan(file: string | undefined, flags: Flags): void {
   );
 }
 
-function questionFor({ toCharge }: Plan): string {
-  if (toCharge.bills === 0) return 'Nothing new would be charged. Approve the plan anyway?';
-  const sums = Object.entries(toCharge.totals).map(([currency, amountMinor]) =>
-    formatMoney({ amountMinor, currency }),
-  );
-  return `Charge ${plural(toCharge.bills, 'customer')} ${sums.join(' + ')}?`;
+function questionFor({ inAll }: Plan): string {
+  if (inAll.bills === 0) return 'Nothing would be charged. Approve the plan anyway?';
+  return `Charge ${plural(inAll.bills, 'customer')} ${amounts(inAll)}?`;
+}
+
+/** The plan's own total leaves out bills that an approval lets be charged all the same. */
+function approvalLines(planned: Plan): string[] {
+  const { inAll, toCharge, droppedRefunds, paused } = planned;
+  return [
+    inAll.bills > toCharge.bills &&
+      `In all, with earlier bills and those that wait for the customer, this approves ` +
+        `${plural(inAll.bills, 'bill')}, ${amounts(inAll)}.`,
+    droppedRefunds.bills > 0 &&
+      `It drops ${plural(droppedRefunds.bills, 'refund')} of payments in flight, ` +
+        `${amounts(droppedRefunds)}. Those payments stay.`,
+    paused &&
+      `The run is paused, and stays so. Nothing is charged until: billonce resume ${runArguments(planned)}`,
+  ].filter((line) => typeof line === 'string');
+}
+
+function amounts({ totals }: Plan['inAll']): string {
+  return Object.entries(totals)
+    .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
+    .join(' + ');
 }

@@ -3,6 +3,7 @@ import { wasPaid } from '../../billing/statuses.js';
 import type { ChosenBill } from '../../ledger/chosen-bills.js';
 import { actor } from '../../platform/actor.js';
 import { messageOf } from '../../platform/errors.js';
+import { vaultOf } from '../../runs/connections.js';
 import {
   SKIP_TARGETS,
   type SkipTarget,
@@ -10,6 +11,7 @@ import {
   skip,
   withdrawSkipped,
 } from '../../runs/interventions.js';
+import { ensureServices } from '../../stack/services.js';
 import {
   type InterventionFlags,
   type Remark,
@@ -35,9 +37,12 @@ export const command = commandOnBills('skip')
       charges: false,
       commit: async (connections, choice) => {
         const changed = await skip(connections, choice, { actor: actor(), reason }, only);
-        await withdrawSkipped(connections, choice).catch((error: unknown) => {
+        try {
+          const vault = vaultOf(await ensureServices(['vault']));
+          await withdrawSkipped(connections.database, vault, choice);
+        } catch (error) {
           say(`The skip holds, but the vault was not told (${messageOf(error)}). Repeat it later.`);
-        });
+        }
         return changed;
       },
       remarkOn: (bill, beforehand) =>

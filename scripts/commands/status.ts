@@ -8,8 +8,9 @@ import { Refusal } from '../../platform/errors.js';
 import { type Connections, withConnections } from '../../runs/connections.js';
 import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
 import { type RunStatus, statusOf } from '../../runs/status.js';
+import { ExitCode } from '../exit-code.js';
 import { formatCount } from '../output/format.js';
-import { waitingPlanLine } from '../output/next-steps.js';
+import { stallLine, waitingPlanLine } from '../output/next-steps.js';
 import type { RunView } from '../output/progress.js';
 import { stateOf } from '../output/status.js';
 import { printTable } from '../output/table.js';
@@ -34,7 +35,8 @@ export const command = new Command('status')
   });
 
 async function showRun(name: RunName, { watch, json }: Flags): Promise<void> {
-  if (watch) {
+  // There is nothing to watch while nothing works on the run.
+  if (watch && !(await status(name)).stall) {
     const { followRun } = await import('../follow-run.js');
     await followRun(name, await liveView(name));
   }
@@ -53,14 +55,17 @@ async function showAll(connections: Connections, flags: Flags): Promise<void> {
   const names = await listRuns(database, series);
   const runs = await Promise.all(names.map((name) => statusOf(connections, name)));
   const awaitingApproval = await plansAwaitingApproval(database, { series });
+  const stall = runs.find((run) => run.stall)?.stall ?? null;
+  if (stall) process.exitCode = ExitCode.personNeeded;
   if (flags.json) {
-    printJson({ runs, awaitingApproval });
+    printJson({ runs, awaitingApproval, stall });
     return;
   }
 
   if (runs.length === 0) print('No runs yet. Start one: billonce run FILE --period 2027-01');
   else printRuns(runs);
-  if (awaitingApproval.length > 0) print();
+  if (stall || awaitingApproval.length > 0) print();
+  if (stall) print(stallLine(stall), 'red');
   for (const plan of awaitingApproval) print(waitingPlanLine(plan));
 }
 

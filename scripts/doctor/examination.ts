@@ -8,6 +8,7 @@ export const PATIENCE_MS = 5000;
 const CHECKS = [
   'settings',
   'database',
+  'disk',
   'ledger schema',
   'vault schema',
   'vault',

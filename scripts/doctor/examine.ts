@@ -1,14 +1,16 @@
+import { findWriteStall } from '../../ledger/write-check.js';
 import { openDatabase } from '../../platform/database.js';
 import { type Environment, type Settings, readSettings } from '../../platform/settings.js';
+import { findDiskStall } from '../../runs/stall.js';
 import { runningServices } from '../../stack/services.js';
-import { Examination, type Finding, PATIENCE_MS } from './examination.js';
+import { Examination, type Finding, PATIENCE_MS, failed, ok } from './examination.js';
 import { examineLedger } from './ledger.js';
 import { judgeSettings } from './settings.js';
 import { examineStripe } from './stripe.js';
 import { examineTemporal } from './temporal.js';
 import { examineVault } from './vault.js';
 
-/** Looks at an installation as it is: starts no service, and writes nothing to the ledger. */
+/** Looks at an installation as it is: starts no service, and changes nothing in the ledger. */
 export async function examine(environment: Environment): Promise<Finding[]> {
   const exam = new Examination();
   let settings: Settings | undefined;
@@ -33,7 +35,13 @@ async function examineServers(
     readable ? database : undefined,
   );
   await Promise.all([
-    ledger,
+    ledger.then((readable) =>
+      exam.check('disk', async () => {
+        const stall = findDiskStall(environment) ?? (readable && (await findWriteStall(readable)));
+        if (stall) return failed(stall.cause, stall.remedy);
+        return readable ? ok('has room') : { status: 'skipped', detail: 'waits on the database' };
+      }),
+    ),
     examineTemporal(exam, settings, environment),
     examineVault(exam, settings).then(async (vault) => {
       if (vault && vaultUrl) await examineStripe(exam, vault, vaultUrl, ledger);

@@ -1,6 +1,7 @@
 import { STATUSES, isFinal, wasPaid } from '../../billing/statuses.js';
 import type { WaitingPlan } from '../../ledger/reporting/waiting-plans.js';
 import { runArguments } from '../../runs/run-name.js';
+import type { Stall } from '../../runs/stall.js';
 import type { RunStatus } from '../../runs/status.js';
 import { formatTime, plural } from './format.js';
 
@@ -8,12 +9,17 @@ type Step = string | false | 0 | null | undefined;
 
 /** What a person might do next, each with the command to type. */
 export function nextSteps(status: RunStatus & { awaitingApproval?: WaitingPlan | null }): string[] {
-  const { state, awaitingApproval } = status;
+  const { state, stall, awaitingApproval } = status;
   return [
+    stall && stallLine(stall),
     verdict(status),
     awaitingApproval && waitingPlanLine(awaitingApproval),
     ...(state === 'active' || state === 'finished' ? whileRunning(status) : whenStopped(status)),
   ].filter((step) => typeof step === 'string');
+}
+
+export function stallLine({ cause, remedy }: Stall): string {
+  return `Work has stopped: ${cause}. ${remedy}`;
 }
 
 export function waitingPlanLine({ id, series, period, createdAt, createdBy }: WaitingPlan): string {
@@ -40,7 +46,12 @@ function whenStopped(status: RunStatus): Step[] {
   const run = runArguments(status);
   const { state, counts, needsApproval } = status;
   if (state === 'paused' || (state === 'halted' && !needsApproval)) {
-    return [`To go on: billonce resume ${run}`, `To stop for good: billonce cancel ${run}`];
+    return [
+      needsApproval &&
+        `The ledger was restored, so approve the run again first: billonce run FILE --period ${run}`,
+      `To go on: billonce resume ${run}`,
+      `To stop for good: billonce cancel ${run}`,
+    ];
   }
   const open = billsStillCancelling(status);
   return [
@@ -53,7 +64,7 @@ function whenStopped(status: RunStatus): Step[] {
 
 function whileRunning(status: RunStatus): Step[] {
   const run = runArguments(status);
-  const { counts, idle, state, exceptions } = status;
+  const { counts, idle, state, stall, exceptions } = status;
   const until = status.collectUntil.toISOString().slice(0, 10);
   const declined = (counts.retrying ?? 0) + (counts.needs_customer ?? 0);
   const open = declined + (counts.processing ?? 0);
@@ -67,7 +78,7 @@ function whileRunning(status: RunStatus): Step[] {
     idle &&
       counts.unknown &&
       `${plural(counts.unknown, 'unknown outcome')}: billonce keeps asking Stripe. Do not charge by hand.`,
-    open && `${plural(open, 'open bill')}: billonce goes on collecting until ${until}.`,
+    !stall && open && `${plural(open, 'open bill')}: billonce goes on collecting until ${until}.`,
     declined && `To try one again now: billonce retry ${run} CUSTOMER`,
     exceptions.length > 0 && "For a customer's whole story: billonce show CUSTOMER",
     isAllPaid && 'Nothing is left to collect.',

@@ -21,7 +21,7 @@ export class ProgressBar implements RunView {
   readonly #readings: { atMs: number; done: number }[] = [];
   #loggedAtMs = Date.now();
 
-  show({ counts, exceptions }: RunStatus): void {
+  show({ counts, exceptions, stall }: RunStatus): void {
     const total = sumOf(counts);
     const done = total - (counts.pending ?? 0) - (counts.unknown ?? 0);
     const filled = total === 0 ? BAR_WIDTH : Math.floor((BAR_WIDTH * done) / total);
@@ -30,7 +30,8 @@ export class ProgressBar implements RunView {
     ];
     const rate = this.#rate(done);
     const waiting = exceptions.find(({ status }) => status === 'pending' || status === 'unknown');
-    if (rate > 0)
+    if (stall) parts.push(`waiting: ${stall.cause}`);
+    else if (rate > 0)
       parts.push(`${rate.toFixed(1)}/s`, `${formatDuration((total - done) / rate)} left`);
     else if (waiting) parts.push(`waiting: ${waiting.reason}`);
     this.note(parts.join('  '));

@@ -26,6 +26,7 @@ export function standingLines(status: ShownStatus): string[] {
 }
 
 export function stateOf(status: RunStatus): string {
+  if (status.stall && status.state === 'active') return 'active, but stalled';
   return billsStillCancelling(status) > 0 ? `${status.state}, still cancelling` : status.state;
 }
 

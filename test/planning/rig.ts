@@ -85,6 +85,7 @@ export async function startPlanning(customers = 5) {
   const rig = {
     stripe,
     context,
+    vault,
     query,
     /** Stripe as another tool reaches it. */
     outside: sdk(simulator.url, STRIPE_KEY),

@@ -1,9 +1,13 @@
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ledgerSchema } from '../../ledger/schema.js';
 import { openDatabase } from '../../platform/database.js';
 import { migrate, pendingMigrations } from '../../platform/migrations.js';
 import { vaultSchema } from '../../vault/schema.js';
+import { postgresProgram } from '../support/backup.js';
+import { billonce } from '../support/cli.js';
 import { createTestDatabase } from '../support/database.js';
+import { savedBy } from './saved.js';
 
 async function emptyDatabase() {
   const database = openDatabase(await createTestDatabase());
@@ -31,4 +35,23 @@ describe.each([ledgerSchema, vaultSchema])('the schema $name', (schema) => {
 
     await expect(migrate(database, schema)).rejects.toThrow('newer billonce');
   });
+});
+
+test("a command leaves an older version's ledger as it is, and migrate upgrades it", async () => {
+  const url = await createTestDatabase();
+  const load = ['--set=ON_ERROR_STOP=1', `--file=${savedBy('0.1.0', 'dump.sql')}`, url];
+  await execa(await postgresProgram('psql'), load);
+  const database = openDatabase(url);
+  onTestFinished(() => database.end());
+  const pending = await pendingMigrations(database, ledgerSchema);
+
+  const refused = await billonce(['status'], { DATABASE_URL: url });
+
+  expect(refused).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('billonce migrate'),
+  });
+  expect(await pendingMigrations(database, ledgerSchema)).toEqual(pending);
+  await billonce(['migrate'], { DATABASE_URL: url });
+  expect((await billonce(['status'], { DATABASE_URL: url })).stdout).toContain('monthly');
 });
