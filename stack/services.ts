@@ -1,6 +1,8 @@
+import { Refusal } from '../platform/errors.js';
 import { type Environment, type Settings, readSettings } from '../platform/settings.js';
 import { withEmbedded } from './addresses.js';
 import { checkAgreement, checkWorkingSettings, differences } from './agreement.js';
+import { DiskFull, homeOnFullDisk } from './disk.js';
 import { Home } from './home.js';
 import { PARTS, type Part, bringsEveryServer, partsToEmbed } from './parts.js';
 import { type State, isAlive, isUp, readCredentials, readState, recordedParts } from './state.js';
@@ -83,7 +85,10 @@ async function ensureParts(
     checkWorkingSettings(settings, environment, state);
   if (needsSupervisor(parts, state, withEmbedded(settings, state.ports, credentials))) {
     const { startParts } = await import('./supervisor/client.js');
-    await startParts(home, parts, environment);
+    await startParts(home, parts, environment).catch((error: unknown) => {
+      if (error instanceof Refusal || homeOnFullDisk(environment) === undefined) throw error;
+      throw new DiskFull(home.path, { cause: error });
+    });
   }
   return withPartsThatAreUp(settings, home, parts);
 }

@@ -11,6 +11,7 @@ import type { Environment, Settings } from '../platform/settings.js';
 import { Connections, required } from '../runs/connections.js';
 import { ensurePoller } from '../runs/poller.js';
 import { importSchedules } from '../runs/schedule-import.js';
+import { temporalAnswers } from '../runs/workflow.js';
 import { serveMonitor } from './monitor.js';
 import { installRuntime } from './runtime.js';
 import { maintainSchedules } from './schedule-upkeep.js';
@@ -36,7 +37,6 @@ interface Started {
  */
 const QUERY_TIMEOUT_MS = 10 * MINUTE_MS;
 const MAX_START_GAP_MS = 10 * SECOND_MS;
-const TEMPORAL_PROBE_MS = 4 * SECOND_MS;
 
 /** The life of a worker process. Resolves once it has been stopped and has finished its charges. */
 export async function runWorkerService(
@@ -57,7 +57,8 @@ export async function runWorkerService(
       databaseUrl: required(settings, 'DATABASE_URL'),
       registry,
       isPolling: () => started?.worker.isPolling() ?? false,
-      temporalAnswers: async () => started !== undefined && temporalAnswers(started.connections),
+      temporalAnswers: async () =>
+        started !== undefined && temporalAnswers(await started.connections.temporal()),
     }));
 
   try {
@@ -110,14 +111,4 @@ async function start(
     await connections.close();
     throw error;
   }
-}
-
-async function temporalAnswers(connections: Connections): Promise<boolean> {
-  const client = await connections.temporal();
-  return client
-    .withDeadline(Date.now() + TEMPORAL_PROBE_MS, () => client.workflowService.getSystemInfo({}))
-    .then(
-      () => true,
-      () => false,
-    );
 }

@@ -3,18 +3,22 @@ import type { RunName } from '../../billing/run.js';
 import { sumOf } from '../../billing/totals.js';
 import { plansAwaitingApproval } from '../../ledger/reporting/waiting-plans.js';
 import { listRuns } from '../../ledger/runs.js';
+import { listSchedules } from '../../ledger/schedules.js';
 import { status } from '../../library/status.js';
 import { Refusal } from '../../platform/errors.js';
 import { type Connections, withConnections } from '../../runs/connections.js';
 import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
+import { monthsNeedingOperator } from '../../runs/schedule-status.js';
+import { findStall } from '../../runs/stall.js';
 import { type RunStatus, statusOf } from '../../runs/status.js';
+import { DiskFull } from '../../stack/disk.js';
 import { ExitCode } from '../exit-code.js';
 import { formatCount } from '../output/format.js';
 import { stallLine, waitingPlanLine } from '../output/next-steps.js';
 import type { RunView } from '../output/progress.js';
 import { stateOf } from '../output/status.js';
 import { printTable } from '../output/table.js';
-import { print, printJson } from '../output/terminal.js';
+import { print, printJson, say } from '../output/terminal.js';
 import { reportStatus } from '../run-options.js';
 
 interface Flags {
@@ -28,10 +32,16 @@ export const command = new Command('status')
   .option('--series <name>', 'the series (default for a period: monthly)')
   .option('--watch', 'keep it live until the run has nothing left to try for now')
   .option('--json', 'print one JSON document')
-  .action((period: string | undefined, flags: Flags) => {
+  .action(async (period: string | undefined, flags: Flags) => {
     if (period === undefined && flags.watch) throw new Refusal('--watch needs a period.');
-    if (period !== undefined) return showRun(runNameFrom(period, flags.series), flags);
-    return withConnections(['database'], (connections) => showAll(connections, flags));
+    try {
+      if (period !== undefined) await showRun(runNameFrom(period, flags.series), flags);
+      else await withConnections(['database'], (connections) => showAll(connections, flags));
+    } catch (error) {
+      if (!(error instanceof DiskFull)) throw error;
+      say(error.message, 'red');
+      process.exitCode = ExitCode.personNeeded;
+    }
   });
 
 async function showRun(name: RunName, { watch, json }: Flags): Promise<void> {
@@ -55,18 +65,33 @@ async function showAll(connections: Connections, flags: Flags): Promise<void> {
   const names = await listRuns(database, series);
   const runs = await Promise.all(names.map((name) => statusOf(connections, name)));
   const awaitingApproval = await plansAwaitingApproval(database, { series });
-  const stall = runs.find((run) => run.stall)?.stall ?? null;
-  if (stall) process.exitCode = ExitCode.personNeeded;
+  const inSeries = (item: { series: string }): boolean => (series ?? item.series) === item.series;
+  const unbilledMonths = (await monthsNeedingOperator(database))
+    .filter(inSeries)
+    .filter(({ outcome }) => outcome !== 'waiting');
+  const isScheduled = (await listSchedules(database)).some((one) => inSeries(one) && !one.paused);
+  const stall =
+    runs.find((run) => run.stall)?.stall ??
+    (isScheduled ? await findStall(connections) : undefined) ??
+    null;
+  const isAnyWaiting = runs.some(({ state }) => state === 'paused' || state === 'halted');
+  if (stall || isAnyWaiting || unbilledMonths.length > 0) process.exitCode = ExitCode.personNeeded;
   if (flags.json) {
-    printJson({ runs, awaitingApproval, stall });
+    printJson({ runs, awaitingApproval, unbilledMonths, stall });
     return;
   }
 
   if (runs.length === 0) print('No runs yet. Start one: billonce run FILE --period 2027-01');
   else printRuns(runs);
-  if (stall || awaitingApproval.length > 0) print();
-  if (stall) print(stallLine(stall), 'red');
-  for (const plan of awaitingApproval) print(waitingPlanLine(plan));
+  const notes = [
+    ...(stall ? [stallLine(stall)] : []),
+    ...unbilledMonths.map(
+      (month) =>
+        `${month.series} ${month.period} is not billed (${month.outcome}): ${month.nextCommand ?? ''}`,
+    ),
+    ...awaitingApproval.map(waitingPlanLine),
+  ];
+  for (const line of notes.length > 0 ? ['', ...notes] : []) print(line);
 }
 
 function printRuns(runs: RunStatus[]): void {
