@@ -35,6 +35,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     doctor: 'Check the set-up, and say how to mend it',
     up: 'Start the embedded services in the background',
     down: 'Stop the embedded services',
+    service: 'Start the embedded services at boot',
     keys: 'Mint, list and revoke vault keys, and read the audit',
     worker: 'Run a worker in the foreground',
     vault: 'Run the vault in the foreground',

@@ -15,8 +15,12 @@ export function rotateIfLarge(file: string): void {
   truncateSync(file);
 }
 
+export function logSince(file: string, offset: number): string {
+  return readFileSync(file).subarray(offset).toString();
+}
+
 /** The last lines written after `offset`, fit to show. */
 export function logTail(file: string, offset: number): string[] {
-  const text = redactSecrets(readFileSync(file).subarray(offset).toString());
+  const text = redactSecrets(logSince(file, offset));
   return text.split('\n').filter(Boolean).slice(-TAIL_LINES);
 }

@@ -2,7 +2,7 @@ import { type SpawnOptions, spawn } from 'node:child_process';
 import { appendFileSync, closeSync, openSync } from 'node:fs';
 import { messageOf } from '../platform/errors.js';
 import type { Environment } from '../platform/settings.js';
-import { logSize, logTail } from './logs.js';
+import { logSince, logSize, logTail } from './logs.js';
 import { poll } from './poll.js';
 import { type ProcessIdentity, identify, isRunning } from './process-identity.js';
 
@@ -25,6 +25,13 @@ export interface Server extends Launch {
   isReady: (pid: number) => boolean | Promise<boolean>;
   /** Done each time it has started, before anything else may use it. */
   setUp?: () => Promise<void>;
+  /** For a server that can do without its data. */
+  disposableData?: {
+    /** What the server prints when it cannot read them. */
+    unreadable: RegExp;
+    /** Makes way for a fresh start, and gives what to tell the user. */
+    setAside: () => Promise<string>;
+  };
 }
 
 export interface Started {
@@ -32,6 +39,8 @@ export interface Started {
   identity: ProcessIdentity | undefined;
   /** Waits for its exit status, which is null if it had none. */
   ended: () => Promise<number | null>;
+  /** All that it has printed so far. */
+  output: () => string;
   /** An error that ends with the program's last words. */
   failure: (what: string) => Error;
 }
@@ -59,6 +68,7 @@ export function startProcess(launch: Launch, logFile: string, { detached = false
         child.ref();
         return exit;
       },
+      output: () => logSince(logFile, offset),
       failure: (what) =>
         new Error([`${what}. From ${logFile}:`, ...logTail(logFile, offset)].join('\n  ')),
     };
@@ -73,12 +83,29 @@ export async function answersOk(url: string): Promise<boolean> {
   return response.ok;
 }
 
-/** Resolves when the server answers. Rejects as soon as it ends, or ends it if it never answers. */
+export function cannotReadData({ disposableData }: Server, { output }: Started): boolean {
+  return disposableData?.unreadable.test(output()) ?? false;
+}
+
+/** Resolves when the server answers and is set up. Otherwise it ends the server, and rejects. */
 export async function untilReady(name: string, server: Server, started: Started): Promise<void> {
-  const { identity, ended, failure } = started;
+  const problem = await startProblem(name, server, started);
+  if (problem === undefined) return;
+  if (started.identity !== undefined) signal(started.identity, 'SIGKILL');
+  await started.ended();
+  throw started.failure(problem);
+}
+
+async function startProblem(
+  name: string,
+  server: Server,
+  started: Started,
+): Promise<string | undefined> {
+  const { identity } = started;
   let lastProblem = 'no answer';
   const outcome = await poll(async () => {
-    if (identity === undefined || !isRunning(identity)) return 'ended';
+    if (identity === undefined || !isRunning(identity) || cannotReadData(server, started))
+      return 'failed';
     try {
       return (await server.isReady(identity.pid)) && 'ready';
     } catch (error) {
@@ -86,14 +113,14 @@ export async function untilReady(name: string, server: Server, started: Started)
       return false;
     }
   }, START_TIMEOUT_MS);
-  if (outcome === 'ready') return;
-  if (identity !== undefined) signal(identity, 'SIGKILL');
-  await ended();
-  throw failure(
-    outcome === 'ended'
-      ? `Could not start ${name}`
-      : `Gave up waiting for ${name} (${lastProblem})`,
-  );
+  if (outcome === undefined) return `Gave up waiting for ${name} (${lastProblem})`;
+  if (outcome === 'failed') return `Could not start ${name}`;
+  try {
+    await server.setUp?.();
+  } catch (error) {
+    return `Could not set up ${name} (${messageOf(error)})`;
+  }
+  return cannotReadData(server, started) ? `Could not start ${name}` : undefined;
 }
 
 /**

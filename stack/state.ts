@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import type { Home } from './home.js';
 import { PARTS, type Part } from './parts.js';
+import { writePrivateFile } from './private-file.js';
 import { type ProcessIdentity, isRunning } from './process-identity.js';
 
 export type Ports = Partial<Record<Part | 'temporalUi', number>>;
@@ -51,6 +52,11 @@ export function readState(home: Home): State {
   return { parts: Object.fromEntries(survivors), ports: state.ports };
 }
 
+/** The supervisor that runs, or one that crashed. Undefined once it has been stopped. */
+export function lastSupervisor(home: Home): SupervisorRecord | undefined {
+  return (readJson(home.stateFile) as State | undefined)?.supervisor;
+}
+
 export function writeState(home: Home, state: State): void {
   writeJson(home.stateFile, state);
 }
@@ -97,8 +103,6 @@ function readJson(file: string): unknown {
   return existsSync(file) ? JSON.parse(readFileSync(file, 'utf8')) : undefined;
 }
 
-/** Private, and whole or absent whatever befalls the writer. */
 function writeJson(file: string, value: unknown): void {
-  writeFileSync(`${file}.new`, JSON.stringify(value, null, 2), { mode: 0o600, flush: true });
-  renameSync(`${file}.new`, file);
+  writePrivateFile(file, JSON.stringify(value, null, 2));
 }

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { type Environment, readSettings } from '../platform/settings.js';
 import { grpcAddress, httpUrl } from './addresses.js';
@@ -6,10 +8,12 @@ import { basicEnvironment } from './environment.js';
 import { LOOPBACK } from './ports.js';
 import { findTemporal } from './programs/temporal.js';
 import { type Server, answersOk } from './server-process.js';
+import { UNREADABLE, exerciseStorage, setDataAside } from './temporal-data.js';
 
 /** The dev server's own retention is a day. A run's histories should outlast the next month-end. */
 const RETENTION = '45d';
 const CALL_TIMEOUT_MS = 30_000;
+const DATA_FILE = 'temporal.db';
 const NO_NEWS_FLAG = '--ui-disable-news-fetch';
 
 /** These can lose the last commits in a power cut, which is safe: the ledger is the truth. */
@@ -53,7 +57,7 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
       `--ui-port=${uiPort}`,
       `--namespace=${namespace}`,
       // Relative, because SQLite reads the name as a URI, in which `?`, `#` and `%` are special.
-      '--db-filename=temporal.db',
+      `--db-filename=${DATA_FILE}`,
       '--log-level=warn',
       ...PRAGMAS.map((pragma) => `--sqlite-pragma=${pragma}`),
       ...DYNAMIC_CONFIG.map((value) => `--dynamic-config-value=${value}`),
@@ -61,6 +65,10 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
     ],
     cwd: folder,
     env,
+    ...(existsSync(join(folder, DATA_FILE)) && {
+      setUp: () => exerciseStorage(grpcAddress(port), namespace),
+      disposableData: { unreadable: UNREADABLE, setAside: () => setDataAside(folder) },
+    }),
     async isReady() {
       if (!(await answersOk(`${httpUrl(uiPort)}/api/v1/settings`))) return false;
       const update = [

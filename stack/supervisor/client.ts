@@ -1,12 +1,11 @@
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
-import { resolve } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { Refusal } from '../../platform/errors.js';
 import type { Environment } from '../../platform/settings.js';
 import { announce } from '../announce.js';
-import { basicEnvironment } from '../environment.js';
+import { basicEnvironment, withAbsolutePaths } from '../environment.js';
 import type { Home } from '../home.js';
 import { tryLock } from '../lock.js';
 import { PARTS, type Part, TITLES } from '../parts.js';
@@ -22,10 +21,6 @@ const MAIN = fileURLToPath(new URL('main.js', import.meta.url));
 
 /** Enough for a supervisor to stop or start every part, each as slowly as it may. */
 const PATIENCE_MS = 2 * PARTS.length * STOP_TIMEOUT_MS;
-
-/** Settings that name a file, and so mean something else in the folder that the parts run in. */
-const PATH_SETTING =
-  /^(BILLONCE_(CACHE|TEMPORAL_CLI)|(BILLONCE|TEMPORAL)_.*_(PATH|FILE)|NODE_EXTRA_CA_CERTS)$/;
 
 /** Has the home's supervisor, started if need be, bring up `parts`. Resolves when they are ready. */
 export async function startParts(
@@ -59,6 +54,7 @@ export async function startParts(
   if (reply === undefined) throw new Error('The supervisor does not answer. Run `billonce down`.');
   if (reply.outcome === 'refused') throw new Refusal(reply.message, reply.problems);
   if (reply.outcome === 'failed') throw new Error(reply.message);
+  reply.warnings?.forEach(announce);
 }
 
 /** Stops the supervisor, which stops its parts, and then whatever a killed one left behind. */
@@ -90,15 +86,6 @@ async function findPrograms(home: Home, parts: Part[], environment: Environment)
       announce('Temporal runs under emulation here. A native `temporal` on PATH is much faster.');
     }
   }
-}
-
-function withAbsolutePaths(environment: Environment): Environment {
-  return Object.fromEntries(
-    Object.entries(environment).map(([name, value]) => [
-      name,
-      value?.trim() && PATH_SETTING.test(name) ? resolve(value.trim()) : value,
-    ]),
-  );
 }
 
 function launchSupervisor(home: Home, environment: Environment): Started {

@@ -1,7 +1,7 @@
 import { messageOf } from '../../platform/errors.js';
 import type { Logger } from '../../platform/logger.js';
 import { type Part, TITLES } from '../parts.js';
-import { startProcess, stopProcess, untilReady } from '../server-process.js';
+import { cannotReadData, startProcess, stopProcess, untilReady } from '../server-process.js';
 import { type PartRecord, isAlive, isUp } from '../state.js';
 import { type Recipe, prepareServer } from './servers.js';
 
@@ -15,6 +15,7 @@ export interface KeeperContext {
   stopping: AbortSignal;
   /** Writes the state, of which the keeper's record is a piece. */
   save: () => void;
+  warn: (message: string) => void;
   onFailure: () => void;
   untilDependenciesUp: () => Promise<unknown>;
 }
@@ -77,20 +78,10 @@ export class Keeper {
       // An orphan that was still starting is not worth adopting.
       if (record.process !== undefined) await stopProcess(record.process);
       await context.untilDependenciesUp();
-      const server = await prepareServer(part, recipe);
-      context.stopping.throwIfAborted();
-
-      const started = startProcess(server, recipe.home.logFile(part), { detached: true });
-      record.process = started.identity;
-      context.save();
-      await untilReady(TITLES[part], server, started);
-      await server.setUp?.().catch(async (error: unknown) => {
-        if (started.identity !== undefined) await stopProcess(started.identity);
-        throw started.failure(`Could not set up ${TITLES[part]} (${messageOf(error)})`);
-      });
+      await this.launch(recipe);
       record.ready = this.hasBeenUp = true;
       context.save();
-      context.logger.info({ part, partPid: started.identity?.pid }, 'Ready');
+      context.logger.info({ part, partPid: record.process?.pid }, 'Ready');
     } catch (error) {
       // Settings that never worked are not retried, and do not bind the next command.
       if (!this.hasBeenUp) this.recipe = undefined;
@@ -98,6 +89,23 @@ export class Keeper {
       throw error;
     } finally {
       this.lastAttemptAt = performance.now();
+    }
+  }
+
+  private async launch(recipe: Recipe, { afresh = false } = {}): Promise<void> {
+    const { part, record, context } = this;
+    const server = await prepareServer(part, recipe);
+    context.stopping.throwIfAborted();
+
+    const started = startProcess(server, recipe.home.logFile(part), { detached: true });
+    record.process = started.identity;
+    context.save();
+    try {
+      await untilReady(TITLES[part], server, started);
+    } catch (error) {
+      if (afresh || !server.disposableData || !cannotReadData(server, started)) throw error;
+      context.warn(await server.disposableData.setAside());
+      await this.launch(recipe, { afresh: true });
     }
   }
 }

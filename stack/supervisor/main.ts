@@ -30,7 +30,7 @@ function bears(request: IncomingMessage, token: string): boolean {
 async function answer(supervisor: Supervisor, request: IncomingMessage): Promise<StartReply> {
   try {
     await supervisor.start((await json(request)) as StartRequest);
-    return { outcome: 'ready' };
+    return { outcome: 'ready', warnings: supervisor.takeWarnings() };
   } catch (error) {
     const message = messageOf(error);
     if (error instanceof Refusal) return { outcome: 'refused', message, problems: error.problems };
@@ -67,6 +67,8 @@ async function supervise(home: Home): Promise<void> {
   }
   server.close();
   await supervisor.stop();
+  // A record that is left behind tells `service run` that the supervisor crashed.
+  if (existsSync(home.stateFile)) supervisor.publish(undefined);
   logger.info('Stopped');
 }
 

@@ -8,6 +8,7 @@ export interface StartRequest {
 }
 
 export type StartReply =
-  | { outcome: 'ready' }
+  /** A supervisor that 0.1.0 started sends no warnings. */
+  | { outcome: 'ready'; warnings?: string[] }
   | { outcome: 'refused'; message: string; problems: readonly string[] }
   | { outcome: 'failed'; message: string };

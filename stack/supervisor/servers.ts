@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import type { Environment, Settings } from '../../platform/settings.js';
 import { httpUrl } from '../addresses.js';
 import { separateUsers } from '../database-users.js';
-import { basicEnvironment, variablesMatching } from '../environment.js';
+import { NETWORK, basicEnvironment, variablesMatching } from '../environment.js';
 import type { Home } from '../home.js';
 import type { Part } from '../parts.js';
 import { preparePostgres } from '../postgres-server.js';
@@ -12,8 +12,6 @@ import { prepareTemporal } from '../temporal-server.js';
 import { vaultDatabaseUrl } from '../vault-database.js';
 
 const BIN = fileURLToPath(new URL('../../scripts/billonce.js', import.meta.url));
-
-const NETWORK = /^(PG[A-Z]+|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|(HTTPS?|NO)_PROXY)$/i;
 
 /** The Stripe key and the admin token go to the vault alone. */
 const OWN_VARIABLES = {

@@ -28,6 +28,7 @@ export class Supervisor {
   private readonly state: State;
   private readonly credentials: Credentials;
   private readonly keepers = new Map<Part, Keeper>();
+  private readonly warnings: string[] = [];
   private readonly stopping = new AbortController();
   private readonly oneAtATime = pLimit(1);
 
@@ -48,7 +49,7 @@ export class Supervisor {
   }
 
   /** Tells commands where to send their requests. */
-  publish(record: SupervisorRecord): void {
+  publish(record: SupervisorRecord | undefined): void {
     this.state.supervisor = record;
     this.save();
   }
@@ -62,6 +63,11 @@ export class Supervisor {
       this.stopping.signal.throwIfAborted();
       throw error;
     }
+  }
+
+  /** What the user must know of the parts' starts, and has not been told yet. */
+  takeWarnings(): string[] {
+    return this.warnings.splice(0);
   }
 
   /** One round of upkeep. */
@@ -105,6 +111,10 @@ export class Supervisor {
       logger: this.logger,
       stopping: this.stopping.signal,
       save: () => this.save(),
+      warn: (message) => {
+        this.logger.warn({ part }, message);
+        this.warnings.push(message);
+      },
       onFailure: () => this.forgetGivenUp(),
       untilDependenciesUp: () => this.untilUp(DEPENDENCIES[part]),
     });

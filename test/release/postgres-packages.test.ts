@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { mkdir, symlink } from 'node:fs/promises';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openDatabase } from '../../platform/database.js';
+import { databaseUrl } from '../../stack/addresses.js';
+import { freePort } from '../../stack/ports.js';
+import { preparePostgres } from '../../stack/postgres-server.js';
+import { installPostgres } from '../../stack/programs/postgres-install.js';
+import { ownServers } from './servers.js';
+
+test.runIf(existsSync('/usr/bin/apt-get'))(
+  "the distribution's PostgreSQL is unpacked into the cache, and runs from there",
+  async () => {
+    const { folder, serve } = await ownServers();
+    // A PATH with no conda client and no PostgreSQL.
+    const [bin, cache] = [join(folder, 'bin'), join(folder, "Zoë's cache")];
+    await mkdir(bin);
+    for (const name of ['apt-get', 'apt-cache', 'dpkg', 'dpkg-deb', 'tar']) {
+      await symlink(`/usr/bin/${name}`, join(bin, name));
+    }
+    const programs = await installPostgres('postgresql', {
+      ...process.env,
+      PATH: bin,
+      BILLONCE_CACHE: cache,
+    });
+
+    const [port, password] = [await freePort(), 'unpacked'];
+    const where = { folder: join(folder, 'postgres'), logFile: join(folder, 'postgres.log') };
+    await serve(
+      'postgres',
+      await preparePostgres({ ...where, port, password, environment: { PATH: programs } }),
+    );
+    const database = openDatabase(databaseUrl(port, password));
+    const shared = database.query("SELECT setting FROM pg_config WHERE name = 'SHAREDIR'");
+    expect((await shared.finally(() => database.end())).rows[0].setting).toContain(cache);
+  },
+);
