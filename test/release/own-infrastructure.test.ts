@@ -89,7 +89,7 @@ test.each(['an API key', 'mTLS'])(
     expect([payers.length, new Set(payers).size]).toEqual([BILLS, BILLS]);
     const untrusted = { DATABASE_URL: ledgerUrl.replace(/&sslrootcert.*/, '') };
     expect((await cli(['status'], untrusted)).stderr).toMatch(/self.signed certificate/);
-    const stranger = await cli(['schedule', 'list'], temporal.withoutCredential);
+    const stranger = await cli(['schedule', 'resume'], temporal.withoutCredential);
     expect(stranger.exitCode, stranger.stdout).toBe(1);
   },
 );

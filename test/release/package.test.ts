@@ -26,6 +26,8 @@ async function installApp(specifier) {
     await Promise.all([simulator.close(), rm(folder, { recursive: true })]);
   });
   await writeFile(join(folder, 'package.json'), '{"type": "module"}');
+  // npm 12 installs from git only if it is told to.
+  await writeFile(join(folder, '.npmrc'), 'allow-git=root\n');
   await execa({ cwd: folder })`npm install ${await specifier(folder)}`;
   await simulator.control.addCustomers(
     ['Alder', 'Birch', 'Cedar'].map((n) => ({ id: `cus_${n}` })),

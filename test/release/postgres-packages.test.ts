@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { mkdir, symlink } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { openDatabase } from '../../platform/database.js';
@@ -13,15 +12,11 @@ test.runIf(existsSync('/usr/bin/apt-get'))(
   "the distribution's PostgreSQL is unpacked into the cache, and runs from there",
   async () => {
     const { folder, serve } = await ownServers();
-    // A PATH with no conda client and no PostgreSQL.
-    const [bin, cache] = [join(folder, 'bin'), join(folder, "Zoë's cache")];
-    await mkdir(bin);
-    for (const name of ['apt-get', 'apt-cache', 'dpkg', 'dpkg-deb', 'tar']) {
-      await symlink(`/usr/bin/${name}`, join(bin, name));
-    }
+    const cache = join(folder, "Zoë's cache");
     const programs = await installPostgres('postgresql', {
       ...process.env,
-      PATH: bin,
+      // Without the folders that a conda client would be in.
+      PATH: '/usr/bin:/bin',
       BILLONCE_CACHE: cache,
     });
 

@@ -11,10 +11,6 @@ export type Send = (notification: Notification) => Promise<void>;
 
 const SEND_TIMEOUT_MS = 15_000;
 
-/** Stripe says to keep the first four from customers. The others would tell a thief as much. */
-const PRIVATE_DECLINES =
-  /\b(lost_card|stolen_card|fraudulent|merchant_blacklist|pickup_card|restricted_card|highest_risk_level)\b/g;
-
 /** Undefined if the settings name no receiver. */
 export function senderFor(settings: Settings, timeoutMs = SEND_TIMEOUT_MS): Send | undefined {
   const { BILLONCE_WEBHOOK_URL: url, BILLONCE_WEBHOOK_SECRET: secret } = settings;
@@ -50,8 +46,6 @@ export function senderFor(settings: Settings, timeoutMs = SEND_TIMEOUT_MS): Send
 }
 
 function bodyOf({ type, at, data }: Notification): string {
-  let reason = data.reason && redactSecrets(data.reason);
-  // A dispute's reason is the customer's own claim.
-  if (data.status !== 'disputed') reason &&= reason.replace(PRIVATE_DECLINES, 'generic_decline');
+  const reason = data.reason && redactSecrets(data.reason);
   return JSON.stringify({ type, timestamp: at.toISOString(), data: { ...data, reason } });
 }
