@@ -47,7 +47,10 @@ export const command = commandOnRun('refund')
   .option(
     '--in-addition-to <refunds>',
     "with --amount: Stripe's ids, joined by commas, of equal refunds that this one is not",
-    (ids: string, earlier: string[] = []) => [...earlier, ...ids.split(',').map((id) => id.trim())],
+    (ids: string, earlier?: string[]) => [
+      ...(earlier ?? []),
+      ...ids.split(',').map((id) => id.trim()),
+    ],
   )
   .option('--reason <text>', 'why, for the record')
   .option('--yes', 'do not ask')

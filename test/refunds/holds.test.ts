@@ -78,8 +78,11 @@ test('a partial refund that equals one made outside waits for a person to tell t
 test('a preview starts no service, and an approval that fails refunds nobody', async () => {
   const rig = await paid(2);
   const { vault } = rig.connections;
-  const { TEMPORAL_ADDRESS: _, ...rest } = rig.environment;
-  const embedded = { ...rest, BILLONCE_HOME: join(rig.folder, 'home') };
+  const embedded = {
+    ...rig.environment,
+    TEMPORAL_ADDRESS: undefined,
+    BILLONCE_HOME: join(rig.folder, 'home'),
+  };
   const unasked = await billonce(['refund', RUN.period], embedded);
   const started = describeServices(embedded);
   await stopServices(embedded);
