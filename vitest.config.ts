@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
-const pure = testsIn(['billing', 'intake', 'simulator', 'platform', 'output']);
+const pure = testsIn(['billing', 'intake', 'payments', 'simulator', 'platform', 'output']);
 const onDatabase = [
   ...testsIn(['vault', 'ledger', 'planning', 'reports']),
   'test/upgrades/migrations.test.ts',

@@ -29,6 +29,7 @@ async function resume(
   if (bill.nowMs - openAttempt.committedAtMs > KEY_LIFETIME_MS) {
     return { kind: 'lost', reason: 'Stripe never answered, and may have forgotten the key' };
   }
-  const outcome = await confirmIntent(gateway, { ...bill, paymentIntent, paymentMethod });
+  const { mandate } = bill.terms.details;
+  const outcome = await confirmIntent(gateway, { ...bill, paymentIntent, paymentMethod, mandate });
   return outcome.kind === 'blocked' ? { ...outcome, neverSent: false } : outcome;
 }

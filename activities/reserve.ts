@@ -1,10 +1,11 @@
-import { type Ticket, mayTryMethod } from '../billing/bill.js';
+import type { Ticket } from '../billing/bill.js';
 import type { Passed, Reserved } from '../billing/collect-bill.js';
 import { type Outcome, isNews } from '../billing/outcome.js';
 import type { StoredBill } from '../ledger/bills.js';
 import { NoAnswer } from '../payments/answer.js';
-import { lookUpDefaultMethod } from '../payments/default-method.js';
 import { createIntent, readIntent } from '../payments/intents.js';
+import { checkMethods } from '../reconcile/check-methods.js';
+import { chooseMethod } from '../reconcile/choose-method.js';
 import type { ActivityContext } from './context.js';
 
 type Reservation = Reserved | Outcome | Passed;
@@ -22,26 +23,27 @@ export async function reserve(context: ActivityContext, ticket: Ticket): Promise
       : { kind: 'passed', runStopped: true };
   }
   if (bill.openAttempt !== null) return { kind: 'reserved', next: 'charge' };
+  if (bill.methodIsChecked === false && bill.terms.details.paymentMethod === undefined) {
+    await checkMethods(context, bill.terms.planId);
+    return reserve(context, ticket);
+  }
   // If another writer got to the bill first, go on from what that one stored.
   return (await prepare(context, bill)) ?? reserve(context, ticket);
 }
 
 async function prepare(
-  { bills, gateway }: ActivityContext,
+  context: ActivityContext,
   bill: StoredBill,
 ): Promise<Reservation | undefined> {
-  const paymentMethod =
-    bill.terms.details.paymentMethod ??
-    bill.paymentMethod ??
-    (await lookUpDefaultMethod(gateway, bill.customer));
-  const usable = paymentMethod !== null && mayTryMethod(bill, paymentMethod);
+  const { bills, gateway } = context;
+  const choice = await chooseMethod(context, bill);
 
   // Stripe may have finished an attempt that it never answered, or the customer may have paid.
-  if (bill.paymentIntent !== null && (bill.status === 'unknown' || !usable)) {
+  if (bill.paymentIntent !== null && (bill.status === 'unknown' || choice.kind === 'no_method')) {
     const seen = await readIntent(gateway, bill.paymentIntent);
     if (isNews(bill, seen)) return seen;
   }
-  if (!usable) return { kind: 'no_method' };
+  if (choice.kind === 'no_method') return choice;
 
   const { version } = bill;
   let { paymentIntent } = bill;
@@ -56,7 +58,7 @@ async function prepare(
     if (creation.kind !== 'created') return creation;
     ({ paymentIntent, createdAtMs: intentCreatedAtMs } = creation);
   }
-  const ready = { ...bill, paymentIntent, paymentMethod };
+  const ready = { ...choice.bill, paymentIntent };
   const stored = await bills.save({ bill: ready, version, intentCreatedAtMs });
   return stored ? { kind: 'reserved', next: 'charge' } : undefined;
 }

@@ -1,5 +1,11 @@
 import type { Bill, Closing, Ticket } from './bill.js';
-import { judgeDecline, needsAuthentication } from './declines.js';
+import {
+  NEEDS_NEW_METHOD,
+  endsWithRenewal,
+  judgeDecline,
+  needsAuthentication,
+} from './declines.js';
+import { NO_METHOD } from './methods.js';
 import { type Outcome, isNews } from './outcome.js';
 import { isFinal, wasPaid } from './statuses.js';
 
@@ -17,8 +23,7 @@ const LOOK_AGAIN_MS = 24 * 3_600_000;
 /** Waits double this often, so that a long outage is neither hammered nor slept through. */
 const MAX_DOUBLINGS = 5;
 
-export const NO_METHOD = 'the customer has no default payment method';
-const BARRED = 'an earlier try was declined for good: a new payment method is needed';
+const BARRED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
 
 /** The bill after one turn. The same object comes back if the outcome is too late to matter. */
 export function applyOutcome(bill: Bill, ticket: Ticket, outcome: Outcome, timing: Timing): Bill {
@@ -57,9 +62,11 @@ function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
     case 'no_intent':
       return bill.paymentIntent === null && bill.closing !== null ? close(bill, timing) : bill;
     case 'no_method':
-      return withoutMethod(bill, timing);
+      return withoutMethod(bill, outcome, timing);
     case 'rejected':
       return rejected(bill, outcome, timing);
+    case 'deferred':
+      return deferred(bill, outcome, timing);
     case 'refused':
       if (bill.status === 'processing') return later(bill, timing);
       return { ...answered(bill), status: 'held', reason: outcome.reason, dueAtMs: null };
@@ -86,7 +93,8 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
   if (bill.status !== 'unknown' && bill.status !== 'processing') return { ...bill, charge };
 
   const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
-  const times = bill.declined?.paymentMethod === paymentMethod ? bill.declined.times + 1 : 1;
+  const times = declinesOn(bill, paymentMethod) + 1;
+  const { cardVersion } = decline;
   const next = {
     ...answered(bill),
     charge,
@@ -95,6 +103,7 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
       paymentMethod,
       times,
       ...(needsAuthentication(decline) && { toAuthenticate: true as const }),
+      ...(cardVersion && endsWithRenewal(decline) && { cardVersion }),
     },
   };
   const verdict = judgeDecline(decline, times, timing.retryGapsMs);
@@ -111,18 +120,32 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
   };
 }
 
+function declinesOn({ declined }: Bill, paymentMethod: string): number {
+  return declined?.paymentMethod === paymentMethod ? declined.times : 0;
+}
+
+/** No bank was asked, so this spends no retry. The window still ends it. */
+function deferred(bill: Bill, { reason, waitMs }: Of<'deferred'>, timing: Timing): Bill {
+  if (bill.openAttempt === null) return bill;
+  const doubledMs = Math.min(waitMs * 2 ** (bill.attempt - 1), LOOK_AGAIN_MS);
+  const dueAtMs = timing.nowMs + Math.max(waitMs, doubledMs);
+  return { ...answered(bill), status: 'retrying', reason, paymentMethod: null, dueAtMs };
+}
+
 function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: Timing): Bill {
   const next = { ...takenBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
-  if (aboutMethod && bill.paymentMethod !== null) {
-    // Due at once: the customer may have a newer default than the one found at planning.
-    const barredMethods = [...bill.barredMethods, bill.paymentMethod];
-    return { ...next, paymentMethod: null, barredMethods };
+  const { paymentMethod } = bill;
+  if (aboutMethod && paymentMethod !== null) {
+    // Due at once, since the customer may have a newer default. The method is not barred: a new
+    // mandate or a setting in Stripe can fix it, and `retry` then tries it again.
+    const times = declinesOn(bill, paymentMethod);
+    return { ...next, paymentMethod: null, declined: { paymentMethod, times, justRejected: true } };
   }
   const failing: Bill = { ...next, closing: bill.closing ?? { status: 'failed', reason } };
   return bill.paymentIntent === null ? close(failing, timing) : failing;
 }
 
-function withoutMethod(bill: Bill, timing: Timing): Bill {
+function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bill {
   if (bill.openAttempt !== null || bill.status === 'processing') return bill;
   const next = { ...bill, paymentMethod: null };
   // An attempt that was never answered may yet succeed. Only a cancel can now rule that out.
@@ -130,9 +153,15 @@ function withoutMethod(bill: Bill, timing: Timing): Bill {
     return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
   }
   // A correction or a new approval clears the reason, but not what the method did.
-  const reason = (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? BARRED) : NO_METHOD;
-  const dueAtMs = timing.nowMs + LOOK_AGAIN_MS;
-  return { ...next, status: 'needs_customer', reason, faults: 0, dueAtMs };
+  const history = (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? BARRED) : NO_METHOD;
+  return {
+    ...next,
+    status: 'needs_customer',
+    reason: outcome.reason ?? history,
+    declined: bill.declined && { ...bill.declined, justRejected: undefined },
+    faults: 0,
+    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+  };
 }
 
 const CANCELED_ELSEWHERE: Closing = {

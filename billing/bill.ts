@@ -12,6 +12,8 @@ export interface Details {
   metadata?: Record<string, string>;
   /** A method named here is the only one tried; otherwise the customer's default is. */
   paymentMethod?: string;
+  /** For debits that Stripe will not take unless their mandate is named. */
+  mandate?: string;
 }
 
 /** What was approved. These are the stored parameters of the bill's PaymentIntent. */
@@ -26,6 +28,18 @@ export interface Closing {
   reason: string | null;
   /** A correction: the bill starts again on these terms. */
   terms?: Terms;
+}
+
+/** The payment method that last failed a bill. */
+export interface FailedMethod {
+  paymentMethod: string;
+  /** Declines in a row, immediate and late alike. */
+  times: number;
+  toAuthenticate?: true;
+  /** The card as it was declined. Set only if a renewal would earn it another try. */
+  cardVersion?: string;
+  /** Stripe has just rejected it, and the next turn is to look for another. */
+  justRejected?: true;
 }
 
 export interface Bill extends RunName {
@@ -55,8 +69,7 @@ export interface Bill extends RunName {
   /** The method of the open attempt or the next one. Null: look the customer's default up. */
   paymentMethod: string | null;
 
-  /** Declines in a row on one payment method, immediate and late alike. */
-  declined: { paymentMethod: string; times: number; toAuthenticate?: true } | null;
+  declined: FailedMethod | null;
   /** Methods that must not be tried again for this bill. */
   barredMethods: string[];
   /** Turns in a row that ended without an answer. It sets the wait before the next. */
@@ -73,9 +86,19 @@ export interface Ticket {
 export interface CommittedAttempt extends Ticket, RunName {
   paymentIntent: string;
   paymentMethod: string;
+  mandate?: string | null;
 }
 
 export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {
   if (bill.barredMethods.includes(paymentMethod)) return false;
-  return bill.status !== 'needs_customer' || paymentMethod !== bill.declined?.paymentMethod;
+  if (paymentMethod !== bill.declined?.paymentMethod) return true;
+  return bill.status !== 'needs_customer' && !bill.declined.justRejected;
+}
+
+/** The bill with its last method's declines forgotten, if that card has since been renewed. */
+export function afterRenewal<Given extends Bill>(bill: Given, cardVersion?: string): Given {
+  const { paymentMethod, cardVersion: declinedVersion } = bill.declined ?? {};
+  if (!cardVersion || !declinedVersion || cardVersion === declinedVersion) return bill;
+  const barredMethods = bill.barredMethods.filter((method) => method !== paymentMethod);
+  return { ...bill, declined: null, barredMethods };
 }

@@ -8,7 +8,7 @@ export interface Notice {
   kind: 'succeeded' | 'processing' | 'failed' | 'canceled' | 'refunded' | 'reversed' | 'new_method';
   /** The PaymentIntent or, for `new_method`, the customer. */
   subject: string;
-  /** The charge, the sum refunded so far, or the new default payment method. */
+  /** The charge, the sum refunded so far, or the new payment method if the event names one. */
   claim: string | null;
 }
 

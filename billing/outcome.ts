@@ -10,7 +10,8 @@ interface IntentFact {
 /** What Stripe's own object says. */
 export type IntentOutcome =
   | ({ kind: 'succeeded' | 'processing' | 'canceled' } & IntentFact)
-  | ({ kind: 'declined'; decline: Decline } & IntentFact)
+  /** `answersConfirm`: it came in reply to the attempt, so it is new even if no Charge was made. */
+  | ({ kind: 'declined'; decline: Decline; answersConfirm?: true } & IntentFact)
   /** It waits to be confirmed, which does not prove that an unanswered confirm is dead. */
   | ({ kind: 'idle' } & IntentFact);
 
@@ -23,15 +24,24 @@ export type Obstacle =
   /** No bill can get through. `neverSent` is false if an earlier send may have reached Stripe. */
   | { kind: 'blocked'; reason: string; neverSent: boolean };
 
+/** Stripe cannot take the payment for now, for a cause that says nothing of the bill. */
+export interface Deferral {
+  kind: 'deferred';
+  reason: string;
+  waitMs: number;
+}
+
 /** How one turn at a bill ended. It travels through Temporal, so it holds ids and codes only. */
 export type Outcome =
   | IntentOutcome
   | Obstacle
+  | Deferral
   /** The attempt's key can tell no more: it replays an error, or Stripe may have forgotten it. */
   | { kind: 'lost'; reason: string }
   /** Nothing was learned. */
   | { kind: 'fault'; reason: string }
-  | { kind: 'no_method' }
+  /** With no `reason`, the bill's own history says why. */
+  | { kind: 'no_method'; reason?: string }
   | { kind: 'no_intent' };
 
 /** Whether a reading of the PaymentIntent says anything that the bill does not already hold. */
@@ -40,8 +50,9 @@ export function isNews(bill: Bill, outcome: Outcome): boolean {
   switch (outcome.kind) {
     case 'idle':
       return false;
-    // A debit that fails late does so on the charge that was already known.
     case 'declined':
+      if (outcome.answersConfirm && bill.openAttempt !== null) return true;
+      // A debit that fails late does so on the charge that was already known.
       return newCharge || bill.status === 'processing';
     case 'processing':
       return bill.status !== 'processing' && (newCharge || outcome.charge === null);

@@ -1,11 +1,16 @@
 import type { Bill } from '../billing/bill.js';
 import type { Queryable } from '../platform/database.js';
 import { RUN_MAY_CHARGE } from './conditions.js';
+import { METHODS_ARE_CHECKED } from './method-checks.js';
 
 /** A bill as it was read, with what its run then allowed. */
 export interface StoredBill extends Bill {
   version: number;
   mayCharge: boolean;
+  /** Whether `paymentMethod` is known to be current. Null if only a look-up can tell. */
+  methodIsChecked: boolean | null;
+  /** The customer has had a method blocked, and may have saved it again. */
+  hasBlockedMethod: boolean;
   retryGapsMs: number[];
   /** The ledger's clock, which every due time is judged by. */
   nowMs: number;
@@ -42,6 +47,10 @@ export const SELECT_BILLS = `
     ) END AS "openAttempt",
     CASE WHEN isfinite(due_at) THEN ${milliseconds('due_at')} END AS "dueAtMs",
     ${milliseconds('now()')} AS "nowMs",
+    CASE WHEN status = 'pending' AND bills.payment_method IS NOT NULL
+      THEN ${METHODS_ARE_CHECKED} END AS "methodIsChecked",
+    (SELECT true FROM billonce.blocked_methods AS blocked WHERE blocked.customer = bills.customer
+      LIMIT 1) IS NOT NULL AS "hasBlockedMethod",
     ${RUN_MAY_CHARGE} AS "mayCharge", to_json(retry_gaps_ms) AS "retryGapsMs"
   FROM billonce.bills
   JOIN billonce.runs ON runs.id = run_id

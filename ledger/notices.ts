@@ -2,10 +2,9 @@ import type { Notice } from '../billing/notice.js';
 import type { RunName } from '../billing/run.js';
 import type { Queryable } from '../platform/database.js';
 
-export interface KeptNotice extends RunName {
+export interface KeptNotice extends RunName, Pick<Notice, 'kind' | 'subject' | 'claim'> {
   id: number;
   key: string;
-  kind: Notice['kind'];
   /** The ledger has caught up with it since it was kept. */
   agrees: boolean;
   /** A turn at the bill may be about to change it, so it is too soon to tell. */
@@ -21,10 +20,10 @@ const attemptOnCharge = (condition: string): string => `EXISTS (
 /** The notice tells the bill nothing new. Whatever cannot be judged counts as news. */
 const AGREES = `coalesce(CASE
   WHEN kind = 'new_method' THEN bills.due_at IS NULL OR bills.status = 'held'
-    OR bills.details ? 'paymentMethod'
+    -- An event that names no method may be about a renewal.
+    OR (bills.details ? 'paymentMethod' AND claim IS NOT NULL)
     OR (bills.status IN ('retrying', 'needs_customer') AND bills.payment_method IS NULL
-      AND (claim IS NULL OR claim = bills.declined ->> 'paymentMethod'
-        OR claim = ANY (bills.barred_methods)))
+      AND (claim = bills.declined ->> 'paymentMethod' OR claim = ANY (bills.barred_methods)))
   WHEN bills.payment_intent IS DISTINCT FROM subject THEN true
   WHEN kind = 'reversed' THEN false
   WHEN kind = 'refunded' THEN bills.refunded_minor::text = claim
@@ -65,7 +64,7 @@ export async function keptNotices(
   limit: number,
 ): Promise<KeptNotice[]> {
   const { rows } = await database.query<KeptNotice>(
-    `SELECT notices.id, key, kind, series, period, finished_at IS NULL AS "runIsOpen",
+    `SELECT notices.id, key, kind, subject, claim, series, period, finished_at IS NULL AS "runIsOpen",
        ${AGREES} AS agrees, ${MUST_WAIT} AS "mustWait"
      FROM (SELECT * FROM billonce.notices WHERE id > $1 ORDER BY id LIMIT $2) AS notices
      JOIN billonce.bills ON key = bill_key
@@ -74,17 +73,6 @@ export async function keptNotices(
     [afterId, limit],
   );
   return rows;
-}
-
-/** Has the next turn look the default up again. An attempt that is open or on its way keeps its own. */
-export async function forgetStaleMethod(database: Queryable, { id }: KeptNotice): Promise<void> {
-  await database.query(
-    `UPDATE billonce.bills SET version = version + 1, payment_method = NULL
-     FROM billonce.notices
-     WHERE notices.id = $1 AND key = bill_key AND payment_method <> coalesce(claim, '')
-       AND status IN ('pending', 'retrying', 'needs_customer')`,
-    [id],
-  );
 }
 
 export async function dropNotices(database: Queryable, notices: KeptNotice[]): Promise<void> {

@@ -1,16 +1,19 @@
 import { applyOutcome } from '../billing/apply-outcome.js';
 import type { Bill, Ticket } from '../billing/bill.js';
+import { type Decline, blocksMethod } from '../billing/declines.js';
 import type { Outcome } from '../billing/outcome.js';
+import type { Queryable } from '../platform/database.js';
 import type { Settings } from '../platform/settings.js';
 import type { BillStore } from './bill-store.js';
 import type { BillChange } from './bills.js';
+import { blockMethod } from './blocked-methods.js';
 
 /**
  * Every outcome reaches the ledger through here, whether a child, an event or a reconciliation
  * learned of it. Gives the bill before and after; they are one object if nothing changed.
  */
 export async function recordOutcome(
-  context: { bills: BillStore; settings: Settings },
+  context: { database: Queryable; bills: BillStore; settings: Settings },
   ticket: Ticket,
   outcome: Outcome,
 ): Promise<{ before: Bill; after: Bill } | undefined> {
@@ -20,10 +23,19 @@ export async function recordOutcome(
     if (before === undefined) return undefined;
     const after = applyOutcome(before, ticket, outcome, { ...before, settleWaitMs });
     if (after === before) return { before, after };
+    // First, so that a crash cannot record the decline and lose the block.
+    if (outcome.kind === 'declined') await blockIfGone(context.database, before, outcome.decline);
     const closesAttempt = attemptResult(before, after, outcome);
     const saved = await context.bills.save({ bill: after, version: before.version, closesAttempt });
     if (saved) return { before, after };
   }
+}
+
+async function blockIfGone(database: Queryable, bill: Bill, decline: Decline): Promise<void> {
+  const { code, fingerprint } = decline;
+  const id = decline.paymentMethod ?? (bill.openAttempt ? bill.paymentMethod : null);
+  if (id && blocksMethod(decline))
+    await blockMethod(database, bill.customer, { id, fingerprint }, code);
 }
 
 function attemptResult(bill: Bill, next: Bill, outcome: Outcome): BillChange['closesAttempt'] {
@@ -38,7 +50,7 @@ function attemptResult(bill: Bill, next: Bill, outcome: Outcome): BillChange['cl
   return {
     number: closesOpenAttempt ? bill.attempt : bill.attempt - 1,
     outcome: outcome.kind,
-    reason: 'reason' in outcome ? outcome.reason : declineCode,
+    reason: 'reason' in outcome ? (outcome.reason ?? null) : declineCode,
     charge: 'charge' in outcome ? outcome.charge : null,
     requestId: (closesOpenAttempt && 'requestId' in outcome ? outcome.requestId : null) ?? null,
   };

@@ -1,5 +1,5 @@
 import Stripe from 'stripe';
-import type { Obstacle } from '../billing/outcome.js';
+import type { Deferral, Obstacle } from '../billing/outcome.js';
 import { messageOf } from '../platform/errors.js';
 import { redactSecrets } from '../platform/secrets.js';
 import {
@@ -8,11 +8,15 @@ import {
   isPassingRefusal,
   isRefusalCode,
 } from '../vault/protocol.js';
+import { subjectOf } from './rejections.js';
+
+type PaymentError = Stripe.PaymentIntent.LastPaymentError;
 
 export type Failure =
   /** A decline or a wrong state: the error carries the PaymentIntent as it stands. */
-  | { kind: 'intent'; intent: Stripe.PaymentIntent; declined: boolean; requestId?: string }
+  | { kind: 'intent'; intent: Stripe.PaymentIntent; decline?: PaymentError; requestId?: string }
   | (Obstacle & { code?: string })
+  | Deferral
   /** The same key will never give another answer. */
   | { kind: 'lost'; reason: string }
   /** The request may or may not have done its work. */
@@ -30,7 +34,7 @@ const STOPS_THE_RUN: readonly RefusalCode[] = [
   'spend_cap_exceeded',
 ];
 
-const METHOD_ERROR = /^(payment_method|payment_intent_(mandate|incompatible_payment_method))/;
+const PERMISSION_MISSING = 'permission_missing';
 
 /**
  * Sorts every answer from Stripe or the vault. Whatever is not recognised is unknown: money may
@@ -49,30 +53,53 @@ export function classifyAnswer<Value extends { object: string }>(
   const refusal = headers[REFUSAL_HEADER];
   if (isRefusalCode(refusal)) return classifyRefusal(refusal, reason, sentOnce);
 
-  if (error.payment_intent && (statusCode === 402 || code === 'payment_intent_unexpected_state')) {
-    return {
-      kind: 'intent',
-      intent: error.payment_intent,
-      declined: statusCode === 402,
-      requestId,
-    };
+  const isWrongState = code === 'payment_intent_unexpected_state';
+  const isDecline = statusCode === 402 && subjectOf(error).about !== 'account';
+  if (error.payment_intent && (isDecline || isWrongState)) {
+    const decline = isDecline ? (error.raw as PaymentError) : undefined;
+    return { kind: 'intent', intent: error.payment_intent, decline, requestId };
   }
   if (rawType === 'idempotency_error' && statusCode === 400) return { kind: 'lost', reason };
   if (statusCode >= 500 && wasReplayed(headers)) {
     return { kind: 'lost', reason: `Stripe keeps answering ${statusCode}` };
   }
   // Only Stripe's own error says that nothing was done: a proxy's can look like anything.
-  if (rawType !== 'invalid_request_error' && !(statusCode === 401 && rawType))
-    return unknown(reason);
+  const isFromStripe =
+    rawType === 'invalid_request_error' ||
+    (statusCode === 402 && rawType === 'card_error') ||
+    (statusCode === 401 && Boolean(rawType));
+  if (!isFromStripe) return unknown(reason);
   if (statusCode === 401 || statusCode === 403) {
-    return { kind: 'blocked', reason: `Stripe rejected the key: ${reason}`, neverSent: sentOnce };
+    return {
+      kind: 'blocked',
+      code: statusCode === 403 ? PERMISSION_MISSING : undefined,
+      reason: `Stripe rejected the key: ${reason}`,
+      neverSent: sentOnce,
+    };
   }
   // A wrong state can mean paid, and without the PaymentIntent only a read can tell.
-  if ((statusCode === 400 || statusCode === 404) && code !== 'payment_intent_unexpected_state') {
-    const aboutMethod = error.param === 'payment_method' || METHOD_ERROR.test(code ?? '');
-    return { kind: 'rejected', code, reason: code ? `${code}: ${reason}` : reason, aboutMethod };
+  if (![400, 402, 404].includes(statusCode) || isWrongState) return unknown(reason);
+  return classifyRejection(error, code ? `${code}: ${reason}` : reason, sentOnce);
+}
+
+function classifyRejection(
+  error: Stripe.errors.StripeError,
+  reason: string,
+  sentOnce: boolean,
+): Failure {
+  const subject = subjectOf(error);
+  if (subject.about === 'method' || subject.about === 'request') {
+    return { kind: 'rejected', code: error.code, reason, aboutMethod: subject.about === 'method' };
   }
-  return unknown(reason);
+  // Stripe replays the error under this key, even after its cause has gone.
+  if (wasReplayed(error.headers ?? {})) return { kind: 'lost', reason };
+  return subject.about === 'moment'
+    ? { kind: 'deferred', reason, waitMs: subject.waitMs }
+    : {
+        kind: 'blocked',
+        reason: `the Stripe account cannot charge: ${reason}`,
+        neverSent: sentOnce,
+      };
 }
 
 /** The SDK takes any JSON without an `error` for success, even a proxy's `{}` with a 502. */
@@ -99,6 +126,11 @@ function wasReplayed(headers: Record<string, string>): boolean {
 
 function unknown(reason: string): Failure {
   return { kind: 'unknown', reason };
+}
+
+/** A restricted key may not make this request. */
+export function lacksPermission(answer: Answer<unknown>): boolean {
+  return answer.kind === 'blocked' && answer.code === PERMISSION_MISSING;
 }
 
 /** Stripe or the vault gave no usable answer. Asking again later may get one. */

@@ -1,5 +1,6 @@
 import type Stripe from 'stripe';
 import type { EventMark, Notice } from '../billing/notice.js';
+import { DAY_MS } from '../platform/duration.js';
 import { valueOf } from './answer.js';
 import { defaultMethodOf } from './default-method.js';
 import type { Gateway } from './gateway.js';
@@ -16,8 +17,20 @@ export class EventsExpired extends Error {
   override readonly name = 'EventsExpired';
 }
 
+/** Stripe keeps events for 30 days. */
+export const RETENTION_MS = 29 * DAY_MS;
 const PAGE_SIZE = 100;
 
+const METHOD_TYPES = [
+  'customer.updated',
+  'customer.deleted',
+  'payment_method.attached',
+  'payment_method.detached',
+  'payment_method.updated',
+  'payment_method.automatically_updated',
+] satisfies Stripe.Event.Type[];
+
+/** Stripe takes at most 20. */
 const TYPES = [
   'payment_intent.succeeded',
   'payment_intent.processing',
@@ -30,7 +43,7 @@ const TYPES = [
   'charge.dispute.funds_withdrawn',
   'charge.dispute.funds_reinstated',
   'charge.dispute.closed',
-  'customer.updated',
+  ...METHOD_TYPES,
 ] satisfies Stripe.Event.Type[];
 
 /** The events after one that is known, a page at a time, oldest page first. */
@@ -65,15 +78,21 @@ export async function* eventsSince(gateway: Gateway, sinceMs: number): AsyncGene
   if (pageCount > 1) yield* eventsAfter(gateway, oldest.newest.id);
 }
 
+/** Changes to customers' payment methods, newest page first. */
+export function methodEventsSince(gateway: Gateway, sinceMs: number): AsyncGenerator<EventPage> {
+  return eventsWithin(gateway, sinceMs, undefined, METHOD_TYPES);
+}
+
 /** Newest page first. */
 export async function* eventsWithin(
   gateway: Gateway,
   sinceMs: number,
   untilMs?: number,
+  types: string[] = TYPES,
 ): AsyncGenerator<EventPage> {
   const created = { gte: Math.floor(sinceMs / 1000), lte: untilMs && Math.ceil(untilMs / 1000) };
   const pages = gateway.pages((stripe, paging) =>
-    stripe.events.list({ types: TYPES, created, ...paging }),
+    stripe.events.list({ types, created, ...paging }),
   );
   for await (const events of pages) {
     const page = pageOf(events);
@@ -117,8 +136,18 @@ function claimOf({ type, data }: Stripe.Event): Claim | undefined {
       const { invoice_settings: invoiceSettings, default_source: source } =
         data.previous_attributes ?? {};
       const changed = invoiceSettings?.default_payment_method !== undefined || source !== undefined;
-      return changed ? ['new_method', data.object.id, defaultMethodOf(data.object)] : undefined;
+      return changed ? ['new_method', data.object.id, defaultMethodOf(data.object)?.id] : undefined;
     }
+    case 'customer.deleted':
+      return ['new_method', data.object.id];
+    case 'payment_method.attached':
+      return ['new_method', idOf(data.object.customer), data.object.id];
+    case 'payment_method.detached':
+      return ['new_method', idOf(data.previous_attributes?.customer)];
+    case 'payment_method.updated':
+      return data.previous_attributes?.card && ['new_method', idOf(data.object.customer)];
+    case 'payment_method.automatically_updated':
+      return ['new_method', idOf(data.object.customer)];
     default:
       return undefined;
   }

@@ -52,11 +52,7 @@ export class Gateway {
   ): AsyncGenerator<Item[]> {
     const paging: Paging = { limit: PAGE_SIZE };
     for (;;) {
-      const page = await pRetry(async () => valueOf(await this.read((v1) => list(v1, paging))), {
-        retries: 4,
-        minTimeout: 250,
-        shouldRetry: ({ error }) => error instanceof NoAnswer,
-      });
+      const page = await retryRead(async () => valueOf(await this.read((v1) => list(v1, paging))));
       yield page.data;
       if (!page.has_more) return;
       paging.starting_after = page.data.at(-1)?.id;
@@ -116,6 +112,15 @@ export class Gateway {
     client.catch(() => this.#clients.delete(name));
     return client;
   }
+}
+
+/** For reads outside a workflow's retries, where one fault would waste a long job. */
+export function retryRead<Value>(read: () => Promise<Value>): Promise<Value> {
+  return pRetry(read, {
+    retries: 4,
+    minTimeout: 250,
+    shouldRetry: ({ error }) => error instanceof NoAnswer,
+  });
 }
 
 function nameOf(authority: Authority): string {

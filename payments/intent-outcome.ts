@@ -1,5 +1,9 @@
 import type Stripe from 'stripe';
+import type { Decline } from '../billing/declines.js';
 import type { IntentOutcome } from '../billing/outcome.js';
+import { traitsOf } from './saved-method.js';
+
+type PaymentError = Stripe.PaymentIntent.LastPaymentError;
 
 const DEBIT_TYPE = /debit|bank_account/;
 
@@ -26,20 +30,27 @@ export function outcomeOfIntent(intent: Stripe.PaymentIntent, requestId?: string
       };
     default:
       if (!error) return { kind: 'idle', ...fact };
-      return {
-        kind: 'declined',
-        decline: {
-          // Live mode can put `card_declined` in one field and the real cause in the other.
-          code:
-            error.code === 'authentication_required'
-              ? error.code
-              : (error.decline_code ?? error.code ?? 'generic_decline'),
-          adviceCode: error.advice_code,
-          networkAdviceCode: error.network_advice_code,
-          paymentMethod: error.payment_method?.id,
-          isDebit: DEBIT_TYPE.test(error.payment_method?.type ?? error.payment_method_type ?? ''),
-        },
-        ...fact,
-      };
+      return { kind: 'declined', decline: declineOf(error), ...fact };
   }
+}
+
+function declineOf(error: PaymentError): Decline {
+  const { payment_method: method, source } = error;
+  return {
+    code: causeOf(error),
+    adviceCode: error.advice_code,
+    networkAdviceCode: error.network_advice_code,
+    paymentMethod: method?.id,
+    isDebit: DEBIT_TYPE.test(method?.type ?? error.payment_method_type ?? source?.object ?? ''),
+    brand: method?.card?.brand,
+    ...(method && traitsOf(method)),
+  };
+}
+
+/** Either field can hold the real cause while the other holds a general one. */
+function causeOf({ code, decline_code: declineCode }: PaymentError): string {
+  if (code === 'authentication_required') return code;
+  const general = ['generic_decline', 'card_declined'];
+  const specific = [declineCode, code].find((each) => each && !general.includes(each));
+  return specific ?? declineCode ?? code ?? 'generic_decline';
 }

@@ -22,6 +22,8 @@ export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creati
   const answer = await gateway.write({ grantId: runLabel(bill) }, key, (stripe, options) =>
     stripe.paymentIntents.create(createParameters(bill), options),
   );
+  // A create names no payment method.
+  if (answer.kind === 'rejected') return { ...answer, aboutMethod: false };
   if (answer.kind !== 'ok') return knownFailure(answer);
 
   // A replay is an old snapshot. After a restore it can show one that has since been cancelled.
@@ -36,21 +38,37 @@ export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creati
 export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt): Promise<Outcome> {
   const { paymentIntent, paymentMethod } = attempt;
   const key = idempotencyKey(attempt.key, 'confirm', paymentIntent, attempt.attempt);
-  const parameters = { payment_method: paymentMethod, off_session: true };
+  const mandate = attempt.mandate ?? undefined;
+  const parameters = { payment_method: paymentMethod, mandate, off_session: true };
   const answer = await gateway.write({ grantId: runLabel(attempt) }, key, (stripe, options) =>
     stripe.paymentIntents.confirm(paymentIntent, parameters, options),
   );
-  if (answer.kind === 'ok') return outcomeOfIntent(answer.value, answer.requestId);
+  if (answer.kind === 'ok') return outcomeOfConfirm(answer.value, answer.requestId);
   if (answer.kind === 'intent') {
-    const outcome = outcomeOfIntent(answer.intent, answer.requestId);
-    if (answer.declined || (outcome.kind !== 'idle' && outcome.kind !== 'declined')) return outcome;
+    const { intent, decline, requestId } = answer;
+    if (decline) {
+      // The PaymentIntent's own error can be missing, or be that of an earlier attempt.
+      const { last_payment_error: recorded } = intent;
+      const isSameMethod = recorded?.payment_method?.id === paymentMethod;
+      const method = decline.payment_method ?? (isSameMethod ? recorded.payment_method : undefined);
+      const error = { ...decline, payment_method: method };
+      return outcomeOfConfirm({ ...intent, last_payment_error: error }, requestId);
+    }
+    const outcome = outcomeOfIntent(intent, requestId);
+    if (outcome.kind !== 'idle' && outcome.kind !== 'declined') return outcome;
     return { kind: 'rejected', reason: 'Stripe cannot use the payment method', aboutMethod: true };
   }
+  if (answer.kind === 'deferred') return answer;
   // A vault that has lost its data prices the PaymentIntent when the retry reads it.
   if (answer.kind === 'refused' && answer.code === 'payment_intent_not_priced') {
     throw new NoAnswer(answer.reason);
   }
   return knownFailure(answer);
+}
+
+function outcomeOfConfirm(intent: Stripe.PaymentIntent, requestId?: string): IntentOutcome {
+  const outcome = outcomeOfIntent(intent, requestId);
+  return outcome.kind === 'declined' ? { ...outcome, answersConfirm: true } : outcome;
 }
 
 export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
@@ -103,6 +121,8 @@ function listWithinLimit(references: string[]): string {
 }
 
 function knownFailure(failure: Failure): Obstacle | { kind: 'lost'; reason: string } {
-  if (failure.kind === 'unknown' || failure.kind === 'intent') throw errorFor(failure);
+  if (failure.kind === 'unknown' || failure.kind === 'intent' || failure.kind === 'deferred') {
+    throw errorFor(failure);
+  }
   return failure;
 }

@@ -1,8 +1,9 @@
 import pMap from 'p-map';
 import { runLabel } from '../billing/run.js';
-import { type KeptNotice, dropNotices, forgetStaleMethod, keptNotices } from '../ledger/notices.js';
-import { lookUpDefaultMethod } from '../payments/default-method.js';
+import { forgetChangedMethods } from '../ledger/method-checks.js';
+import { type KeptNotice, dropNotices, keptNotices } from '../ledger/notices.js';
 import { type Books, LOOKS_AT_ONCE } from './books.js';
+import { chooseMethod } from './choose-method.js';
 import type { Following } from './events.js';
 import { refreshPayment, refreshReversals } from './refresh-bill.js';
 
@@ -45,9 +46,8 @@ async function heedForBill(
   notices: KeptNotice[],
 ): Promise<KeptNotice[]> {
   const news = notices.filter(({ agrees }) => !agrees);
-  for (const notice of news) {
-    if (notice.kind === 'new_method') await forgetStaleMethod(books.database, notice);
-  }
+  const methodChanges = news.filter(({ kind }) => kind === 'new_method');
+  await forgetChangedMethods(books.database, methodChanges);
   const kinds = news.filter(({ mustWait }) => !mustWait).map(({ kind }) => kind);
   if (kinds.some((kind) => kind !== 'new_method')) await refreshPayment(books, key);
   if (kinds.includes('refunded') || kinds.includes('reversed')) await refreshReversals(books, key);
@@ -55,15 +55,16 @@ async function heedForBill(
   return notices.filter(({ agrees, mustWait }) => agrees || !mustWait);
 }
 
-/** Makes a declined or waiting bill due, if the customer's default is one that has not failed it. */
-async function tryNewMethodNow({ bills, gateway }: Books, key: string): Promise<void> {
+/** Makes a declined or waiting bill due, if it now has a method that has not failed it. */
+async function tryNewMethodNow(books: Books, key: string): Promise<void> {
   for (;;) {
-    const bill = await bills.read(key);
+    const bill = await books.bills.read(key);
     if (bill?.status !== 'retrying' && bill?.status !== 'needs_customer') return;
-    const method = await lookUpDefaultMethod(gateway, bill.customer);
-    if (method === null || method === bill.declined?.paymentMethod) return;
-    if (bill.barredMethods.includes(method)) return;
-    if (await bills.save({ bill: { ...bill, dueAtMs: bill.nowMs }, version: bill.version })) return;
+    // Judged as if it had no retries left, so that the method last declined does not count.
+    const choice = await chooseMethod(books, { ...bill, status: 'needs_customer' });
+    if (choice.kind === 'no_method') return;
+    const due = { ...bill, dueAtMs: bill.nowMs };
+    if (await books.bills.save({ bill: due, version: bill.version })) return;
   }
 }
 

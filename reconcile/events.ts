@@ -8,7 +8,13 @@ import {
 } from '../ledger/event-cursor.js';
 import { keepNotices } from '../ledger/notices.js';
 import { findRun, listRuns } from '../ledger/runs.js';
-import { EventsExpired, eventsAfter, eventsSince, eventsWithin } from '../payments/events.js';
+import {
+  EventsExpired,
+  RETENTION_MS,
+  eventsAfter,
+  eventsSince,
+  eventsWithin,
+} from '../payments/events.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import type { Books } from './books.js';
 import { reconcile } from './reconcile.js';
@@ -18,11 +24,9 @@ export interface Following extends Books {
   stopping: AbortSignal;
 }
 
-/** Stripe keeps events for 30 days. */
-const RETENTION_MS = 29 * DAY_MS;
 /** On a quiet account the newest event would expire, and look like an outage. A time does not. */
 const QUIET_MS = 7 * DAY_MS;
-/** Covers the difference between clocks, and a default payment method looked up at planning. */
+/** Covers the difference between clocks. */
 const OVERLAP_MS = 2 * HOUR_MS;
 /** An event can join the list a moment after a newer one, and so behind the cursor. */
 const LOOK_BEHIND_MS = 10 * SECOND_MS;

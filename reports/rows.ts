@@ -24,6 +24,7 @@ export const COLUMNS = [
   'series',
   'period',
   'bill_key',
+  'mandate',
 ] as const;
 
 export type ReportRow = Record<(typeof COLUMNS)[number], string | null> & {
@@ -68,6 +69,7 @@ export function rowsOf(bill: ListedBill, { series, period }: RunName): ReportRow
     series,
     period,
     bill_key: bill.key,
+    mandate: details.mandate ?? null,
     metadata: details.metadata ?? {},
   }));
 }

@@ -24,6 +24,7 @@ const COLUMN_CONTENTS: Record<ColumnRole, string> = {
   description: "the charge's description",
   status: 'whether the row is open, paid, draft or void',
   paymentMethod: 'a Stripe payment method id',
+  mandate: 'a Stripe mandate id',
   statementSuffix: 'the text for card statements',
   receiptEmail: 'where Stripe sends a receipt',
 };

@@ -1,5 +1,7 @@
 import pMap from 'p-map';
 import { billKey } from '../../billing/bill-key.js';
+import type { SavedMethod } from '../../billing/methods.js';
+import { isAnyMethodBlocked } from '../../ledger/blocked-methods.js';
 import { inBulk } from '../../ledger/plans/bulk.js';
 import {
   type DraftCustomer,
@@ -31,7 +33,8 @@ export interface Search {
 
 /** Puts in the draft every Stripe customer whom one of its rows may mean. */
 export async function findCustomers(search: Search, wantedCount: number): Promise<void> {
-  const pages = listCustomers(search.gateway);
+  const withFingerprints = await isAnyMethodBlocked(search.database);
+  const pages = listCustomers(search.gateway, { withFingerprints });
   if (search.match.by === 'id') await findByIds(search, pages, wantedCount);
   // Only the whole list shows that an e-mail, name or key has no second match.
   else await storePages(search, pages, Infinity);
@@ -92,10 +95,12 @@ async function storePages(
   return isListEnded;
 }
 
-async function retrieveAll(
-  { database, gateway, draft, rate }: Search,
-  ids: string[],
-): Promise<void> {
+export function readsAtOnce({ rate }: Search): number {
+  return Math.min(Math.ceil(rate), MAX_CONCURRENCY);
+}
+
+async function retrieveAll(search: Search, ids: string[]): Promise<void> {
+  const { database, gateway, draft } = search;
   const customers = await pMap(
     ids,
     async (id) => {
@@ -104,7 +109,7 @@ async function retrieveAll(
         ? { ...entry(draft, id, id, null), absence: found }
         : entry(draft, id, id, found.defaultMethod);
     },
-    { concurrency: Math.min(Math.ceil(rate), MAX_CONCURRENCY) },
+    { concurrency: readsAtOnce(search) },
   );
   await addDraftCustomers(database, draft, customers);
 }
@@ -113,7 +118,8 @@ function entry(
   draft: Draft,
   alias: string,
   customer: string,
-  paymentMethod: string | null,
+  method: SavedMethod | null,
 ): DraftCustomer {
-  return { alias, customer, key: billKey(draft, customer), paymentMethod };
+  const key = billKey(draft, customer);
+  return { alias, customer, key, paymentMethod: method?.id, fingerprint: method?.fingerprint };
 }

@@ -23,6 +23,7 @@ import { searchStripe } from '../search-stripe.js';
 import { matching } from './alias.js';
 import { expectationProblems } from './expectations.js';
 import { findCustomers } from './find-customers.js';
+import { findMethods } from './find-methods.js';
 import {
   type GuardOptions,
   OVERRIDES,
@@ -63,9 +64,13 @@ export async function makePlan(context: PlanContext, request: PlanRequest): Prom
     const draft: Draft = { planId, series, period, ...matching(read.match) };
     const totals = await checkDraft(database, draft, read, guards);
 
+    const notes = [...read.notes];
     if (totals.customers > 0) {
       onProgress?.(`Looking up ${counted(totals.customers, 'customer')} in Stripe`);
-      await findCustomers({ ...context, draft, match: read.match }, totals.customers);
+      const search = { ...context, draft, match: read.match };
+      await findCustomers(search, totals.customers);
+      await analyzeDrafts(database);
+      notes.push(...(await findMethods(search, onProgress)));
     }
     if (!guards.allowLookAlikes) {
       onProgress?.(`Searching Stripe for payments of the last ${LOOK_ALIKE_DAYS} days`);
@@ -76,10 +81,9 @@ export async function makePlan(context: PlanContext, request: PlanRequest): Prom
     const overrides = OVERRIDE_NAMES.filter((name) => guards[name]).map(
       (name) => OVERRIDES[name].flag,
     );
-    const remarks = { ignored: read.ignored, notes: read.notes, overrides };
+    const remarks = { ignored: read.ignored, notes, overrides };
     const heading = { source: nameOf(source), digest: read.digest, createdBy, remarks };
     const currencies = totals.currencies.map(({ currency }) => currency);
-    await analyzeDrafts(database);
     await inBulk(database, async (transaction) => {
       await requireWholeDraft(transaction, planId);
       await freezePlan(transaction, draft, heading, currencies);

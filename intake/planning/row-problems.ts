@@ -16,6 +16,8 @@ const CAUSES: Record<Repeat['kind'], (subject: string) => string> = {
     `the customer ${customer} is repeated; remove the copy, or give each row its own invoice reference`,
   payment_methods: (customer) =>
     `the rows of ${customer} make one charge, but name different payment methods; keep one`,
+  mandates: (customer) =>
+    `the rows of ${customer} make one charge, but name different mandates; keep one`,
   receipt_emails: (customer) =>
     `the rows of ${customer} make one charge, but name different receipt e-mails; keep one`,
   too_many_rows: (customer) =>

@@ -36,6 +36,7 @@ function asDraftRow(row: SourceRow): DraftRow {
       statementSuffix: row.statementSuffix ?? undefined,
       receiptEmail: row.receiptEmail ?? undefined,
       paymentMethod: row.paymentMethod ?? undefined,
+      mandate: row.mandate ?? undefined,
       metadata: Object.keys(row.metadata).length > 0 ? row.metadata : undefined,
     },
   };

@@ -44,6 +44,11 @@ export const OTHER_NAMES: Record<Exclude<ColumnRole, 'customer' | 'amount'>, Set
   description: [keywords('description, desc, beschreibung, memo/description')],
   status: [keywords('status, invoice status, payment status')],
   paymentMethod: [keywords('payment method id'), keywords('payment method')],
+  mandate: [
+    keywords('stripe mandate id, stripe mandate'),
+    keywords('mandate id'),
+    keywords('mandate'),
+  ],
   statementSuffix: [
     keywords('statement descriptor suffix, statement suffix'),
     keywords('statement descriptor'),

@@ -36,6 +36,13 @@ const FIELD_RULES: Record<Field, TextRule> = {
       !/^(pm|card|src|ba)_\w+$/.test(text) &&
       "is not a Stripe id such as pm_123; --payment-method-column none uses each customer's default",
   },
+  mandate: {
+    label: 'mandate',
+    maxLength: 255,
+    complaint: (text) =>
+      !/^mandate_\w+$/.test(text) &&
+      'is not a Stripe id such as mandate_123; --mandate-column none leaves the column unread',
+  },
   statementSuffix: {
     label: 'statement suffix',
     maxLength: 22,
@@ -100,6 +107,7 @@ export function readDetails(row: TableRow, layout: Layout, flaws: Flaw[]): Detai
     reference: field('reference'),
     description: field('description'),
     paymentMethod: field('paymentMethod'),
+    mandate: field('mandate'),
     statementSuffix: field('statementSuffix'),
     receiptEmail: field('receiptEmail'),
     metadata,

@@ -89,6 +89,7 @@ export function chooseLayout(
       reference: optional('reference'),
       description: optional('description'),
       paymentMethod: optional('paymentMethod'),
+      mandate: optional('mandate'),
       statementSuffix: optional('statementSuffix'),
       receiptEmail: optional('receiptEmail'),
     },

@@ -23,6 +23,7 @@ export const COLUMN_ROLES = [
   'description',
   'status',
   'paymentMethod',
+  'mandate',
   'statementSuffix',
   'receiptEmail',
 ] as const;
@@ -53,6 +54,7 @@ export interface SourceRow {
   reference: string | null;
   description: string | null;
   paymentMethod: string | null;
+  mandate: string | null;
   statementSuffix: string | null;
   receiptEmail: string | null;
   metadata: Record<string, string>;

@@ -5,7 +5,8 @@ export interface DraftCustomer {
   alias: string;
   customer: string;
   key: string;
-  paymentMethod: string | null;
+  paymentMethod?: string;
+  fingerprint?: string;
   /** Set for an id that Stripe was asked about in vain. */
   absence?: 'deleted' | 'no_match';
 }
@@ -16,9 +17,10 @@ export async function addDraftCustomers(
   customers: DraftCustomer[],
 ): Promise<void> {
   await database.query(
-    `INSERT INTO billonce.draft_customers (plan_id, alias, customer, key, payment_method, absence)
+    `INSERT INTO billonce.draft_customers
+       (plan_id, alias, customer, key, payment_method, fingerprint, absence)
      SELECT $1, * FROM jsonb_to_recordset($2) AS customers
-       (alias text, customer text, key text, "paymentMethod" text, absence text)`,
+       (alias text, customer text, key text, "paymentMethod" text, fingerprint text, absence text)`,
     [planId, JSON.stringify(customers)],
   );
 }

@@ -57,7 +57,7 @@ export function rowsOf({ aliasColumn }: Draft): string {
 export async function analyzeDrafts(database: Queryable): Promise<void> {
   await database.query(
     `ANALYZE (SKIP_LOCKED) billonce.draft_rows (plan_id, label, folded, currency, reference),
-       billonce.draft_customers (plan_id, alias)`,
+       billonce.draft_customers (plan_id, alias, payment_method)`,
   );
 }
 

@@ -1,5 +1,5 @@
-import { NO_METHOD } from '../../billing/apply-outcome.js';
 import { maximumChargeMinor, minimumChargeMinor } from '../../billing/currencies.js';
+import { NO_METHOD } from '../../billing/methods.js';
 import { formatMoney } from '../../billing/money.js';
 import type { Transaction } from '../../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
@@ -31,7 +31,7 @@ const SUMS = `
       array_agg(DISTINCT (details ->> 'description') COLLATE "C")
         FILTER (WHERE details ? 'description') AS descriptions,
       min(details ->> 'statementSuffix') AS suffix, min(details ->> 'receiptEmail') AS email,
-      min(details ->> 'paymentMethod') AS method,
+      min(details ->> 'paymentMethod') AS method, min(details ->> 'mandate') AS mandate,
       jsonb_agg(details -> 'metadata') FILTER (WHERE details ? 'metadata') AS metadata
     FROM rows WHERE alias IN (TABLE shared) GROUP BY 1, 2
   ), described AS (
@@ -54,18 +54,19 @@ const SUMS = `
           ELSE regexp_replace(left(description, ${MAX_DESCRIPTION_LENGTH - 10}), '[,;] [^,;]*$', '')
             || ' and more' END,
         'statementSuffix', suffix, 'receiptEmail', email, 'paymentMethod', method,
-        'metadata', billonce.merge_metadata(metadata))),
+        'mandate', mandate, 'metadata', billonce.merge_metadata(metadata))),
       count(*) FILTER (WHERE amount_minor > 0) OVER (PARTITION BY alias) > 1,
       row_number() OVER (PARTITION BY alias ORDER BY amount_minor DESC, currency) > 1
     FROM described
   )`;
 
 const CUSTOMERS_BY_ID = `
-  SELECT alias, customer, key, payment_method, absence FROM billonce.draft_customers WHERE plan_id = $1`;
+  SELECT alias, customer, key, payment_method, no_method_reason, absence
+  FROM billonce.draft_customers WHERE plan_id = $1`;
 
 const CUSTOMERS_BY_ALIAS = `
   SELECT alias, CASE WHEN count(*) = 1 THEN min(customer) END AS customer, min(key) AS key,
-    min(payment_method) AS payment_method,
+    min(payment_method) AS payment_method, min(no_method_reason) AS no_method_reason,
     CASE WHEN count(*) > 1 THEN 'several_matches' END AS absence
   FROM billonce.draft_customers WHERE plan_id = $1 GROUP BY alias`;
 
@@ -93,9 +94,15 @@ export async function freezePlan(
     ],
   );
   await transaction.query(
+    `INSERT INTO billonce.method_checks (plan_id, looked_up_at)
+     SELECT plan_id, started_at FROM billonce.drafts WHERE plan_id = $1`,
+    [planId],
+  );
+  await transaction.query(
     `WITH rows AS NOT MATERIALIZED ${rowsOf(draft)}, ${SUMS},
      matched AS (
        SELECT sums.*, coalesce(customers.customer, label) AS customer, customers.payment_method,
+         no_method_reason,
          coalesce(customers.key, bills.key) AS bill_key, bills.due_at IS NOT NULL AS has_open_bill,
          CASE
            -- Deleting a customer does not undo the bill that the period already has for them.
@@ -134,7 +141,7 @@ export async function freezePlan(
          WHEN amount_minor = 0 THEN 'nothing is owed'
          WHEN set_aside THEN ($4::jsonb -> currency -> 'reasons' ->> obstacle) || CASE WHEN has_open_bill
            THEN '. The bill that was approved earlier stands until you skip it' ELSE '' END
-         WHEN lacks_method THEN $5
+         WHEN lacks_method THEN coalesce(no_method_reason, $5)
        END
      FROM judged,
        LATERAL (SELECT obstacle IS NOT NULL OR absence IS NOT NULL OR is_spare) AS apart (set_aside)

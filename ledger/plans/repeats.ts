@@ -6,6 +6,7 @@ export interface Repeat {
   kind:
     | 'no_reference'
     | 'payment_methods'
+    | 'mandates'
     | 'receipt_emails'
     | 'too_many_rows'
     | 'several_customers'
@@ -41,6 +42,7 @@ export async function findRepeats(
        SELECT min(label) AS subject, ${lines}, CASE
            WHEN count(*) > 1 AND count(reference) < count(*) THEN 'no_reference'
            WHEN ${differ(`details ->> 'paymentMethod'`)} THEN 'payment_methods'
+           WHEN ${differ(`details ->> 'mandate'`)} THEN 'mandates'
            WHEN ${differ(`lower(details ->> 'receiptEmail')`)} THEN 'receipt_emails'
            WHEN count(*) > $4 THEN 'too_many_rows'
          END AS kind

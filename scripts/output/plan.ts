@@ -26,7 +26,7 @@ const CAUSE_HEADINGS: Record<Cause, string> = {
   large_amount: "Held, far above the customer's last",
   too_late: 'Held, too late to change the bill',
   drops: 'Held, leaves out an invoice',
-  no_method: 'Charged only once the customer saves a payment method',
+  no_method: 'Charged only once the customer has a payment method to use',
   earlier: 'Still waiting since an earlier run',
 };
 

@@ -126,6 +126,7 @@ const UNANSWERED = {
   blocked: { kind: 'blocked', neverSent: true },
   refused: { kind: 'refused' },
   rejected: { kind: 'rejected', aboutMethod: false },
+  deferred: { kind: 'deferred', waitMs: 1 },
   bad_method: { kind: 'rejected', aboutMethod: true },
 };
 

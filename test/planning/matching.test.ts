@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { billKey } from '../../billing/bill-key.js';
-import { NO_METHOD } from '../../billing/apply-outcome.js';
+import { NO_METHOD } from '../../billing/methods.js';
 import { firstReason, invoice, refusal, row, rowsOf, startPlanning, stuck } from './rig.js';
 
 describe('matching rows with customers', () => {
@@ -85,6 +85,12 @@ describe('matching rows with customers', () => {
     await rig.bill(rows);
     expect(await rig.charged()).toEqual(['cus_alder 1000 usd']);
     expect(await rig.query('SELECT status FROM billonce.bills')).toEqual([{ status: 'paid' }]);
+  });
+
+  test('a customer on a test clock, whom no list shows, is found by id', async () => {
+    const rig = await startPlanning();
+    await rig.stripe.addCustomers([{ id: 'cus_5', testClock: 'clock_1' }]);
+    expect((await rig.plan(rowsOf(6, '10.00'))).counts).toEqual({ pending: 6 });
   });
 
   test('a customer who is deleted after paying is still shown as paid', async () => {

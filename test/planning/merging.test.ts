@@ -70,7 +70,7 @@ describe("a customer's rows", () => {
 describe('a refused source', () => {
   test('has every bad row and repeat named at once, in order, and Stripe is not asked', async () => {
     const rig = await startPlanning(10);
-    const blank = { reference: '', payment_method: '', receipt_email: '' };
+    const blank = { reference: '', payment_method: '', mandate: '', receipt_email: '' };
     const rows = [
       row('cus_0', '10.00', blank),
       row('cus_1', '2.675'),
@@ -85,10 +85,12 @@ describe('a refused source', () => {
       invoice('cus_6', '10.00', 'E', { payment_method: 'pm_2' }),
       invoice('cus_7', '10.00', 'F', { receipt_email: 'a@example.com' }),
       invoice('cus_7', '10.00', 'G', { receipt_email: 'b@example.com' }),
+      invoice('cus_8', '10.00', 'H', { mandate: 'mandate_1' }),
+      invoice('cus_8', '10.00', 'I', { mandate: 'mandate_2' }),
     ];
     expect((await refusal(rig.plan(rows, perInvoice))).split('\n')).toEqual(
       [
-        /^The source has 7 problems/,
+        /^The source has 8 problems/,
         /^lines 1 and 3: the customer "cus_0" is repeated/,
         /^line 2: .*fraction/,
         /^lines 4 and 5: the customer "cus_2" is repeated/,
@@ -96,6 +98,7 @@ describe('a refused source', () => {
         /^lines 8 and 9: the invoice "C" is repeated with different amounts/,
         /^lines 10 and 11: .*different payment methods/,
         /^lines 12 and 13: .*different receipt e-mails/,
+        /^lines 14 and 15: .*different mandates/,
       ].map((pattern) => expect.stringMatching(pattern)),
     );
     expect(await rig.stored()).toEqual({});
