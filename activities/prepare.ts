@@ -1,11 +1,11 @@
 import { type RunName, runLabel } from '../billing/run.js';
 import { searchStripe } from '../intake/search-stripe.js';
-import { bindAccount } from '../ledger/account.js';
 import { findDrivenRun, markVerified, needsSearch } from '../ledger/driving.js';
 import { BILLONCE, RESTORED, changeRunState, findRun, haltForApproval } from '../ledger/runs.js';
 import { Blocked } from '../payments/answer.js';
 import { isFirmRefusal } from '../payments/gateway.js';
 import { Refusal } from '../platform/errors.js';
+import { confirmAccount } from '../reconcile/account.js';
 import { adoptStrays, earliestPaymentMs } from '../reconcile/adopt-strays.js';
 import { VaultError } from '../vault/client.js';
 import type { ActivityContext } from './context.js';
@@ -17,7 +17,7 @@ export async function mintPeriodKey(
 ): Promise<string | undefined> {
   if ((await findRun(context.database, name))?.state !== 'active') return undefined;
   return haltingIfBlocked(context, name, async () => {
-    await bindAccount(context.database, await context.vault.info());
+    await confirmAccount(context.database, await context.vault.info(), () => context.gateway);
     return context.gateway.mint({ grantId: runLabel(name) });
   });
 }

@@ -12,7 +12,7 @@ export const NO_METHOD = 'the customer has no default payment method';
 export const MISSING_METHOD_REASONS = {
   none: NO_METHOD,
   several: 'the customer has several payment methods and no default: set one in Stripe',
-  unreadable: `${NO_METHOD}, and the Stripe key has no permission to read their others`,
+  unreadable: `${NO_METHOD}; the Stripe key has no permission to read their others`,
 } as const;
 
 export type MissingMethod = keyof typeof MISSING_METHOD_REASONS;

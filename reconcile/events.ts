@@ -1,5 +1,4 @@
 import type { RunName } from '../billing/run.js';
-import { bindAccount } from '../ledger/account.js';
 import {
   type EventCursor,
   countRecentPayments,
@@ -16,6 +15,7 @@ import {
   eventsWithin,
 } from '../payments/events.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
+import { confirmAccount } from './account.js';
 import type { Books } from './books.js';
 import { reconcile } from './reconcile.js';
 
@@ -93,7 +93,7 @@ async function readOn(
 async function startAfresh(context: Following, cursor: EventCursor): Promise<void> {
   const { database } = context;
   // Another account's key would not know the cursor's event either.
-  await bindAccount(database, await context.vault.info());
+  await confirmAccount(database, await context.vault.info(), () => context.gateway);
   for (const run of await listRuns(database)) {
     if ((run.finishedAt?.getTime() ?? Infinity) < cursor.caughtUpAtMs - REVERSIBLE_MS) continue;
     context.stopping.throwIfAborted();

@@ -35,12 +35,7 @@ export async function armStripeFaults({ installation: { stripe }, customers }: S
   for (const operation of [CREATE, CONFIRM]) {
     const customer = dice.pick(customers);
     customer.excused = true;
-    await stripe.addFault({
-      kind: 'invalid_request',
-      code: 'amount_too_small',
-      operation,
-      customer: customer.id,
-    });
+    await stripe.addFault({ kind: 'invalid_request', operation, customer: customer.id });
   }
 }
 

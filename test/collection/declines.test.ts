@@ -62,11 +62,7 @@ describe('declines', () => {
 
   test('a bill that Stripe rejects fails, and a corrected file collects it', async () => {
     const rig = await startCollection({ cus_a: GOOD });
-    await rig.stripe.addFault({
-      kind: 'invalid_request',
-      operation: CONFIRM,
-      code: 'amount_too_small',
-    });
+    await rig.stripe.addFault({ kind: 'invalid_request', operation: CONFIRM });
     await rig.begin();
     expect(await rig.statusOf('cus_a')).toBe('failed');
 
