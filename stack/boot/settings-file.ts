@@ -28,7 +28,7 @@ export function readSettingsFile(file: string): Environment {
   if ((statSync(file).mode & 0o006) !== 0) {
     throw new Refusal(`Other users can get at the settings. Run \`chmod 600\` on ${file}`);
   }
-  return parseEnv(text) as Environment;
+  return parseEnv(text);
 }
 
 export function formatSettings(settings: Environment): string {
