@@ -29,8 +29,9 @@ import {
   resumeSchedule,
   triggerSchedule,
 } from '../../runs/schedules.js';
+import { findStall } from '../../runs/stall.js';
 import { ExitCode } from '../exit-code.js';
-import { monthLines, scheduleLines } from '../output/schedule.js';
+import { listLines, monthLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';
 import type { RunFlags } from '../run-options.js';
 import { type ScheduleFlags, addScheduleOptions, scheduleFrom } from '../schedule-options.js';
@@ -59,13 +60,12 @@ command
   .action(({ json }: Pick<RunFlags, 'json'>) =>
     withSchedules(LEDGER_ONLY, async (connections) => {
       const schedules = await scheduleStatuses(connections.database);
-      if (json) printJson({ schedules });
-      else if (schedules.length === 0)
-        print('No schedules. See `billonce schedule create --help`.');
-      else
-        for (const line of schedules.flatMap((one) => ['', ...scheduleLines(one)]).slice(1))
-          print(line);
-      if (schedules.some(({ months }) => months.some(({ personNeeded }) => personNeeded))) {
+      const isAnyActive = schedules.some(({ paused }) => !paused);
+      const stall = isAnyActive ? await findStall(connections) : undefined;
+      if (json) printJson({ schedules, stall: stall ?? null });
+      else for (const line of listLines(schedules, stall)) print(line);
+      const months = schedules.flatMap((schedule) => schedule.months);
+      if (stall || months.some(({ personNeeded }) => personNeeded)) {
         process.exitCode = ExitCode.personNeeded;
       }
     }),

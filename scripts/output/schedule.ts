@@ -5,10 +5,20 @@ import {
   type ScheduleStatus,
   scheduleCommand,
 } from '../../runs/schedule-status.js';
+import type { Stall } from '../../runs/stall.js';
+import { stallLine } from './next-steps.js';
 import { tableLines } from './table.js';
 
 /** Older months are shown only while they need a person. */
 const MONTHS_SHOWN = 6;
+
+export function listLines(schedules: ScheduleStatus[], stall: Stall | undefined): string[] {
+  if (schedules.length === 0) return ['No schedules. See `billonce schedule create --help`.'];
+  return [
+    ...schedules.flatMap((schedule) => ['', ...scheduleLines(schedule)]).slice(1),
+    ...(stall ? ['', stallLine(stall)] : []),
+  ];
+}
 
 export function scheduleLines(status: ScheduleStatus): string[] {
   const { series, source, ceiling, paused } = status;

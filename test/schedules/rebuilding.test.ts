@@ -1,8 +1,10 @@
+import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { listSchedules } from '../../ledger/schedules.js';
-import { freePort } from '../../stack/ports.js';
 import { ensurePoller, pollerId } from '../../runs/poller.js';
+import { freePort } from '../../stack/ports.js';
+import { describeServices, stopServices } from '../../stack/services.js';
 import { postgresProgram } from '../support/backup.js';
 import { billsFor } from '../support/billing.js';
 import { billonce } from '../support/cli.js';
@@ -88,6 +90,28 @@ test('list, pause and delete work with Temporal down, and Temporal follows later
         () => true,
       );
   });
+});
+
+test('list says when no worker would fire a schedule, and neither it nor a stop starts one', async () => {
+  const billing = await startScheduling({ worker: false });
+  await billing.create({ ceiling });
+  // With no address for Temporal, a command would start it and a worker if it asked for them.
+  const home = { BILLONCE_HOME: join(billing.folder, 'home') };
+  const environment = { ...billing.environment, ...home, TEMPORAL_ADDRESS: undefined };
+  const schedule = (action) => billonce(['schedule', action], environment);
+
+  try {
+    expect(await schedule('list')).toMatchObject({
+      exitCode: 3,
+      stdout: expect.stringMatching(/no worker is running[^]*billonce up/),
+    });
+    await billing.startWorker();
+    await waitUntil(async () => (await schedule('list')).exitCode === 0);
+    for (const action of ['pause', 'delete']) expect((await schedule(action)).exitCode).toBe(0);
+    expect(describeServices(home)).toEqual({});
+  } finally {
+    await stopServices(home);
+  }
 });
 
 test('a ledger restored from a dump leaves the months since then to an operator', async () => {
