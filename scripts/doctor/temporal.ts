@@ -1,5 +1,6 @@
-import { Client, Connection, isGrpcServiceError } from '@temporalio/client';
+import { Client, Connection } from '@temporalio/client';
 import type { Environment, Settings } from '../../platform/settings.js';
+import { hasSearchAttributes } from '../../runs/search-attributes.js';
 import { clientOptions } from '../../runs/temporal.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import {
@@ -14,8 +15,6 @@ import {
 
 /** A poll lasts up to a minute, and Temporal lists a dead worker's for five. */
 const POLL_IS_FRESH_MS = 90_000;
-/** gRPC's status. */
-const INVALID_ARGUMENT = 3;
 
 export async function examineTemporal(
   exam: Examination,
@@ -53,22 +52,15 @@ function inTime<Result>(connection: Connection, ask: () => Promise<Result>): Pro
   return connection.withDeadline(Date.now() + PATIENCE_MS, ask);
 }
 
-/** By using them, since listing them takes an operator's rights. */
-async function judgeSearchAttributes({ workflowService, options }: Client): Promise<Verdict> {
-  const names = Object.values(SEARCH_ATTRIBUTES).map(({ name }) => name);
-  const query = names.map((name) => `${name} = 'doctor'`).join(' AND ');
-  try {
-    await workflowService.countWorkflowExecutions({ namespace: options.namespace, query });
-    return ok(names.join(', '));
-  } catch (error) {
-    const code: number | undefined = isGrpcServiceError(error) ? error.code : undefined;
-    if (code !== INVALID_ARGUMENT) throw error;
-    return warning(
-      'not all registered yet',
-      'The first run adds them if it may. If it may not, as on Temporal Cloud, add ' +
-        `${names.join(', ')} as Keyword attributes.`,
-    );
-  }
+async function judgeSearchAttributes(client: Client): Promise<Verdict> {
+  const names = Object.values(SEARCH_ATTRIBUTES)
+    .map(({ name }) => name)
+    .join(', ');
+  if (await hasSearchAttributes(client)) return ok(names);
+  return warning(
+    'not all registered yet',
+    `The first run adds them if it may. If it may not, as on Temporal Cloud, add ${names} as Keyword attributes.`,
+  );
 }
 
 async function judgeWorkers({ workflowService }: Client, settings: Settings): Promise<Verdict> {

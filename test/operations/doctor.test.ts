@@ -5,7 +5,7 @@ import { createServer as createTcpServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { bindAccount } from '../../ledger/account.js';
 import { openOutbox } from '../../ledger/outbox.js';
-import { registerSearchAttributes } from '../../runs/workflow.js';
+import { ensureSearchAttributes } from '../../runs/search-attributes.js';
 import { examine } from '../../scripts/doctor/examine.js';
 import { startBilling } from '../support/billing.js';
 import { buildPath } from '../support/build.js';
@@ -61,7 +61,7 @@ test('it passes a sound installation without changing it, and names each fault',
   const billing = await startBilling();
   const { database, environment, tokens } = billing;
   const failuresWith = async (changes) => failures(await examine({ ...environment, ...changes }));
-  await registerSearchAttributes(billing.temporal);
+  await ensureSearchAttributes(billing.temporal);
   await waitUntil(async () => (await examine(environment)).every(({ status }) => status === 'ok'));
 
   expect((await billing.cli(['doctor'])).exitCode).toBe(0);

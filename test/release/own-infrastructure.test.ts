@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
-import { registerSearchAttributes } from '../../runs/workflow.js';
+import { ensureSearchAttributes } from '../../runs/search-attributes.js';
 import { startSimulator } from '../../simulator/server.js';
 import { freePort } from '../../stack/ports.js';
 import { answersOk } from '../../stack/server-process.js';
@@ -168,6 +168,6 @@ async function guardedTemporal(credential, { cert, key, clientCert, clientKey })
       TEMPORAL_TLS_SERVER_NAME: 'localhost',
     },
     withoutCredential: Object.fromEntries(Object.keys(given).map((name) => [name, ''])),
-    addSearchAttributes: () => registerSearchAttributes(new Client({ connection, namespace })),
+    addSearchAttributes: () => ensureSearchAttributes(new Client({ connection, namespace })),
   };
 }
