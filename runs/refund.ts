@@ -13,23 +13,21 @@ import {
   stopSomeRefunds,
 } from '../ledger/refund-requests.js';
 import { chosenBills } from '../ledger/refund-views.js';
-import { refundOutlookOf } from '../ledger/refunds.js';
 import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
-import { searchAttributesOf, wakeSignal, workflowIdOf } from '../workflows/messages.js';
+import { REFUNDS, searchAttributesOf, wakeSignal, workflowIdOf } from '../workflows/messages.js';
 import type { refundPayments } from '../workflows/refund-payments.js';
 import type { Connections } from './connections.js';
 import { type RefundPreview, refuseOtherAmount } from './refund-preview.js';
 import { requireRun } from './status.js';
-import { isWorkflowOpen, wakeRun, withSearchAttributes } from './workflow.js';
+import { wakeRun, withSearchAttributes } from './workflow.js';
 
 /** The key outlasts the collection window by this much, for a debit that was sent at its end. */
 const KEY_GRACE_MS = 45 * DAY_MS;
-const WORKFLOW = 'refunds';
 
 /** Stops collecting the bills, approves their refunds and starts on them. Safe to repeat. */
 export async function startRefunds(
@@ -73,17 +71,6 @@ export async function stopRefunds(
     if (stopped > 0) await noteEvent(transaction, run, 'refunds stopped', by);
     return stopped;
   });
-}
-
-/** False if Temporal cannot be asked: the ledger's word then stands. */
-export async function hasLostRefundWorkflow(connections: Connections, run: Run): Promise<boolean> {
-  const { database, settings } = connections;
-  if (!settings.TEMPORAL_ADDRESS) return false;
-  const isOpen = await connections
-    .temporal()
-    .then((temporal) => isWorkflowOpen(temporal, settings, run, WORKFLOW))
-    .catch(() => true);
-  return !isOpen && (await refundOutlookOf(database, run)).anyOpen;
 }
 
 /** Afterwards each bill in scope is closed, or holds the last PaymentIntent that it will have. */
@@ -160,7 +147,7 @@ async function wakeRefunds(
   const run = { series, period };
   await withSearchAttributes(client, () =>
     client.workflow.signalWithStart<typeof refundPayments>('refundPayments', {
-      workflowId: workflowIdOf(taskQueue, run, WORKFLOW),
+      workflowId: workflowIdOf(taskQueue, run, REFUNDS),
       taskQueue,
       args: [run],
       signal: wakeSignal.name,

@@ -1,12 +1,19 @@
 import type { RunName } from '../billing/run.js';
+import { refundOutlookOf } from '../ledger/refunds.js';
+import type { Run } from '../ledger/runs.js';
 import { type Stall, liveWorkers } from '../ledger/workers.js';
 import { findWriteStall } from '../ledger/write-check.js';
 import type { Environment } from '../platform/settings.js';
 import { homeOnFullDisk } from '../stack/disk.js';
-import { workflowIdOf } from '../workflows/messages.js';
+import { REFUNDS, workflowIdOf } from '../workflows/messages.js';
 import type { Connections } from './connections.js';
+import { runArguments } from './run-name.js';
+import { isWorkflowOpen } from './workflow.js';
 
 export type { Stall };
+
+/** Refunds fall due before their workflow is started. */
+const REFUND_START_GRACE_MS = 5000;
 
 const NO_WORKER: Stall = {
   cause: 'no worker is running',
@@ -42,6 +49,28 @@ export async function findStall(
   const ofWorkers = workers.map(({ stalls }) => stalls.find(({ workflowId }) => !workflowId));
   const stall = (ofWorkers.includes(undefined) ? undefined : ofWorkers[0]) ?? ofRun[0];
   return stall && { cause: stall.cause, remedy: stall.remedy };
+}
+
+/** Nothing, if the run has no open bill or refund. */
+export async function findRunStall(connections: Connections, run: Run): Promise<Stall | undefined> {
+  const refunds = await refundOutlookOf(connections.database, run);
+  if (run.finishedAt !== null && !refunds.anyOpen) return undefined;
+  const stall = await findStall(connections, run);
+  const isRefundOverdue = (refunds.waitMs ?? 0) < -REFUND_START_GRACE_MS;
+  if (stall || !isRefundOverdue || !(await hasLostRefundWorkflow(connections, run))) return stall;
+  return {
+    cause: 'the workflow of its refunds was terminated or lost',
+    remedy: `To see them, and how to go on: billonce refund ${runArguments(run)} --status`,
+  };
+}
+
+/** False if Temporal cannot be asked: the ledger's word then stands. */
+export async function hasLostRefundWorkflow(connections: Connections, run: Run): Promise<boolean> {
+  const isOpen = await connections
+    .temporal()
+    .then((temporal) => isWorkflowOpen(temporal, connections.settings, run, REFUNDS))
+    .catch(() => true);
+  return !isOpen && (await refundOutlookOf(connections.database, run)).anyOpen;
 }
 
 export function findDiskStall(environment: Environment): Stall | undefined {

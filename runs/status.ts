@@ -2,15 +2,13 @@ import type { RunName, RunState } from '../billing/run.js';
 import type { Totals } from '../billing/totals.js';
 import { type Exception, WORTH_A_LOOK, sampleExceptions } from '../ledger/exceptions.js';
 import { type Verdict, latestVerdict } from '../ledger/reconciliations.js';
-import { refundOutlookOf } from '../ledger/refunds.js';
 import { plansAwaitingApproval } from '../ledger/reporting/waiting-plans.js';
 import { type Run, TERMINATED, findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { Connections } from './connections.js';
-import { runArguments } from './run-name.js';
-import { type Stall, findStall } from './stall.js';
+import { type Stall, findRunStall } from './stall.js';
 import { isWorkflowOpen, workflowLink } from './workflow.js';
 
 export interface RunStatus extends RunName, Totals {
@@ -68,7 +66,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     ? await readLedger(database, run)
     : firstReading;
 
-  const stall = (await stallOf(connections, run)) ?? null;
+  const stall = (await findRunStall(connections, run)) ?? null;
   const state = stateOfRun(run);
   const stopped = state !== 'active' && state !== 'finished';
   // A bill is also unknown for the moment that its charge is in flight.
@@ -88,25 +86,6 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     exceptions,
     reconciliation,
     temporalUiUrl: workflowLink(settings, run),
-  };
-}
-
-async function stallOf(connections: Connections, run: Run): Promise<Stall | undefined> {
-  const { database, settings } = connections;
-  const refunds = await refundOutlookOf(database, run);
-  if (run.finishedAt !== null && !refunds.anyOpen) return undefined;
-  const stall = await findStall(connections, run);
-  // Refunds fall due before their workflow is started.
-  if (stall || (refunds.waitMs ?? 0) > -START_GRACE_MS) return stall;
-
-  const hasWorkflow = await connections
-    .temporal()
-    .then((client) => isWorkflowOpen(client, settings, run, 'refunds'))
-    .catch(() => true);
-  if (hasWorkflow) return undefined;
-  return {
-    cause: 'the workflow of its refunds was terminated or lost',
-    remedy: `Repeat the refund command: billonce refund ${runArguments(run)} ...`,
   };
 }
 

@@ -25,6 +25,9 @@ export const progressQuery = { type: 'query', name: 'progress' } as QueryDefinit
   Progress | undefined
 >;
 
+/** Ends the id of the workflow that drives a run's refunds. */
+export const REFUNDS = 'refunds';
+
 /** The task queue comes first, so that two ledgers can share a namespace. */
 export function workflowIdOf(taskQueue: string, run: RunName, ...within: string[]): string {
   return [taskQueue, run.series, run.period, ...within].join(':');

@@ -12,10 +12,11 @@ import {
   required,
   withConnections,
 } from '../../runs/connections.js';
-import { hasLostRefundWorkflow, startRefunds, stopRefunds } from '../../runs/refund.js';
+import { startRefunds, stopRefunds } from '../../runs/refund.js';
 import { previewRefunds, requireBills } from '../../runs/refund-preview.js';
 import { type RefundReport, reportRefunds, waitForRefunds } from '../../runs/refund-report.js';
 import { runArguments, runNameFrom } from '../../runs/run-name.js';
+import { hasLostRefundWorkflow } from '../../runs/stall.js';
 import { requireRun } from '../../runs/status.js';
 import { ensureServices } from '../../stack/services.js';
 import { ExitCode } from '../exit-code.js';
