@@ -7,7 +7,8 @@ type Traits = Omit<SavedMethod, 'id'>;
 /** What tells one card or account from another. It travels through Temporal, hence the hash. */
 export function traitsOf(method: Stripe.PaymentMethod): Traits {
   // Each type keeps its details under its own name.
-  const details = method[method.type as keyof typeof method] as Partial<Traits> | undefined;
+  const details = method[method.type as keyof typeof method] as
+    { fingerprint?: string | null } | undefined;
   const fingerprint = details?.fingerprint ?? undefined;
   if (!method.card) return { fingerprint };
   const version = JSON.stringify([fingerprint, method.card.exp_year, method.card.exp_month]);
