@@ -124,6 +124,8 @@ test('a mixed run is walked through a whole month', async () => {
   for (const days of [4, 1, 4, 3, 5]) await passDays(days);
   expect((await billing.status()).state).toBe('active');
   await passDays(5);
+  // These long steps delayed the retries of cus_broke, whose last one is made after the window.
+  await passDays(2);
   await billing.workflow().result();
 
   const bills = await Promise.all(Object.keys(CAST).map((customer) => billing.bill(customer)));
