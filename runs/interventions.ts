@@ -17,7 +17,7 @@ import {
 import { lockRun } from '../ledger/runs.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { type VaultClient, VaultError } from '../vault/client.js';
+import { VaultError } from '../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import { type Connections, required } from './connections.js';
 import { runArguments } from './run-name.js';
@@ -78,8 +78,7 @@ export function isTarget({ setAside }: ChosenBill, only?: SkipTarget): boolean {
 
 /** Takes the skipped bills out of the grant, so that not even a faulty worker can charge them. */
 export async function withdrawSkipped(
-  database: Database,
-  vault: VaultClient,
+  { database, vault }: Pick<Connections, 'database' | 'vault'>,
   choice: Choice,
 ): Promise<void> {
   const keys = (await namedBills(database, choice))

@@ -15,8 +15,8 @@ import {
   findPlan,
   largestCorrections,
   movementSince,
+  remainingTotals,
   stuckBills,
-  unlistedTotals,
 } from '../../ledger/plans/review.js';
 import { findRun } from '../../ledger/runs.js';
 import type { Database } from '../../platform/database.js';
@@ -46,7 +46,7 @@ export interface PlanSummary extends Plan, Totals {
   cannotCharge: StuckBills[];
   /** Unpaid bills of earlier plans that this one does not list. They stand. */
   unlisted: Sum;
-  /** All that the run may charge once this is approved: `toCharge`, `unlisted`, and bills that wait for their customer. */
+  /** All that the run may charge once this is approved, with earlier bills and those that wait. */
   inAll: Sum;
   /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
   droppedRefunds: Sum;
@@ -69,9 +69,9 @@ export function summarizePlan(
     const toCharge = sumOf(breakdown.filter(({ status }) => TO_CHARGE.includes(status)));
     const isAnyStuck = (counts.held ?? counts.needs_customer) !== undefined;
     const isAnyChanged = (effects.corrected ?? effects.reopened) !== undefined;
-    const unlisted = await unlistedTotals(bulk, planId);
+    const remaining = await remainingTotals(bulk, planId);
     const refunds = await outrankedRefunds(bulk, planId);
-    const listed = breakdown.filter(({ status }) => COLLECTED.includes(status));
+    const planned = breakdown.filter(({ status }) => COLLECTED.includes(status));
     const period = await lastPeriod(bulk, plan);
     return {
       ...plan,
@@ -82,8 +82,8 @@ export function summarizePlan(
       effects,
       corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
       cannotCharge: isAnyStuck ? await stuckBills(bulk, planId, EXAMPLES_PER_CAUSE) : [],
-      unlisted: sumOf(unlisted),
-      inAll: sumOf([...listed, ...unlisted]),
+      unlisted: sumOf(remaining.filter(({ listed }) => !listed)),
+      inAll: sumOf([...planned, ...remaining]),
       droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
       paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:

@@ -144,20 +144,24 @@ export async function largestCorrections(
   return rows;
 }
 
-/** The period's unpaid bills that the plan does not replace. They go on being collected. */
-export async function unlistedTotals(
+/**
+ * The period's unpaid bills that the plan does not replace, which go on being collected. One is
+ * `listed` if the plan has a row for its customer that is held.
+ */
+export async function remainingTotals(
   database: Queryable,
   planId: string,
-): Promise<CurrencyTotal[]> {
-  const { rows } = await database.query<CurrencyTotal>(
-    `SELECT coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
+): Promise<(CurrencyTotal & { listed: boolean })[]> {
+  const { rows } = await database.query<CurrencyTotal & { listed: boolean }>(
+    `SELECT effect IS NOT NULL AS listed,
+       coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
        sum(coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor))::bigint AS "amountMinor"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     LEFT JOIN (SELECT key, effect FROM billonce.plan_effects WHERE plan_id = $1) AS planned USING (key)
      WHERE run_id = ${RUN_OF_PLAN} AND due_at IS NOT NULL AND NOT ${BILL_IS_TO_CLOSE}
        AND coalesce(closing ->> 'status', status) IN ('pending', 'unknown', 'retrying', 'needs_customer')
-       AND NOT EXISTS (SELECT FROM billonce.plan_effects AS planned
-         WHERE planned.plan_id = $1 AND planned.key = bills.key AND effect <> 'drops')
-     GROUP BY 1 ORDER BY 1`,
+       AND coalesce(effect, 'drops') = 'drops'
+     GROUP BY 1, 2 ORDER BY 2`,
     [planId],
   );
   return rows;

@@ -39,7 +39,7 @@ export const command = commandOnBills('skip')
         const changed = await skip(connections, choice, { actor: actor(), reason }, only);
         try {
           const vault = vaultOf(await ensureServices(['vault']));
-          await withdrawSkipped(connections.database, vault, choice);
+          await withdrawSkipped({ database: connections.database, vault }, choice);
         } catch (error) {
           say(`The skip holds, but the vault was not told (${messageOf(error)}). Repeat it later.`);
         }

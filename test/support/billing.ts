@@ -144,7 +144,9 @@ export async function startBilling(options = {}) {
       waitUntil(async () => {
         const status = await billing.status(name);
         return condition(status) && status;
-      }, condition.toString()),
+      }, condition.toString()).catch(async (error) => {
+        throw new Error(`${error.message}\n${JSON.stringify(await billing.status(name))}`);
+      }),
     command: (command, name = RUN) => signal(name, command, { environment }),
     workflow: (name = RUN, ...within) =>
       temporal.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, name, ...within)),

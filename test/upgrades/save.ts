@@ -24,7 +24,8 @@ const METHODS = [
 const save = (file, text) =>
   writeFile(savedBy(version, file), text.replaceAll(`@${hostname()}`, '@host'));
 
-beforeAll(() => mkdir(savedBy(version), { recursive: true }));
+// This fails if the folder exists: what a release stored is never written again.
+beforeAll(() => mkdir(savedBy(version)));
 
 test('a ledger and a vault in the middle of a run', async () => {
   const customers = METHODS.map((paymentMethod, index) => ({ id: `cus_${index}`, paymentMethod }));
