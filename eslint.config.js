@@ -1,50 +1,48 @@
+import { dirname, relative, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import js from '@eslint/js';
 import { defineConfig, globalIgnores } from 'eslint/config';
 import typescript from 'typescript-eslint';
 
-const core = ['billing', 'platform', 'ledger', 'payments'];
+const root = dirname(fileURLToPath(import.meta.url));
 const vaultClient = ['vault/client', 'vault/protocol'];
 
-/** Imports point one way: each folder, and all that it may import from the others. */
+/** Imports point one way: each folder, and all that it may import. The first that fits applies. */
 const layers = {
-  billing: [],
-  platform: [],
+  'core/domain': [],
+  'core/platform': [],
+  'core/sources': ['core/domain', 'core/platform'],
+  'core/ledger': ['core/domain', 'core/platform'],
+  'core/stripe': ['core/domain', 'core/platform', ...vaultClient],
+  core: ['embedded', 'workflows', 'activities', ...vaultClient],
   simulator: [],
-  vault: ['platform'],
-  stack: ['platform', ...vaultClient],
-  ledger: ['billing', 'platform'],
-  payments: ['billing', 'platform', ...vaultClient],
-  reports: ['billing', 'platform', 'ledger'],
-  intake: [...core, ...vaultClient],
-  reconcile: [...core, ...vaultClient, 'intake'],
-  activities: [...core, ...vaultClient, 'intake', 'reconcile'],
-  workflows: ['billing', 'activities'],
-  runs: [...core, ...vaultClient, 'stack', 'intake', 'reconcile', 'activities', 'workflows'],
-  library: [...core, 'stack', 'intake', 'runs'],
-  worker: [...core, ...vaultClient, 'activities', 'workflows', 'runs'],
+  vault: ['core/platform'],
+  embedded: ['core/platform', ...vaultClient],
+  activities: ['core', ...vaultClient],
+  workflows: ['core/domain', 'core/collection/collect-bill', 'core/collection/page', 'activities'],
+  worker: ['core', 'activities', 'workflows', ...vaultClient],
+  scripts: ['core', 'embedded', 'simulator', 'vault', 'worker', 'workflows'],
 };
-const folders = [...Object.keys(layers), 'scripts', 'test', 'bench'];
 
-function boundary([folder, allowed]) {
-  const permitted = [folder, ...allowed].join('|');
-  const patterns = [
-    {
-      regex: `^(\\.\\./)+(?!(${permitted})[/.])(${folders.join('|')})/`,
-      message: `${folder}/ may import only: ${allowed.join(', ') || 'itself'}.`,
-    },
-  ];
-  if (folder === 'workflows') {
-    patterns.push({
-      regex: '^node:|^\\.\\./activities/',
-      allowTypeImports: true,
-      message: 'Workflow code is deterministic: it reaches the world through activity proxies.',
-    });
-  }
-  return {
-    files: [`${folder}/**/*.{ts,tsx}`],
-    rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
-  };
-}
+const isWithin = (path, folder) => path.startsWith(`${folder}/`) || path === `${folder}.js`;
+
+/** Judges where an import leads, which a pattern on its text cannot. */
+const importsPointOneWay = {
+  create(context) {
+    const file = relative(root, context.filename);
+    const folder = Object.keys(layers).find((name) => isWithin(file, name));
+    function check({ source }) {
+      if (!folder || !source?.value?.startsWith('.')) return;
+      const target = relative(root, resolve(dirname(context.filename), source.value));
+      if ([folder, ...layers[folder]].some((allowed) => isWithin(target, allowed))) return;
+      const message = `${folder}/ may import only: ${layers[folder].join(', ') || 'itself'}.`;
+      context.report({ node: source, message });
+    }
+    return {
+      'ImportDeclaration, ImportExpression, ExportAllDeclaration, ExportNamedDeclaration': check,
+    };
+  },
+};
 
 export default defineConfig(
   globalIgnores(['dist', '.build']),
@@ -69,5 +67,27 @@ export default defineConfig(
     },
   },
   { files: ['test/**/*.ts', 'bench/**/*.ts', '*.ts'], extends: [typescript.configs.recommended] },
-  Object.entries(layers).map(boundary),
+  {
+    files: ['**/*.{ts,tsx}'],
+    plugins: { layers: { rules: { 'one-way': importsPointOneWay } } },
+    rules: { 'layers/one-way': 'error' },
+  },
+  {
+    files: ['workflows/**/*.ts'],
+    rules: {
+      '@typescript-eslint/no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            {
+              regex: '^node:|^\\.\\./activities/',
+              allowTypeImports: true,
+              message:
+                'Workflow code is deterministic: it reaches the world through activity proxies.',
+            },
+          ],
+        },
+      ],
+    },
+  },
 );

@@ -3,9 +3,15 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
-const pure = testsIn(['billing', 'intake', 'payments', 'simulator', 'platform', 'output']);
+const pure = [
+  ...testsIn(['core/domain', 'core/platform', 'core/sources', 'core/stripe', 'simulator']),
+  'test/core/notifications/public-reason.test.ts',
+  'test/core/refunds/rules.test.ts',
+  'test/core/schedules/{calendar,source-template}.test.ts',
+];
 const onDatabase = [
-  ...testsIn(['vault', 'ledger', 'planning', 'reports']),
+  ...testsIn(['vault', 'core/ledger', 'core/plans', 'core/reports']),
+  'test/core/notifications/notifications.test.ts',
   'test/upgrades/migrations.test.ts',
 ];
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */

@@ -1,8 +1,8 @@
-import type { Ticket } from '../billing/bill.js';
-import type { BillSteps, Passed } from '../billing/collect-bill.js';
-import type { Outcome } from '../billing/outcome.js';
-import { Blocked } from '../payments/answer.js';
-import { isBug } from '../platform/bugs.js';
+import type { BillSteps, Passed } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import type { Outcome } from '../core/domain/outcome.js';
+import { isBug } from '../core/platform/bugs.js';
+import { Blocked } from '../core/stripe/answer.js';
 import { stopForBug } from './bugs.js';
 import { charge } from './charge.js';
 import { confirm } from './confirm.js';
@@ -13,8 +13,8 @@ import { reserve } from './reserve.js';
 /** No retry gets past a rejected key or a bug, so only an outage makes a step fail. */
 export function billSteps(context: ActivityContext): BillSteps {
   function step<Result>(
-    run: (context: ActivityContext, ticket: Ticket) => Promise<Result>,
-  ): (ticket: Ticket) => Promise<Result | Outcome | Passed> {
+    run: (context: ActivityContext, ticket: AttemptRef) => Promise<Result>,
+  ): (ticket: AttemptRef) => Promise<Result | Outcome | Passed> {
     return (ticket) =>
       run(context, ticket).catch(async (error: unknown): Promise<Outcome | Passed> => {
         if (isBug(error)) return { kind: 'passed', ...(await stopForBug(context, ticket, error)) };

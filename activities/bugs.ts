@@ -1,10 +1,10 @@
-import type { Ticket } from '../billing/bill.js';
-import type { Turn } from '../billing/collect-bill.js';
-import type { RunName } from '../billing/run.js';
-import { holdOrPutOff } from '../ledger/bug-holds.js';
-import { BILLONCE, changeRunState } from '../ledger/runs.js';
-import { bugReason, isBug } from '../platform/bugs.js';
-import { MINUTE_MS } from '../platform/duration.js';
+import { holdOrPutOff } from '../core/collection/bug-holds.js';
+import type { AttemptResult } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import type { RunName } from '../core/domain/run.js';
+import { BILLONCE, changeRunState } from '../core/ledger/runs.js';
+import { bugReason, isBug } from '../core/platform/bugs.js';
+import { MINUTE_MS } from '../core/platform/duration.js';
 import type { ActivityContext } from './context.js';
 
 /** A stopped run goes on following a bill whose money may be moving, so that bill is put off. */
@@ -13,9 +13,9 @@ const PUT_OFF_MS = 5 * MINUTE_MS;
 /** Holds the bill that a bug was met on. If its money may be moving, halts the run instead. */
 export async function stopForBug(
   { database }: ActivityContext,
-  ticket: Ticket,
+  ticket: AttemptRef,
   error: unknown,
-): Promise<Turn> {
+): Promise<AttemptResult> {
   const reason = bugReason(error);
   const bill = await holdOrPutOff(database, ticket, reason, PUT_OFF_MS);
   if (bill === undefined) return {};

@@ -1,14 +1,17 @@
-import type { Ticket } from '../billing/bill.js';
-import type { Passed } from '../billing/collect-bill.js';
-import { type Outcome, isNews } from '../billing/outcome.js';
-import { confirmIntent, readIntent } from '../payments/intents.js';
-import { HOUR_MS } from '../platform/duration.js';
+import type { Passed } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import { type Outcome, isNews } from '../core/domain/outcome.js';
+import { HOUR_MS } from '../core/platform/duration.js';
+import { confirmIntent, readIntent } from '../core/stripe/intents.js';
 import type { ActivityContext } from './context.js';
 
 /** Stripe keeps an idempotency key for 24 hours at least. */
 const KEY_LIFETIME_MS = 23 * HOUR_MS;
 
-export async function charge(context: ActivityContext, ticket: Ticket): Promise<Outcome | Passed> {
+export async function charge(
+  context: ActivityContext,
+  ticket: AttemptRef,
+): Promise<Outcome | Passed> {
   const committed = await context.bills.commitAttempt(ticket);
   return committed ? confirmIntent(context.gateway, committed) : resume(context, ticket);
 }
@@ -16,7 +19,7 @@ export async function charge(context: ActivityContext, ticket: Ticket): Promise<
 /** Settles an attempt that an earlier try committed, and may or may not have sent. */
 async function resume(
   { bills, gateway }: ActivityContext,
-  ticket: Ticket,
+  ticket: AttemptRef,
 ): Promise<Outcome | Passed> {
   const bill = await bills.read(ticket.key);
   const { openAttempt, paymentIntent, paymentMethod } = bill ?? {};

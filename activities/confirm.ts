@@ -1,12 +1,12 @@
-import type { Ticket } from '../billing/bill.js';
-import type { Turn } from '../billing/collect-bill.js';
-import type { Outcome } from '../billing/outcome.js';
-import { recordOutcome } from '../ledger/record-outcome.js';
-import { BILLONCE, changeRunState } from '../ledger/runs.js';
+import type { AttemptResult } from '../core/collection/collect-bill.js';
+import { recordOutcome } from '../core/collection/record-outcome.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import type { Outcome } from '../core/domain/outcome.js';
+import { BILLONCE, changeRunState } from '../core/ledger/runs.js';
 import type { ActivityContext } from './context.js';
 
 /** An outage is not counted: it passes by itself, and the run should go on when it does. */
-const FIRST_TRY: Partial<Record<Outcome['kind'], Turn['firstTry']>> = {
+const FIRST_TRY: Partial<Record<Outcome['kind'], AttemptResult['firstTry']>> = {
   succeeded: 'accepted',
   processing: 'accepted',
   declined: 'refused',
@@ -16,9 +16,9 @@ const FIRST_TRY: Partial<Record<Outcome['kind'], Turn['firstTry']>> = {
 
 export async function confirm(
   context: ActivityContext,
-  ticket: Ticket,
+  ticket: AttemptRef,
   outcome: Outcome,
-): Promise<Turn> {
+): Promise<AttemptResult> {
   const recorded = await recordOutcome(context, ticket, outcome);
   if (recorded === undefined) return {};
   const { before, after } = recorded;

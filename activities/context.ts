@@ -1,10 +1,10 @@
-import type { BillSteps } from '../billing/collect-bill.js';
-import type { Page } from '../billing/page.js';
-import type { RunName } from '../billing/run.js';
-import type { Books } from '../reconcile/books.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
+import type { Page } from '../core/collection/page.js';
+import type { Context } from '../core/context.js';
+import type { RunName } from '../core/domain/run.js';
 
 /** What activities work with. None of it passes through Temporal. */
-export interface ActivityContext extends Books {
+export interface ActivityContext extends Context {
   /** Has a run's workflow read the ledger again, and starts it if none is open. */
   wake: (run: RunName) => Promise<void>;
   /** Tells a run's workflow that the page after this one need wait no longer. */

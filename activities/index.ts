@@ -1,13 +1,13 @@
-import type { BillSteps } from '../billing/collect-bill.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
 import { billSteps } from './bill-steps.js';
 import { haltingOnBug } from './bugs.js';
 import type { ActivityContext } from './context.js';
 import * as eventActivities from './events.js';
-import * as refundActivities from './refunds.js';
-import * as scheduleActivities from './schedules.js';
 import { type PageActivities, pageActivities, readPage } from './pages.js';
 import { adoptEarlierPayments, mintPeriodKey } from './prepare.js';
+import * as refundActivities from './refunds.js';
 import { closeBills, finishRun, obeyCommand, pauseOnSpike, reconcileRun } from './run-lifecycle.js';
+import * as scheduleActivities from './schedules.js';
 import { signedSteps } from './signed-steps.js';
 import { nextPage, readProgress, surveyRun } from './survey.js';
 

@@ -1,8 +1,8 @@
 import { activityInfo, cancellationSignal } from '@temporalio/activity';
 import pLimit from 'p-limit';
-import { type Turn, collectBill } from '../billing/collect-bill.js';
-import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
-import { dueBills } from '../ledger/due-bills.js';
+import { type AttemptResult, collectBill } from '../core/collection/collect-bill.js';
+import { dueBills } from '../core/collection/due-bills.js';
+import { type DueBill, type Page, type PageEnd, workThroughPage } from '../core/collection/page.js';
 import { billSteps } from './bill-steps.js';
 import { haltingOnBug } from './bugs.js';
 import type { ActivityContext } from './context.js';
@@ -34,7 +34,7 @@ export function pageActivities(context: ActivityContext): PageActivities {
     if (activityInfo().attempt <= OUTAGE_RETRIES) signals.push(outage.signal);
     let streak = 0;
     admit.concurrency = page.width;
-    async function takeTurn(bill: DueBill): Promise<Turn> {
+    async function attemptBill(bill: DueBill): Promise<AttemptResult> {
       if (faulted.length >= MAX_FAULTED || signals.some(({ aborted }) => aborted)) return {};
       try {
         const turn = await collectBill(steps, bill);
@@ -48,7 +48,7 @@ export function pageActivities(context: ActivityContext): PageActivities {
     }
     const { letNextPageStart } = context;
     const bills = await haltingOnBug(readPage)(context, page);
-    const end = await workThroughPage(page, bills, { admit, takeTurn, letNextPageStart });
+    const end = await workThroughPage(page, bills, { admit, attemptBill, letNextPageStart });
     // The retry, on any worker, takes the page up where this try has left it.
     if (!end.spike) for (const signal of signals) signal.throwIfAborted();
     return { ...end, faulted: faulted.slice(0, MAX_FAULTED) };

@@ -1,12 +1,18 @@
-import { type RunName, runLabel } from '../billing/run.js';
-import { searchStripe } from '../intake/search-stripe.js';
-import { findDrivenRun, markVerified, needsSearch } from '../ledger/driving.js';
-import { BILLONCE, RESTORED, changeRunState, findRun, haltForApproval } from '../ledger/runs.js';
-import { Blocked } from '../payments/answer.js';
-import { isFirmRefusal } from '../payments/gateway.js';
-import { Refusal } from '../platform/errors.js';
-import { confirmAccount } from '../reconcile/account.js';
-import { adoptStrays, earliestPaymentMs } from '../reconcile/adopt-strays.js';
+import { type RunName, runLabel } from '../core/domain/run.js';
+import {
+  BILLONCE,
+  RESTORED,
+  changeRunState,
+  findRun,
+  haltForApproval,
+} from '../core/ledger/runs.js';
+import { Refusal } from '../core/platform/errors.js';
+import { confirmAccount } from '../core/reconciliation/account.js';
+import { earliestPaymentMs, matchPayments } from '../core/reconciliation/match-payments.js';
+import { searchStripe } from '../core/reconciliation/search-stripe.js';
+import { findOwnedRun, markVerified, needsSearch } from '../core/runs/owning-workflow.js';
+import { Blocked } from '../core/stripe/answer.js';
+import { isFirmRefusal } from '../core/stripe/gateway.js';
 import { VaultError } from '../vault/client.js';
 import type { ActivityContext } from './context.js';
 
@@ -28,12 +34,12 @@ export async function mintPeriodKey(
  */
 export async function adoptEarlierPayments(context: ActivityContext, name: RunName): Promise<void> {
   const { database, gateway } = context;
-  const run = await findDrivenRun(database, name);
+  const run = await findOwnedRun(database, name);
   if (run === undefined || !needsSearch(run)) return;
 
   await haltingIfBlocked(context, name, async () => {
     await searchStripe(database, gateway, earliestPaymentMs(run));
-    await adoptStrays(context, run, {
+    await matchPayments(context, run, {
       unpaidToo: true,
       // If nobody restarted the run, a payment that it does not know means a restore.
       onPaying: async () => {

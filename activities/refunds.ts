@@ -1,20 +1,20 @@
 import { cancellationSignal } from '@temporalio/activity';
 import pMap from 'p-map';
-import { refundGrantId } from '../billing/refund.js';
-import type { RunName } from '../billing/run.js';
+import { refundGrantId } from '../core/domain/refund.js';
+import type { RunName } from '../core/domain/run.js';
+import { findRun, lockRun } from '../core/ledger/runs.js';
+import { inTransaction } from '../core/platform/database.js';
+import { processRefund } from '../core/refunds/attempt.js';
 import {
   abandonedRefundKeys,
   dueRefunds,
-  refundOutlookOf,
+  pendingRefundsOf,
   wakeDecidedRefunds,
-} from '../ledger/refunds.js';
-import { findRun, lockRun } from '../ledger/runs.js';
-import { inTransaction } from '../platform/database.js';
+} from '../core/refunds/queries.js';
 import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
 import type { ActivityContext } from './context.js';
-import { takeRefundTurn } from './refund-turn.js';
 
-export type RefundSurvey = { next: 'refund' | 'finish' } | { next: 'wait'; waitMs: number };
+export type NextRefundAction = { next: 'refund' | 'finish' } | { next: 'wait'; waitMs: number };
 
 const REFUNDS_PER_PAGE = 500;
 
@@ -22,11 +22,11 @@ const REFUNDS_PER_PAGE = 500;
 export async function surveyRefunds(
   { database, settings }: ActivityContext,
   name: RunName,
-): Promise<RefundSurvey> {
+): Promise<NextRefundAction> {
   const run = await findRun(database, name);
   if (run === undefined) return { next: 'finish' };
   await wakeDecidedRefunds(database, run);
-  const { anyOpen, anySettling, waitMs } = await refundOutlookOf(database, run);
+  const { anyOpen, anySettling, waitMs } = await pendingRefundsOf(database, run);
   if (!anyOpen) return { next: 'finish' };
   if (waitMs !== null && waitMs <= 0) return { next: 'refund' };
   // Nothing signals that a payment has been decided, so the ledger is read again now and then.
@@ -54,7 +54,7 @@ export async function refundPage(context: ActivityContext, name: RunName): Promi
     due,
     async (refund) => {
       if (signals.some(({ aborted }) => aborted)) return;
-      await takeRefundTurn(context, run, refund, () => refund.nowMs + Date.now() - readAtMs);
+      await processRefund(context, run, refund, () => refund.nowMs + Date.now() - readAtMs);
     },
     { concurrency },
   );
@@ -71,7 +71,7 @@ export function finishRefunds(
   return inTransaction(database, async (transaction) => {
     await lockRun(transaction, name);
     const run = await findRun(transaction, name);
-    if (run !== undefined && (await refundOutlookOf(transaction, run)).anyOpen) return false;
+    if (run !== undefined && (await pendingRefundsOf(transaction, run)).anyOpen) return false;
     const grantId = refundGrantId(name);
     await vault.closeGrant(grantId);
     // A later refund for someone else reopens the grant.

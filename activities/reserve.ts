@@ -1,16 +1,16 @@
-import type { Ticket } from '../billing/bill.js';
-import type { Passed, Reserved } from '../billing/collect-bill.js';
-import { type Outcome, isNews } from '../billing/outcome.js';
-import type { StoredBill } from '../ledger/bills.js';
-import { NoAnswer } from '../payments/answer.js';
-import { createIntent, readIntent } from '../payments/intents.js';
-import { checkMethods } from '../reconcile/check-methods.js';
-import { chooseMethod } from '../reconcile/choose-method.js';
+import { checkMethods } from '../core/collection/check-methods.js';
+import { chooseMethod } from '../core/collection/choose-method.js';
+import type { Passed, Reserved } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import { type Outcome, isNews } from '../core/domain/outcome.js';
+import type { StoredBill } from '../core/ledger/bills.js';
+import { NoAnswer } from '../core/stripe/answer.js';
+import { createIntent, readIntent } from '../core/stripe/intents.js';
 import type { ActivityContext } from './context.js';
 
 type Reservation = Reserved | Outcome | Passed;
 
-export async function reserve(context: ActivityContext, ticket: Ticket): Promise<Reservation> {
+export async function reserve(context: ActivityContext, ticket: AttemptRef): Promise<Reservation> {
   const bill = await context.bills.claim(ticket);
   if (bill?.attempt !== ticket.attempt || (bill.dueAtMs ?? Infinity) > bill.nowMs) {
     return { kind: 'passed', runStopped: false };

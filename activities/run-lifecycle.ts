@@ -1,12 +1,12 @@
 import { log } from '@temporalio/activity';
-import { RUN_COMMANDS, type RunCommand, type RunName, runLabel } from '../billing/run.js';
-import { closeOvertakenBills } from '../ledger/closing.js';
-import { markFinished } from '../ledger/driving.js';
-import { BILLONCE, changeRunState, findRun, lockRun } from '../ledger/runs.js';
-import { totalsOf } from '../ledger/totals.js';
-import { Blocked } from '../payments/answer.js';
-import { inTransaction } from '../platform/database.js';
-import { reconcile } from '../reconcile/reconcile.js';
+import { RUN_COMMANDS, type RunCommand, type RunName, runLabel } from '../core/domain/run.js';
+import { closeStoppedBills } from '../core/ledger/closing.js';
+import { BILLONCE, changeRunState, findRun, lockRun } from '../core/ledger/runs.js';
+import { totalsOf } from '../core/ledger/totals.js';
+import { inTransaction } from '../core/platform/database.js';
+import { reconcile } from '../core/reconciliation/reconcile.js';
+import { markFinished } from '../core/runs/owning-workflow.js';
+import { Blocked } from '../core/stripe/answer.js';
 import type { ActivityContext } from './context.js';
 
 /** Commits a command that came as a bare signal, such as one from the Temporal UI. */
@@ -43,7 +43,7 @@ export async function closeBills({ database }: ActivityContext, name: RunName): 
     const from: number = afterSeq;
     afterSeq = await inTransaction(database, async (transaction) => {
       await lockRun(transaction, run);
-      return closeOvertakenBills(transaction, run, from);
+      return closeStoppedBills(transaction, run, from);
     });
   }
 }

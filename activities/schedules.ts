@@ -1,12 +1,11 @@
 import { existsSync } from 'node:fs';
-import type { Schedule } from '../billing/schedule.js';
-import { periodOfFiring, type Timing } from '../billing/schedule-calendar.js';
-import { fixedFolderOf } from '../billing/schedule-source.js';
-import { approveMonth } from '../intake/scheduling/approve-month.js';
-import { claimIfDue } from '../intake/scheduling/claim-month.js';
-import { planMonth } from '../intake/scheduling/plan-month.js';
-import { NO_SOURCE_URL } from '../intake/scheduling/schedule.js';
-import { answerCheck, scheduleToCheck } from '../ledger/schedule-checks.js';
+import { messageOf } from '../core/platform/errors.js';
+import { redactSecrets } from '../core/platform/secrets.js';
+import type { Settings } from '../core/platform/settings.js';
+import { approveMonth } from '../core/schedules/approve-month.js';
+import { type Timing, periodOfFiring } from '../core/schedules/calendar.js';
+import { answerCheck, scheduleToCheck } from '../core/schedules/check-queries.js';
+import { claimIfDue } from '../core/schedules/claim-month.js';
 import {
   type Claim,
   type MonthOutcome,
@@ -14,11 +13,12 @@ import {
   claimedMonth,
   planApprovedBySchedule,
   recordMonth,
-} from '../ledger/scheduled-plans.js';
-import { findSchedule } from '../ledger/schedules.js';
-import { messageOf } from '../platform/errors.js';
-import { redactSecrets } from '../platform/secrets.js';
-import type { Settings } from '../platform/settings.js';
+} from '../core/schedules/months.js';
+import { planMonth } from '../core/schedules/plan-month.js';
+import { findSchedule } from '../core/schedules/queries.js';
+import type { Schedule } from '../core/schedules/schedule.js';
+import { fixedFolderOf } from '../core/schedules/source-template.js';
+import { NO_SOURCE_URL } from '../core/schedules/source.js';
 import type { ActivityContext } from './context.js';
 
 // Any client of Temporal can call these with any arguments. So an argument only names a row of the

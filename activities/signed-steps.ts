@@ -1,16 +1,16 @@
 import { createHmac, timingSafeEqual } from 'node:crypto';
 import { ApplicationFailure } from '@temporalio/common';
 import { z } from 'zod';
-import type { Ticket } from '../billing/bill.js';
-import type { BillSteps } from '../billing/collect-bill.js';
-import { type Outcome, isNews } from '../billing/outcome.js';
-import { messageOf } from '../platform/errors.js';
-import { redactSecrets } from '../platform/secrets.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import { type Outcome, isNews } from '../core/domain/outcome.js';
+import { messageOf } from '../core/platform/errors.js';
+import { redactSecrets } from '../core/platform/secrets.js';
 import type { ActivityContext } from './context.js';
 
 type Signed = Outcome & { signature?: unknown };
 
-const TICKET = z.object({ key: z.string().regex(/^[\w-]+$/), attempt: z.int32() });
+const ATTEMPT_REF = z.object({ key: z.string().regex(/^[\w-]+$/), attempt: z.int32() });
 const MAX_FAILURES_KEPT = 1000;
 
 /**
@@ -21,17 +21,17 @@ export function signedSteps({ bills, signingKey }: ActivityContext, steps: BillS
   /** Why each bill's latest step failed. A workflow's account of that cannot be trusted either. */
   const failures = new Map<string, string>();
 
-  function signatureOf({ key, attempt }: Ticket, outcome: object): string {
+  function signatureOf({ key, attempt }: AttemptRef, outcome: object): string {
     return createHmac('sha256', signingKey)
       .update(JSON.stringify([key, attempt, outcome]))
       .digest('base64url');
   }
 
   function signing<Result extends object>(
-    step: (ticket: Ticket) => Promise<Result>,
-  ): (ticket: Ticket) => Promise<Result> {
+    step: (ticket: AttemptRef) => Promise<Result>,
+  ): (ticket: AttemptRef) => Promise<Result> {
     return async (given) => {
-      const ticket = readTicket(given);
+      const ticket = readAttemptRef(given);
       const result = await step(ticket).catch((error: unknown) => {
         if (failures.size >= MAX_FAILURES_KEPT) failures.clear();
         failures.set(ticket.key, redactSecrets(messageOf(error)));
@@ -41,7 +41,7 @@ export function signedSteps({ bills, signingKey }: ActivityContext, steps: BillS
     };
   }
 
-  function verified(ticket: Ticket, { signature, ...outcome }: Signed): Outcome | undefined {
+  function verified(ticket: AttemptRef, { signature, ...outcome }: Signed): Outcome | undefined {
     const given = Buffer.from(String(signature));
     const expected = Buffer.from(signatureOf(ticket, outcome));
     const isSigned = given.length === expected.length && timingSafeEqual(given, expected);
@@ -50,7 +50,7 @@ export function signedSteps({ bills, signingKey }: ActivityContext, steps: BillS
   }
 
   /** If Stripe has no news, the bill is put off, as after any fault. */
-  async function askStripe(ticket: Ticket): Promise<Outcome> {
+  async function askStripe(ticket: AttemptRef): Promise<Outcome> {
     const seen = await steps.follow(ticket).catch(() => undefined);
     const bill = await bills.read(ticket.key);
     if (bill && seen && seen.kind !== 'passed' && isNews(bill, seen)) return seen;
@@ -63,15 +63,15 @@ export function signedSteps({ bills, signingKey }: ActivityContext, steps: BillS
     follow: signing(steps.follow),
     withdraw: signing(steps.withdraw),
     async confirm(given, claimed) {
-      const ticket = readTicket(given);
+      const ticket = readAttemptRef(given);
       return steps.confirm(ticket, verified(ticket, claimed) ?? (await askStripe(ticket)));
     },
   };
 }
 
 /** A malformed one would pass for a bug, and hold its bill. */
-function readTicket(given: unknown): Ticket {
-  const { data } = TICKET.safeParse(given);
+function readAttemptRef(given: unknown): AttemptRef {
+  const { data } = ATTEMPT_REF.safeParse(given);
   if (data === undefined) throw ApplicationFailure.nonRetryable('The input names no attempt.');
   return data;
 }

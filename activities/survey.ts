@@ -1,19 +1,25 @@
-import { FIRST_SLICE, type Page } from '../billing/page.js';
-import type { RunName, RunState } from '../billing/run.js';
-import type { Totals } from '../billing/totals.js';
+import { dueBills } from '../core/collection/due-bills.js';
+import { FIRST_SLICE, type Page } from '../core/collection/page.js';
+import type { RunName, RunState } from '../core/domain/run.js';
+import type { Totals } from '../core/domain/statuses.js';
 import {
-  type DrivenRun,
+  BILLONCE,
+  RESTORED,
+  TERMINATED,
+  changeRunState,
+  haltForApproval,
+} from '../core/ledger/runs.js';
+import { foldRunningTotals, totalsOf } from '../core/ledger/totals.js';
+import { rejectLateCorrections } from '../core/plans/rejected-rows.js';
+import {
+  type OwnedRun,
   advanceRevision,
-  findDrivenRun,
+  findOwnedRun,
   markIdle,
   needsSearch,
-  outlookOf,
-} from '../ledger/driving.js';
-import { dueBills } from '../ledger/due-bills.js';
-import { BILLONCE, RESTORED, TERMINATED, changeRunState, haltForApproval } from '../ledger/runs.js';
-import { setAsideLateCorrections } from '../ledger/set-aside.js';
-import { foldTallies, totalsOf } from '../ledger/totals.js';
-import { isFirmRefusal } from '../payments/gateway.js';
+  pendingWorkOf,
+} from '../core/runs/owning-workflow.js';
+import { isFirmRefusal } from '../core/stripe/gateway.js';
 import { VaultError } from '../vault/client.js';
 import type { VaultInfo } from '../vault/protocol.js';
 import type { ActivityContext } from './context.js';
@@ -30,15 +36,15 @@ export interface Progress extends Totals {
   reason: string | null;
 }
 
-export interface Sighting {
+export interface Snapshot {
   revision: number;
   progress: Progress;
 }
 
-export type Survey = Sighting &
+export type NextAction = Snapshot &
   ({ next: 'close' | 'prepare' | 'collect' | 'finish' } | { next: 'wait'; waitMs: number });
 
-export type NextPage = Sighting & { page?: Page };
+export type NextPage = Snapshot & { page?: Page };
 
 const CHILDREN_PER_PAGE = 250;
 /** Temporal advises no more for one parent, whatever BILLONCE_PAGE_SIZE says. */
@@ -52,23 +58,23 @@ const MAX_BATCH = 5000;
 export async function surveyRun(
   context: ActivityContext,
   driver: Driver,
-): Promise<Survey | undefined> {
+): Promise<NextAction | undefined> {
   const { database, settings } = context;
   const run = await checkIn(context, driver);
   if (run === undefined) return undefined;
-  await setAsideLateCorrections(database, run);
-  const sighting = await sight(context, run, driver);
+  await rejectLateCorrections(database, run);
+  const snapshot = await sight(context, run, driver);
 
-  const { anyOpen, anyToClose, waitMs } = await outlookOf(database, run);
-  if (anyToClose) return { ...sighting, next: 'close' };
-  if (needsSearch(run)) return { ...sighting, next: 'prepare' };
-  if (!anyOpen) return { ...sighting, next: 'finish' };
-  if (waitMs !== null && waitMs <= 0) return { ...sighting, next: 'collect' };
+  const { anyOpen, anyToClose, waitMs } = await pendingWorkOf(database, run);
+  if (anyToClose) return { ...snapshot, next: 'close' };
+  if (needsSearch(run)) return { ...snapshot, next: 'prepare' };
+  if (!anyOpen) return { ...snapshot, next: 'finish' };
+  if (waitMs !== null && waitMs <= 0) return { ...snapshot, next: 'collect' };
 
-  await markIdle(database, run, sighting.revision);
+  await markIdle(database, run, snapshot.revision);
   // Looking now and then also finds a stop whose signal could not be sent.
   const longestMs = settings.BILLONCE_POLL_INTERVAL;
-  return { ...sighting, next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
+  return { ...snapshot, next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
 }
 
 /** The next page of bills that are due, after `afterSeq`. */
@@ -79,31 +85,31 @@ export async function nextPage(
 ): Promise<NextPage | undefined> {
   const run = await checkIn(context, driver);
   if (run === undefined) return undefined;
-  const sighting = await sight(context, run, driver);
+  const snapshot = await sight(context, run, driver);
   const { series, period, batched, watchDeclines } = run;
 
   const pace = await paceOf(context);
-  const isSample = afterSeq === 0 && watchDeclines && 'pending' in sighting.progress.counts;
+  const isSample = afterSeq === 0 && watchDeclines && 'pending' in snapshot.progress.counts;
   const batchSize = Math.min(Math.max(pace.rate * BATCH_SECONDS, CHILDREN_PER_PAGE), MAX_BATCH);
   const fullSize = context.settings.BILLONCE_PAGE_SIZE ?? (batched ? batchSize : CHILDREN_PER_PAGE);
   const size = Math.min(fullSize, isSample ? FIRST_SLICE : batched ? MAX_BATCH : MOST_CHILDREN);
 
   const due = await dueBills(context.database, run, { afterSeq, limit: size });
   const throughSeq = due.at(-1)?.seq;
-  if (throughSeq === undefined) return sighting;
+  if (throughSeq === undefined) return snapshot;
   // More bills are open than the vault sends at once, so that it never waits for the ledger.
   const open = Math.ceil(pace.concurrency * 1.5);
   const width = batched ? open : Math.min(open, MAX_CHILDREN_OPEN);
   const stretch = { afterSeq, throughSeq, size, hasNext: due.length === size };
   const page = { series, period, ...stretch, batched, width, watchDeclines, isSample };
-  return { ...sighting, page };
+  return { ...snapshot, page };
 }
 
 export async function readProgress(
   { database }: ActivityContext,
   name: RunName,
 ): Promise<Progress | undefined> {
-  const run = await findDrivenRun(database, name);
+  const run = await findOwnedRun(database, name);
   return run && { state: run.state, reason: run.reason, ...(await totalsOf(database, run)) };
 }
 
@@ -123,8 +129,8 @@ async function paceOf({
 async function checkIn(
   { database }: ActivityContext,
   driver: Driver,
-): Promise<DrivenRun | undefined> {
-  const run = await findDrivenRun(database, driver);
+): Promise<OwnedRun | undefined> {
+  const run = await findOwnedRun(database, driver);
   if (run === undefined) return undefined;
   if (run.revision < driver.seenRevision) {
     await haltForApproval(database, run, RESTORED);
@@ -133,16 +139,16 @@ async function checkIn(
   } else {
     return run;
   }
-  return findDrivenRun(database, driver);
+  return findOwnedRun(database, driver);
 }
 
 async function sight(
   { database }: ActivityContext,
-  run: DrivenRun,
+  run: OwnedRun,
   { driver }: Driver,
-): Promise<Sighting> {
+): Promise<Snapshot> {
   const revision = await advanceRevision(database, run, driver);
-  await foldTallies(database, run);
+  await foldRunningTotals(database, run);
   const totals = await totalsOf(database, run);
   return { revision, progress: { state: run.state, reason: run.reason, ...totals } };
 }

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa, execaNode } from 'execa';
-import { basicEnvironment } from '../stack/environment.js';
+import { basicEnvironment } from '../embedded/environment.js';
 import type { Job } from './baselines/job.js';
 import { auditBooks } from './books.js';
 import type { Lab } from './lab.js';

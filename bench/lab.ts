@@ -2,20 +2,20 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Environment } from '../platform/settings.js';
-import { connectToSimulator } from '../simulator/control.js';
-import { databaseUrl, grpcAddress, httpUrl } from '../stack/addresses.js';
-import { basicEnvironment, variablesMatching } from '../stack/environment.js';
-import { freePort } from '../stack/ports.js';
-import { preparePostgres } from '../stack/postgres-server.js';
+import type { Environment } from '../core/platform/settings.js';
+import { databaseUrl, grpcAddress, httpUrl } from '../embedded/addresses.js';
+import { basicEnvironment, variablesMatching } from '../embedded/environment.js';
+import { freePort } from '../embedded/ports.js';
+import { preparePostgres } from '../embedded/postgres-server.js';
 import {
   type Server,
   signal,
   startProcess,
   stopProcess,
   untilReady,
-} from '../stack/server-process.js';
-import { prepareTemporal } from '../stack/temporal-server.js';
+} from '../embedded/server-process.js';
+import { prepareTemporal } from '../embedded/temporal-server.js';
+import { connectToSimulator } from '../simulator/control.js';
 import { cpuSeconds } from './usage.js';
 
 export interface LabOptions {

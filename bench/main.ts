@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Argument, Command, InvalidArgumentError } from 'commander';
 import { execaNode } from 'execa';
-import { findTemporal } from '../stack/programs/temporal.js';
+import { findTemporal } from '../embedded/programs/temporal.js';
 import { type Figure, format } from './figure.js';
 import { Lab } from './lab.js';
 import { batched } from './scenarios/batched.js';

@@ -1,8 +1,8 @@
 // Makes one plan, in a process of its own so that the peak memory is that plan's alone.
 import { getOneMessage, sendMessage } from 'execa';
-import { makePlan } from '../intake/planning/make-plan.js';
-import type { Gateway } from '../payments/gateway.js';
-import { openDatabase } from '../platform/database.js';
+import { makePlan } from '../core/plans/make-plan.js';
+import { openDatabase } from '../core/platform/database.js';
+import type { Gateway } from '../core/stripe/gateway.js';
 import { type PlanJob, customerId } from './scenarios/plan.js';
 import { memoryMb } from './usage.js';
 

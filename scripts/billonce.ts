@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
-import { Refusal, messageOf } from '../platform/errors.js';
+import { Refusal, messageOf } from '../core/platform/errors.js';
 import { ExitCode } from './exit-code.js';
 import { say } from './output/terminal.js';
 
@@ -45,7 +45,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
 };
 
 async function load(name: string): Promise<Command> {
-  const { loadDotEnv } = await import('../platform/settings.js');
+  const { loadDotEnv } = await import('../core/platform/settings.js');
   loadDotEnv();
   const module = (await import(`./commands/${name}.js`)) as { command: Command };
   return module.command;

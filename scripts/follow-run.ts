@@ -1,9 +1,9 @@
-import type { RunName } from '../billing/run.js';
-import { wait } from '../library/status.js';
-import { messageOf } from '../platform/errors.js';
-import { untilInterrupted } from '../platform/signals.js';
-import { runArguments } from '../runs/run-name.js';
-import type { RunStatus } from '../runs/status.js';
+import type { RunName } from '../core/domain/run.js';
+import { messageOf } from '../core/platform/errors.js';
+import { untilInterrupted } from '../core/platform/signals.js';
+import { runArguments } from '../core/runs/run-name.js';
+import type { RunStatus } from '../core/runs/run-status.js';
+import { wait } from '../core/runs/status.js';
 import { ProgressBar, type RunView } from './output/progress.js';
 import { say } from './output/terminal.js';
 

@@ -1,23 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { formatMoney } from '../billing/money.js';
-import { STATUSES, type Status } from '../billing/statuses.js';
-import { type Choice, type ChosenBill, anyAwaitsTurn, namedBills } from '../ledger/chosen-bills.js';
-import type { Run } from '../ledger/runs.js';
-import { totalsOf } from '../ledger/totals.js';
-import { SECOND_MS, parseDurationMs } from '../platform/duration.js';
-import { messageOf } from '../platform/errors.js';
+import {
+  type Choice,
+  type ChosenBill,
+  anyAwaitsAttempt,
+  namedBills,
+} from '../core/collection/chosen-bills.js';
+import { chooseBills } from '../core/collection/interventions.js';
 import {
   type Connections,
   EVERY_SERVICE,
   type Service,
   withConnections,
-} from '../runs/connections.js';
-import { chooseBills } from '../runs/interventions.js';
-import { runArguments, runNameFrom } from '../runs/run-name.js';
-import { findStall } from '../runs/stall.js';
-import { requireRun } from '../runs/status.js';
-import { wakeRun } from '../runs/workflow.js';
+} from '../core/connections.js';
+import { formatMoney } from '../core/domain/money.js';
+import { STATUSES, type Status } from '../core/domain/statuses.js';
+import type { Run } from '../core/ledger/runs.js';
+import { totalsOf } from '../core/ledger/totals.js';
+import { SECOND_MS, parseDurationMs } from '../core/platform/duration.js';
+import { messageOf } from '../core/platform/errors.js';
+import { runArguments, runNameFrom } from '../core/runs/run-name.js';
+import { requireRun } from '../core/runs/run-status.js';
+import { findStall } from '../core/runs/stall.js';
+import { wakeRun } from '../core/runs/workflow.js';
 import { ExitCode } from './exit-code.js';
 import { formatCount, plural } from './output/format.js';
 import { stallLine } from './output/next-steps.js';
@@ -131,7 +136,7 @@ async function seeThrough(
   const { database, settings } = connections;
   // A command that died before it woke the run has left its bills due, so its rerun wakes it.
   if (choice.run.finishedAt !== null) return;
-  if (!changed && !(await anyAwaitsTurn(database, choice))) return;
+  if (!changed && !(await anyAwaitsAttempt(database, choice))) return;
   try {
     await wakeRun(await connections.temporal(), settings, choice.run);
   } catch (error) {
@@ -139,7 +144,7 @@ async function seeThrough(
     return;
   }
   const giveUpAtMs = Date.now() + waitMs;
-  while (await anyAwaitsTurn(database, choice)) {
+  while (await anyAwaitsAttempt(database, choice)) {
     const stall = await findStall(connections, choice.run);
     if (stall) return say(stallLine(stall), 'yellow');
     if (Date.now() >= giveUpAtMs) {

@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_SERIES } from '../billing/run.js';
+import { DEFAULT_SERIES } from '../core/domain/run.js';
 import {
   type GuardOptions,
   OVERRIDES,
   OVERRIDE_NAMES,
   refuseFuturePeriod,
-} from '../intake/planning/guards.js';
-import type { Source } from '../intake/reading/types.js';
-import type { PlanOptions } from '../library/plan.js';
-import { Refusal, messageOf } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
-import { runNameFrom } from '../runs/run-name.js';
+} from '../core/plans/guards.js';
+import type { PlanOptions } from '../core/plans/plan.js';
+import { Refusal, messageOf } from '../core/platform/errors.js';
+import type { Settings } from '../core/platform/settings.js';
+import { runNameFrom } from '../core/runs/run-name.js';
+import type { Source } from '../core/sources/types.js';
 import { say } from './output/terminal.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
 

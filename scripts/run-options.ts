@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { DEFAULT_SERIES } from '../billing/run.js';
-import type { RunStatus } from '../runs/status.js';
+import { DEFAULT_SERIES } from '../core/domain/run.js';
+import type { RunStatus } from '../core/runs/run-status.js';
 import { ExitCode } from './exit-code.js';
 import { statusLines } from './output/status.js';
 import { print, printJson } from './output/terminal.js';

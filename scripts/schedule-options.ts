@@ -1,12 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseMoney } from '../billing/money.js';
-import type { Schedule } from '../billing/schedule.js';
-import { LAST_DAY, type Timing, canonicalTimeZone } from '../billing/schedule-calendar.js';
-import type { ScheduleCeiling } from '../billing/schedule-ceiling.js';
-import { type SourceTemplate, templateProblem } from '../billing/schedule-source.js';
-import { Refusal } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
-import { seriesFrom } from '../runs/run-name.js';
+import { parseMoney } from '../core/domain/money.js';
+import { Refusal } from '../core/platform/errors.js';
+import type { Settings } from '../core/platform/settings.js';
+import { seriesFrom } from '../core/runs/run-name.js';
+import { LAST_DAY, type Timing, canonicalTimeZone } from '../core/schedules/calendar.js';
+import type { ScheduleCeiling } from '../core/schedules/ceiling.js';
+import type { Schedule } from '../core/schedules/schedule.js';
+import { type SourceTemplate, templateProblem } from '../core/schedules/source-template.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
 
 type TimeOfDay = Pick<Timing, 'hour' | 'minute'>;

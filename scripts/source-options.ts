@@ -1,17 +1,17 @@
 import { resolve } from 'node:path';
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { NUMBER_FORMATS } from '../billing/decimal.js';
-import { columnOption } from '../intake/reading/column-names.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { NUMBER_FORMATS } from '../core/domain/decimal.js';
+import { Refusal } from '../core/platform/errors.js';
+import type { Settings } from '../core/platform/settings.js';
+import { columnOption } from '../core/sources/column-names.js';
 import {
   COLUMN_ROLES,
-  FILE_FORMATS,
   type ColumnRole,
+  FILE_FORMATS,
   type Match,
   type ReadOptions,
   type Source,
-} from '../intake/reading/types.js';
-import { Refusal } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
+} from '../core/sources/types.js';
 
 export type SourceFlags = Omit<ReadOptions, 'columns' | 'amountBelongsToInvoice'> &
   Partial<Record<`${ColumnRole}Column`, string>> & { sql?: string; amountPer?: 'invoice' | 'line' };

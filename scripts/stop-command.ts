@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { RunCommand } from '../billing/run.js';
-import { signal } from '../library/signal.js';
-import { runArguments, runNameFrom } from '../runs/run-name.js';
+import type { RunCommand } from '../core/domain/run.js';
+import { runArguments, runNameFrom } from '../core/runs/run-name.js';
+import { signal } from '../core/runs/signal.js';
 import { print, printJson, say } from './output/terminal.js';
 import { type RunFlags, commandOnRun } from './run-options.js';
 

@@ -6,7 +6,7 @@ import type { Limits } from './http/limiter.js';
 import type { LoggedRequest, Traffic } from './http/traffic.js';
 import type { Account } from './model/account.js';
 import { detach } from './model/customers.js';
-import { closeDispute, type DisputeKind, openDispute } from './model/disputes.js';
+import { type DisputeKind, closeDispute, openDispute } from './model/disputes.js';
 import { endMandates } from './model/mandates.js';
 import { isOpen, payOnSession } from './model/payment-intents.js';
 import { type Random, seededRandom } from './model/random.js';

@@ -1,10 +1,10 @@
 // Customers as a test wants them, without the API's rules: here a declining card can be saved.
 import type { Account } from './model/account.js';
 import {
+  type MethodIdentity,
   activeCustomer,
   blankCustomer,
   createMethod,
-  type MethodIdentity,
   updateCustomer,
 } from './model/customers.js';
 import type { Random } from './model/random.js';

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { CONTROL_METHODS, CONTROL_PATH, controlThrough, type SimulatorControl } from './control.js';
+import { CONTROL_METHODS, CONTROL_PATH, type SimulatorControl, controlThrough } from './control.js';
 import { Controller } from './controller.js';
 import { Gateway, type Latency } from './http/gateway.js';
 import type { Limits } from './http/limiter.js';
-import { jsonReply, type Reply } from './http/reply.js';
+import { type Reply, jsonReply } from './http/reply.js';
 import { readRequest } from './http/request.js';
 import { Account } from './model/account.js';
 

@@ -17,12 +17,11 @@ function compile() {
   if (status !== 0) process.exitCode = 1;
 }
 
-function copyMigrations() {
-  for (const folder of readdirSync(root)) {
-    const migrations = join(root, folder, 'migrations');
-    if (folder === 'node_modules' || !existsSync(migrations)) continue;
-    for (const file of readdirSync(migrations).filter((name) => name.endsWith('.sql'))) {
-      cpSync(join(migrations, file), join(outDir, folder, 'migrations', file));
+function copySql() {
+  for (const folder of ['core', 'vault']) {
+    const files = readdirSync(join(root, folder), { recursive: true });
+    for (const file of files.filter((name) => name.endsWith('.sql'))) {
+      cpSync(join(root, folder, file), join(outDir, folder, file));
     }
   }
 }
@@ -43,6 +42,6 @@ async function bundleWorkflows() {
 // A renamed migration must not linger. A folder that the caller named is not ours to empty.
 if (outDir === dist) rmSync(dist, { recursive: true, force: true });
 compile();
-copyMigrations();
+copySql();
 makeBinExecutable();
 await bundleWorkflows();

@@ -15,10 +15,10 @@ const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir'
 execFileSync(process.execPath, [tsc, '--project', root, ...flags], { stdio: 'inherit' });
 
 const bundle = await rollup({
-  input: join(pieces, 'library/index.d.ts'),
+  input: join(pieces, 'core/index.d.ts'),
   external: (id) => !/^[./]/.test(id),
   treeshake: { moduleSideEffects: false },
   plugins: [dts()],
 });
-await bundle.write({ file: join(root, 'dist/library/index.d.ts') });
+await bundle.write({ file: join(root, 'dist/core/index.d.ts') });
 rmSync(pieces, { recursive: true });

@@ -1,4 +1,4 @@
-import { messageOf } from '../platform/errors.js';
+import { messageOf } from '../core/platform/errors.js';
 import { ApiError } from './api-error.js';
 import type { StripeRequest } from './request.js';
 import type { Upstream } from './upstream.js';

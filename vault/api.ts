@@ -1,8 +1,8 @@
 import Fastify, { type FastifyInstance, type FastifyRequest } from 'fastify';
 import pg from 'pg';
-import type { Database } from '../platform/database.js';
-import { messageOf } from '../platform/errors.js';
-import type { Logger } from '../platform/logger.js';
+import type { Database } from '../core/platform/database.js';
+import { messageOf } from '../core/platform/errors.js';
+import type { Logger } from '../core/platform/logger.js';
 import { ApiError } from './api-error.js';
 import * as input from './api-input.js';
 import { listAudit } from './audit.js';

@@ -1,4 +1,4 @@
-import type { Database } from '../platform/database.js';
+import type { Database } from '../core/platform/database.js';
 import { pageOf } from './page.js';
 import type { AuditEntry, AuditRequest, Page } from './protocol.js';
 

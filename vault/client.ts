@@ -1,14 +1,14 @@
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { json } from 'node:stream/consumers';
-import { messageOf } from '../platform/errors.js';
+import { messageOf } from '../core/platform/errors.js';
 import type {
   AuditEntry,
   AuditRequest,
   Ceiling,
   Grant,
   GrantBill,
-  GrantBillStanding,
+  GrantBillStatus,
   GrantKey,
   GrantRequest,
   Key,
@@ -90,7 +90,7 @@ export class VaultClient {
   }
 
   /** In the byte order of their keys. */
-  listGrantBills(grantId: string, page: PageRequest): Promise<Page<GrantBillStanding>> {
+  listGrantBills(grantId: string, page: PageRequest): Promise<Page<GrantBillStatus>> {
     return this.#call('GET', `${grantPath(grantId)}/bills?${query(page)}`);
   }
 

@@ -1,11 +1,11 @@
-import type { Database } from '../platform/database.js';
+import type { Database } from '../core/platform/database.js';
 import { ApiError } from './api-error.js';
 import { pageOf } from './page.js';
 import type {
   Ceiling,
   Grant,
   GrantBill,
-  GrantBillStanding,
+  GrantBillStatus,
   GrantRequest,
   Page,
   PageRequest,
@@ -66,8 +66,8 @@ export class Grants {
     await this.#database.query('SELECT billonce_vault.withdraw_bills($1, $2)', [grantId, keys]);
   }
 
-  async listBills(grantId: string, page: PageRequest): Promise<Page<GrantBillStanding>> {
-    const { rows } = await this.#database.query<{ bill: GrantBillStanding }>(
+  async listBills(grantId: string, page: PageRequest): Promise<Page<GrantBillStatus>> {
+    const { rows } = await this.#database.query<{ bill: GrantBillStatus }>(
       'SELECT bill FROM billonce_vault.list_bills($1, $2, $3) AS bill',
       [grantId, page.startingAfter ?? '', page.limit + 1],
     );

@@ -1,6 +1,6 @@
-import type { Database } from '../platform/database.js';
-import { DAY_MS } from '../platform/duration.js';
-import { groupCommit } from '../platform/group-commit.js';
+import type { Database } from '../core/platform/database.js';
+import { DAY_MS } from '../core/platform/duration.js';
+import { groupCommit } from '../core/platform/group-commit.js';
 import { ApiError } from './api-error.js';
 import { GRANT_ENDPOINTS, READER_ENDPOINTS, type Rule, parseRule } from './endpoints.js';
 import { pageOf } from './page.js';
@@ -17,12 +17,12 @@ export interface KeyPolicy {
   refuseRandomIdempotencyKeys: boolean;
 }
 
-export interface KeyStanding {
+export interface KeyState {
   policy: KeyPolicy;
   refusal: 'key_revoked' | 'key_expired' | null;
 }
 
-interface PolicyRow extends Pick<KeyStanding, 'refusal'> {
+interface PolicyRow extends Pick<KeyState, 'refusal'> {
   id: string;
   budget: string;
   secret_hash: Buffer | null;
@@ -60,7 +60,7 @@ export class Keys {
   }
 
   /** A cached key may since have been revoked. Admission finds that out, and has it forgotten. */
-  async identify(vaultKey: string): Promise<KeyStanding | undefined> {
+  async identify(vaultKey: string): Promise<KeyState | undefined> {
     const id = keyIdIn(vaultKey);
     if (id === undefined) return undefined;
     const cached = this.#cache.get(id);
@@ -78,7 +78,7 @@ export class Keys {
   }
 
   /** Asks the database, never the cache. */
-  readonly lookUp = groupCommit(async (ids: string[]): Promise<(KeyStanding | undefined)[]> => {
+  readonly lookUp = groupCommit(async (ids: string[]): Promise<(KeyState | undefined)[]> => {
     const { rows } = await this.#database.query<PolicyRow>(
       `SELECT id, budget, secret_hash, allowed_endpoints, refuse_random_idempotency_keys,
               billonce_vault.key_refusal(revoked_at, expires_at) AS refusal
@@ -169,7 +169,7 @@ export class Keys {
     return { key_id: keyId, vault_key: this.#maker.derived(keyId) };
   }
 
-  #standingOf(row: PolicyRow): KeyStanding {
+  #standingOf(row: PolicyRow): KeyState {
     const policy = {
       id: row.id,
       budget: row.budget,

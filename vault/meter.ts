@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from '../platform/database.js';
-import { groupCommit } from '../platform/group-commit.js';
-import type { Logger } from '../platform/logger.js';
+import type { Database } from '../core/platform/database.js';
+import { groupCommit } from '../core/platform/group-commit.js';
+import type { Logger } from '../core/platform/logger.js';
 import type { Evidence } from './answer.js';
 import type { RefusalCode } from './protocol.js';
 import type { ExceededCap } from './refusals.js';

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import pLimit, { type LimitFunction } from 'p-limit';
-import type { Database } from '../platform/database.js';
+import type { Database } from '../core/platform/database.js';
 import { ProxyRefusal } from './refusals.js';
+
+import pLimit, { type LimitFunction } from 'p-limit';
 
 export interface Pace {
   /** Requests a second to each endpoint, and to all of them together. */

@@ -98,7 +98,7 @@ export interface GrantBill {
   payment_intent?: string;
 }
 
-export interface GrantBillStanding extends GrantBill {
+export interface GrantBillStatus extends GrantBill {
   /** `payment_intent` is null only while a one-step payment has had no answer. */
   payment: { payment_intent: string | null; state: 'reserved' | 'spent' } | null;
 }

@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { v7 as uuidV7 } from 'uuid';
-import { messageOf } from '../platform/errors.js';
-import type { Logger } from '../platform/logger.js';
-import { redactSecrets } from '../platform/secrets.js';
+import { messageOf } from '../core/platform/errors.js';
+import type { Logger } from '../core/platform/logger.js';
+import { redactSecrets } from '../core/platform/secrets.js';
 import { type Evidence, evidenceIn } from './answer.js';
 import type { Keys } from './keys.js';
 import type { Claim, Meter, Report } from './meter.js';

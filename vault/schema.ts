@@ -1,4 +1,4 @@
-import type { Schema } from '../platform/migrations.js';
+import type { Schema } from '../core/platform/migrations.js';
 
 export const vaultSchema: Schema = {
   name: 'billonce_vault',

@@ -3,10 +3,10 @@ import { type IncomingMessage, type ServerResponse, createServer } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { openDatabase } from '../platform/database.js';
-import { Refusal, messageOf } from '../platform/errors.js';
-import type { Logger } from '../platform/logger.js';
-import { migrate } from '../platform/migrations.js';
+import { openDatabase } from '../core/platform/database.js';
+import { Refusal, messageOf } from '../core/platform/errors.js';
+import type { Logger } from '../core/platform/logger.js';
+import { migrate } from '../core/platform/migrations.js';
 import { accountFinder } from './account.js';
 import { createApi } from './api.js';
 import { Grants } from './grants.js';

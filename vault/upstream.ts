@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Dispatcher } from 'undici';
-import { dispatcherFor } from '../platform/proxy.js';
+import { dispatcherFor } from '../core/platform/proxy.js';
 import { encodeForm } from './form.js';
 import type { StripeRequest } from './request.js';
 

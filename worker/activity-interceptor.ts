@@ -1,8 +1,8 @@
 import type { Context, Info } from '@temporalio/activity';
 import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import type { ActivityInterceptors } from '@temporalio/worker';
-import { messageOf } from '../platform/errors.js';
-import { redactSecrets } from '../platform/secrets.js';
+import { messageOf } from '../core/platform/errors.js';
+import { redactSecrets } from '../core/platform/secrets.js';
 
 export const HEARTBEAT_INTERVAL_MS = 2000;
 

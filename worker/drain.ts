@@ -1,6 +1,6 @@
-import type { Ticket } from '../billing/bill.js';
-import type { BillSteps } from '../billing/collect-bill.js';
-import type { Outcome } from '../billing/outcome.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import type { Outcome } from '../core/domain/outcome.js';
 
 /** A confirm that another worker ran is never seen here, so only the latest answers are kept. */
 const MAX_UNRECORDED = 10_000;
@@ -16,8 +16,8 @@ export class Drain {
 
   around(steps: BillSteps): BillSteps {
     const unlessStopping =
-      <Result>(step: (ticket: Ticket) => Promise<Result>) =>
-      async (ticket: Ticket): Promise<Result> => {
+      <Result>(step: (ticket: AttemptRef) => Promise<Result>) =>
+      async (ticket: AttemptRef): Promise<Result> => {
         this.stopping.throwIfAborted();
         return step(ticket);
       };
@@ -43,7 +43,7 @@ export class Drain {
     await Promise.allSettled([...this.#unrecorded.values()].map((record) => record()));
   }
 
-  #remember(steps: BillSteps, ticket: Ticket, outcome: Outcome): void {
+  #remember(steps: BillSteps, ticket: AttemptRef, outcome: Outcome): void {
     // Anything else is no answer about the money, and must not halt a run long after it was true.
     if (!('paymentIntent' in outcome)) return;
     this.#unrecorded.set(ticket.key, () => steps.confirm(ticket, outcome));

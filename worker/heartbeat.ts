@@ -1,20 +1,20 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Info } from '@temporalio/activity';
+import type { Connections } from '../core/connections.js';
+import { writeStallOf } from '../core/ledger/write-check.js';
+import { SECOND_MS } from '../core/platform/duration.js';
+import { messageOf } from '../core/platform/errors.js';
+import type { Logger } from '../core/platform/logger.js';
+import { redactSecrets } from '../core/platform/secrets.js';
 import {
   HEARTBEAT_EVERY_MS,
   type Heartbeat,
   type Stall,
   forgetWorker,
   recordHeartbeat,
-} from '../ledger/workers.js';
-import { writeStallOf } from '../ledger/write-check.js';
-import { SECOND_MS } from '../platform/duration.js';
-import { messageOf } from '../platform/errors.js';
-import type { Logger } from '../platform/logger.js';
-import { redactSecrets } from '../platform/secrets.js';
-import type { Connections } from '../runs/connections.js';
-import { temporalAnswers } from '../runs/workflow.js';
+} from '../core/runs/workers.js';
+import { temporalAnswers } from '../core/runs/workflow.js';
 
 /** An activity that has failed this often, and has no limit on its retries, is stuck. */
 const STUCK_AT_ATTEMPT = 4;

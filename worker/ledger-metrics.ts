@@ -1,15 +1,15 @@
 import { Gauge, Registry } from 'prom-client';
-import { MAX_COUNTED, outboxStanding } from '../ledger/outbox.js';
-import { differencesLeft, vitalsOfOpenRuns } from '../ledger/vitals.js';
-import type { Database } from '../platform/database.js';
+import { MAX_COUNTED, outboxStatus } from '../core/notifications/outbox.js';
+import type { Database } from '../core/platform/database.js';
+import { differencesLeft, metricsOfOpenRuns } from '../core/runs/metrics.js';
 
 const RUN = ['series', 'period'];
 
 /** The ledger as it stands. The registry is new each time, so a run that has ended leaves it. */
 export async function readLedgerMetrics(database: Database): Promise<Registry> {
-  const runs = await vitalsOfOpenRuns(database);
+  const runs = await metricsOfOpenRuns(database);
   const differences = await differencesLeft(database);
-  const outbox = await outboxStanding(database);
+  const outbox = await outboxStatus(database);
 
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>

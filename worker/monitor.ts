@@ -1,6 +1,6 @@
 import Fastify from 'fastify';
 import { Gauge, Registry } from 'prom-client';
-import { openDatabase } from '../platform/database.js';
+import { openDatabase } from '../core/platform/database.js';
 import { readLedgerMetrics } from './ledger-metrics.js';
 
 /** Inside Prometheus's default timeout of ten seconds. */

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
-import { Runtime, makeTelemetryFilterString } from '@temporalio/worker';
 import type { LogLevel, LogMetadata } from '@temporalio/common';
-import type { Logger } from '../platform/logger.js';
+import { Runtime, makeTelemetryFilterString } from '@temporalio/worker';
+import type { Logger } from '../core/platform/logger.js';
 
 /** Sends the SDK's logs through ours, and leaves signals to us. Call it once, before any worker. */
 export function installRuntime(logger: Logger): void {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HOUR_MS } from '../platform/duration.js';
-import { messageOf } from '../platform/errors.js';
-import type { Logger } from '../platform/logger.js';
-import type { Connections } from '../runs/connections.js';
-import { ensurePoller } from '../runs/poller.js';
-import { syncSchedules } from '../runs/schedule-sync.js';
+import type { Connections } from '../core/connections.js';
+import { HOUR_MS } from '../core/platform/duration.js';
+import { messageOf } from '../core/platform/errors.js';
+import type { Logger } from '../core/platform/logger.js';
+import { ensurePoller } from '../core/reconciliation/poller.js';
+import { syncSchedules } from '../core/schedules/sync.js';
 
 /** Rebuilds Temporal's Schedules now, and at every poll interval until `stopping`. Never fails. */
 export async function maintainSchedules(

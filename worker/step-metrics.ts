@@ -1,5 +1,5 @@
 import { Counter, Histogram, type Registry } from 'prom-client';
-import type { BillSteps } from '../billing/collect-bill.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
 
 /** Gives a wrapper that counts and times a bill's steps. */
 export function measureSteps(registry: Registry): (steps: BillSteps) => BillSteps {

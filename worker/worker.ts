@@ -3,17 +3,17 @@ import { ApplicationFailure } from '@temporalio/common';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { ActivityContext } from '../activities/context.js';
 import { type Activities, createActivities } from '../activities/index.js';
-import type { BillSteps } from '../billing/collect-bill.js';
-import { readSigningKey } from '../ledger/signing-key.js';
-import { type Logger, createLogger } from '../platform/logger.js';
-import type { Connections } from '../runs/connections.js';
-import { temporalOptions } from '../runs/temporal.js';
-import { letNextPageStart, wakeRun } from '../runs/workflow.js';
+import type { BillSteps } from '../core/collection/collect-bill.js';
+import { readSigningKey } from '../core/collection/signing-key.js';
+import type { Connections } from '../core/connections.js';
+import { declareReceiver, keepDelivering } from '../core/notifications/delivery.js';
+import { senderFor } from '../core/notifications/receiver.js';
+import { type Logger, createLogger } from '../core/platform/logger.js';
+import { temporalOptions } from '../core/platform/temporal.js';
+import { letNextPageStart, wakeRun } from '../core/runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
 import { Drain } from './drain.js';
 import { WorkerHeartbeat } from './heartbeat.js';
-import { declareReceiver, keepDelivering } from './notifications/delivery.js';
-import { senderFor } from './notifications/receiver.js';
 
 export interface RunningWorker {
   /** Settles when the worker has stopped, whether it was told to or failed. */

@@ -5,12 +5,16 @@ import {
   proxyActivities,
   proxyLocalActivities,
 } from '@temporalio/workflow';
-import type { Ticket } from '../billing/bill.js';
-import { type BillSteps, type Turn, collectBill } from '../billing/collect-bill.js';
-import type { Outcome } from '../billing/outcome.js';
+import {
+  type AttemptResult,
+  type BillSteps,
+  collectBill,
+} from '../core/collection/collect-bill.js';
+import type { AttemptRef } from '../core/domain/bill.js';
+import type { Outcome } from '../core/domain/outcome.js';
 
 /** One attempt at one customer's bill: reserve, charge, confirm. */
-export function billCustomer(ticket: Ticket): Promise<Turn> {
+export function billCustomer(ticket: AttemptRef): Promise<AttemptResult> {
   return collectBill(steps, ticket);
 }
 
@@ -50,8 +54,8 @@ function step<Name extends keyof BillSteps>(name: Name): BillSteps[Name] {
 }
 
 function orFault<Result>(
-  run: (ticket: Ticket) => Promise<Result>,
-): (ticket: Ticket) => Promise<Result | Outcome> {
+  run: (ticket: AttemptRef) => Promise<Result>,
+): (ticket: AttemptRef) => Promise<Result | Outcome> {
   return (ticket) =>
     run(ticket).catch((error: unknown) => {
       if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;

@@ -1,32 +1,32 @@
 import { executeChild, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
 import pLimit from 'p-limit';
-import type { Turn } from '../billing/collect-bill.js';
-import { type DueBill, type Page, type PageEnd, workThroughPage } from '../billing/page.js';
+import type { AttemptResult } from '../core/collection/collect-bill.js';
+import { type DueBill, type Page, type PageEnd, workThroughPage } from '../core/collection/page.js';
+import { activities } from './activities.js';
 import { billCustomer } from './bill-customer.js';
-import { leaveForNextSweep } from './child-failure.js';
+import { leaveForNextPass } from './child-failure.js';
 import { pageStartedSignal, searchAttributesOf } from './messages.js';
-import { patiently } from './patient-activities.js';
 
 /** Gives each due bill of a page its turn: in a child of its own, or batched until it meets a fault. */
 export async function billPage(page: Page): Promise<PageEnd> {
-  if (!page.batched) return childForEach(page, await patiently.readPage(page));
+  if (!page.batched) return childForEach(page, await activities.readPage(page));
 
-  const { faulted, ...end } = await patiently.collectBatch(page);
+  const { faulted, ...end } = await activities.collectBatch(page);
   return end.runStopped || end.spike ? end : childForEach(page, faulted);
 }
 
 function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
-  const takeTurn = (bill: DueBill): Promise<Turn> => childFor(page, bill);
-  return workThroughPage(page, bills, { admit: pLimit(page.width), takeTurn, letNextPageStart });
+  const attemptBill = (bill: DueBill): Promise<AttemptResult> => childFor(page, bill);
+  return workThroughPage(page, bills, { admit: pLimit(page.width), attemptBill, letNextPageStart });
 }
 
-async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<Turn> {
+async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<AttemptResult> {
   const turn = await executeChild(billCustomer, {
     args: [{ key, attempt }],
     workflowId: `${runWorkflowId()}:${customer}:attempt-${attempt}`,
     typedSearchAttributes: searchAttributesOf(page, customer),
     staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
-  }).catch(leaveForNextSweep);
+  }).catch(leaveForNextPass);
   return turn ?? {};
 }
 

@@ -5,7 +5,7 @@ import { ChildWorkflowFailure, log } from '@temporalio/workflow';
  * A child that was terminated, or whose twin from before a reset is still running, loses nothing:
  * its bills stay due in the ledger, and the next sweep finds them.
  */
-export function leaveForNextSweep(error: unknown): undefined {
+export function leaveForNextPass(error: unknown): undefined {
   if (
     error instanceof ChildWorkflowFailure ||
     error instanceof WorkflowExecutionAlreadyStartedError

@@ -1,7 +1,7 @@
 import { CancellationScope, condition, setHandler } from '@temporalio/workflow';
-import { RUN_COMMANDS, type RunCommand, type RunName } from '../billing/run.js';
+import { RUN_COMMANDS, type RunCommand, type RunName } from '../core/domain/run.js';
+import { activities } from './activities.js';
 import { commandSignal, wakeSignal } from './messages.js';
-import { patiently } from './patient-activities.js';
 
 const DESCRIPTIONS: Record<RunCommand, string> = {
   pause: 'Hold new charges until resume. Takes no input.',
@@ -56,7 +56,7 @@ export class Controls {
     // Lets the signals that came in the same task be heard first.
     await Promise.resolve();
     for (let command; (command = this.#waiting.shift());) {
-      await patiently.obeyCommand(this.#run, command);
+      await activities.obeyCommand(this.#run, command);
     }
     this.#obeying = false;
     this.woken = true;

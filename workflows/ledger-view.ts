@@ -1,10 +1,10 @@
 import { setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { Driver, NextPage, Progress, Sighting, Survey } from '../activities/survey.js';
-import { formatMoney } from '../billing/money.js';
-import type { RunName } from '../billing/run.js';
-import { STATUSES } from '../billing/statuses.js';
+import type { Driver, NextAction, NextPage, Progress, Snapshot } from '../activities/survey.js';
+import { formatMoney } from '../core/domain/money.js';
+import type { RunName } from '../core/domain/run.js';
+import { STATUSES } from '../core/domain/statuses.js';
+import { activities } from './activities.js';
 import { progressQuery } from './messages.js';
-import { patiently } from './patient-activities.js';
 
 /** The workflow's window on the ledger. What it sees there, it remembers and shows in the UI. */
 export class LedgerView {
@@ -19,16 +19,16 @@ export class LedgerView {
     });
   }
 
-  async survey(): Promise<Survey | undefined> {
-    return this.#remember(await patiently.surveyRun(this.#driver()));
+  async survey(): Promise<NextAction | undefined> {
+    return this.#remember(await activities.surveyRun(this.#driver()));
   }
 
   async pageAfter(afterSeq: number): Promise<NextPage | undefined> {
-    return this.#remember(await patiently.nextPage(this.#driver(), afterSeq));
+    return this.#remember(await activities.nextPage(this.#driver(), afterSeq));
   }
 
   async refresh(): Promise<void> {
-    const progress = await patiently.readProgress(this.run);
+    const progress = await activities.readProgress(this.run);
     if (progress) this.#show(progress);
   }
 
@@ -37,7 +37,7 @@ export class LedgerView {
     return { ...this.run, driver, seenRevision: this.seenRevision };
   }
 
-  #remember<Seen extends Sighting>(seen: Seen | undefined): Seen | undefined {
+  #remember<Seen extends Snapshot>(seen: Seen | undefined): Seen | undefined {
     if (!seen) return undefined;
     this.seenRevision = seen.revision;
     this.#show(seen.progress);

@@ -1,6 +1,6 @@
 import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
 import type { Progress } from '../activities/survey.js';
-import type { RunCommand, RunName } from '../billing/run.js';
+import type { RunCommand, RunName } from '../core/domain/run.js';
 
 /** The names that clients and workflows share. Nothing here loads the workflow runtime. */
 

@@ -1,9 +1,9 @@
 import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { activities } from './activities.js';
 import { Controls } from './controls.js';
 import { LedgerView } from './ledger-view.js';
 import type { BillingInput } from './messages.js';
-import { patiently } from './patient-activities.js';
-import { Sweeper } from './sweep.js';
+import { PassRunner } from './pass.js';
 
 const HISTORY_LIMIT = 3000;
 /** Between two sweeps, so that a bill that stays due cannot spin the workflow. */
@@ -18,7 +18,7 @@ export async function monthlyBilling(input: BillingInput): Promise<void> {
   const run = { series, period };
   const controls = new Controls(run);
   const ledger = new LedgerView(run, input.seenRevision ?? 0);
-  const sweeper = new Sweeper(ledger);
+  const passes = new PassRunner(ledger);
   const historyIsLong = (): boolean => workflowInfo().historyLength > historyLimit;
   let afterSeq = input.afterSeq ?? 0;
   let justSwept = false;
@@ -35,22 +35,22 @@ export async function monthlyBilling(input: BillingInput): Promise<void> {
       const survey = await ledger.survey();
       switch (survey?.next) {
         case 'prepare':
-          await patiently.mintPeriodKey(run);
-          await patiently.adoptEarlierPayments(run);
+          await activities.mintPeriodKey(run);
+          await activities.adoptEarlierPayments(run);
           break;
         case 'collect':
           if (justSwept) await controls.sleep(BREATHER_MS);
-          afterSeq = await sweeper.sweep(afterSeq, historyIsLong);
+          afterSeq = await passes.sweep(afterSeq, historyIsLong);
           break;
         case 'close':
-          await patiently.closeBills(run);
+          await activities.closeBills(run);
           break;
         case 'wait':
           await controls.sleep(survey.waitMs);
           break;
         case 'finish':
-          await patiently.reconcileRun(run);
-          if ((await patiently.finishRun(run)) && !controls.woken) return;
+          await activities.reconcileRun(run);
+          if ((await activities.finishRun(run)) && !controls.woken) return;
           break;
         case undefined:
           if (!controls.woken) return;

@@ -1,7 +1,7 @@
 import { condition, continueAsNew, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { RunName } from '../billing/run.js';
+import type { RunName } from '../core/domain/run.js';
+import { activities } from './activities.js';
 import { wakeSignal } from './messages.js';
-import { patiently } from './patient-activities.js';
 
 const HISTORY_LIMIT = 3000;
 
@@ -29,10 +29,10 @@ export async function refundPayments(input: RefundInput): Promise<void> {
   while (workflowInfo().historyLength <= historyLimit) {
     const wakesBefore = wakes;
     const woken = (): boolean => wakes > wakesBefore;
-    const survey = moreAreDue ? undefined : await patiently.surveyRefunds(run);
+    const survey = moreAreDue ? undefined : await activities.surveyRefunds(run);
     if (survey?.next === 'wait') await condition(woken, survey.waitMs);
-    else if (survey?.next !== 'finish') moreAreDue = await patiently.refundPage(run);
-    else if ((await patiently.finishRefunds(run)) && !woken()) return;
+    else if (survey?.next !== 'finish') moreAreDue = await activities.refundPage(run);
+    else if ((await activities.finishRefunds(run)) && !woken()) return;
   }
   await continueAsNew<typeof refundPayments>(input);
 }

@@ -1,9 +1,9 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { sleep, workflowInfo } from '@temporalio/workflow';
 import type { MonthStep } from '../activities/schedules.js';
-import type { Schedule } from '../billing/schedule.js';
-import type { Timing } from '../billing/schedule-calendar.js';
-import { patiently } from './patient-activities.js';
+import type { Timing } from '../core/schedules/calendar.js';
+import type { Schedule } from '../core/schedules/schedule.js';
+import { activities } from './activities.js';
 
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
 
@@ -22,26 +22,26 @@ export async function scheduledBilling(
   const period = month?.period ?? (await scheduledPeriod(timing));
   if (period === undefined) return undefined;
   const claim = { series, period, claimedBy: workflowInfo().workflowId };
-  if (!(await patiently.claimScheduledMonth(claim))) return undefined;
+  if (!(await activities.claimScheduledMonth(claim))) return undefined;
 
-  let step = await patiently.planScheduledMonth({ claim });
+  let step = await activities.planScheduledMonth({ claim });
   for (let waitedMs = 0; step?.outcome === 'retrying';) {
     const waitMs = Math.min(FIRST_WAIT_MS + waitedMs, LONGEST_WAIT_MS);
     await sleep(waitMs);
     waitedMs += waitMs;
-    step = await patiently.planScheduledMonth({ claim });
+    step = await activities.planScheduledMonth({ claim });
   }
 
   if (step?.outcome !== 'planning' || !step.planId) return step;
-  return patiently.approveScheduledMonth({ claim });
+  return activities.approveScheduledMonth({ claim });
 }
 
 /** Has a worker answer a check that `schedule create` has put in the ledger. */
 export function checkSchedule(checkId: string): Promise<void> {
-  return patiently.findScheduleObstacles(checkId);
+  return activities.findScheduleObstacles(checkId);
 }
 
 async function scheduledPeriod(timing: Timing): Promise<string | undefined> {
   const scheduledAt = workflowInfo().typedSearchAttributes.get(SCHEDULED_TIME);
-  return scheduledAt && patiently.findScheduledPeriod(timing, scheduledAt.getTime());
+  return scheduledAt && activities.findScheduledPeriod(timing, scheduledAt.getTime());
 }

@@ -7,8 +7,8 @@ import { execa } from 'execa';
 import pMap from 'p-map';
 import pRetry from 'p-retry';
 import { Pool } from 'undici';
-import { httpUrl } from '../../stack/addresses.js';
-import { LOOPBACK, freePort } from '../../stack/ports.js';
+import { httpUrl } from '../../embedded/addresses.js';
+import { LOOPBACK, freePort } from '../../embedded/ports.js';
 import { type Bill, job, steps, timeBilling } from './job.js';
 
 // Node 20 lacks this, and the SDK needs it.

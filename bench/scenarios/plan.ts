@@ -2,12 +2,12 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execaNode } from 'execa';
-import type { RunName } from '../../billing/run.js';
-import { applyPlan, createRun, refreshStatistics } from '../../ledger/approval.js';
-import { inBulk } from '../../ledger/plans/bulk.js';
-import { ledgerSchema } from '../../ledger/schema.js';
-import { openDatabase } from '../../platform/database.js';
-import { migrate } from '../../platform/migrations.js';
+import type { RunName } from '../../core/domain/run.js';
+import { inBulk } from '../../core/ledger/bulk.js';
+import { ledgerSchema } from '../../core/ledger/schema.js';
+import { applyPlan, createRun, refreshStatistics } from '../../core/plans/approval-queries.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { migrate } from '../../core/platform/migrations.js';
 import { type Bench, atMost, format } from '../figure.js';
 
 export interface PlanJob extends RunName {

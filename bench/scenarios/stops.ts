@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { signal } from '../../stack/server-process.js';
+import { signal } from '../../embedded/server-process.js';
 import { auditBooks, auditPayments } from '../books.js';
 import { type Bench, atMost, format, noted } from '../figure.js';
 import { Installation, RUN, UNPACED } from '../installation.js';

@@ -1,4 +1,4 @@
-import { findRun } from '../../ledger/runs.js';
+import { findRun } from '../../core/ledger/runs.js';
 import { workflowIdOf } from '../../workflows/messages.js';
 import { auditBooks } from '../books.js';
 import { type Bench, atMost, format, noted } from '../figure.js';

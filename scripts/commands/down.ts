@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { Home } from '../../stack/home.js';
-import { stopServices } from '../../stack/services.js';
+import { Home } from '../../embedded/home.js';
+import { stopServices } from '../../embedded/services.js';
 import { printJson, say } from '../output/terminal.js';
 
 export const command = new Command('down')

@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { parseMoney } from '../../billing/money.js';
-import { parseDurationMs } from '../../platform/duration.js';
-import { Refusal } from '../../platform/errors.js';
-import { ensureServices } from '../../stack/services.js';
+import { parseMoney } from '../../core/domain/money.js';
+import { parseDurationMs } from '../../core/platform/duration.js';
+import { Refusal } from '../../core/platform/errors.js';
+import { ensureServices } from '../../embedded/services.js';
 import { VaultClient, VaultError } from '../../vault/client.js';
 import type { AuditRequest, MinorByCurrency, Page } from '../../vault/protocol.js';
 import { printAudit, printAuditCsv, printKey, printKeys } from '../output/keys.js';

@@ -1,12 +1,12 @@
 import { Argument, Command } from 'commander';
-import { ledgerSchema } from '../../ledger/schema.js';
-import { openDatabase } from '../../platform/database.js';
-import { migrate } from '../../platform/migrations.js';
-import { readSettings } from '../../platform/settings.js';
-import { required } from '../../runs/connections.js';
-import { Home } from '../../stack/home.js';
-import { ensureServices } from '../../stack/services.js';
-import { vaultDatabaseUrl } from '../../stack/vault-database.js';
+import { required } from '../../core/connections.js';
+import { ledgerSchema } from '../../core/ledger/schema.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { migrate } from '../../core/platform/migrations.js';
+import { readSettings } from '../../core/platform/settings.js';
+import { Home } from '../../embedded/home.js';
+import { ensureServices } from '../../embedded/services.js';
+import { vaultDatabaseUrl } from '../../embedded/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { print, printJson } from '../output/terminal.js';
 

@@ -1,6 +1,6 @@
 import { Command } from 'commander';
-import { plan } from '../../library/plan.js';
-import { readSettings } from '../../platform/settings.js';
+import { plan } from '../../core/plans/plan.js';
+import { readSettings } from '../../core/platform/settings.js';
 import { ExitCode } from '../exit-code.js';
 import { planDocument, planLines } from '../output/plan.js';
 import { print, printJson, say } from '../output/terminal.js';

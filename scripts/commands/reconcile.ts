@@ -1,9 +1,9 @@
-import { formatMoney } from '../../billing/money.js';
-import { listDifferences } from '../../ledger/reconciliations.js';
-import { reconcile } from '../../reconcile/reconcile.js';
-import { checkAccount, withConnections } from '../../runs/connections.js';
-import { runNameFrom } from '../../runs/run-name.js';
-import { requireRun } from '../../runs/status.js';
+import { checkAccount, withConnections } from '../../core/connections.js';
+import { formatMoney } from '../../core/domain/money.js';
+import { reconcile } from '../../core/reconciliation/reconcile.js';
+import { listDifferences } from '../../core/reconciliation/reconciliations.js';
+import { runNameFrom } from '../../core/runs/run-name.js';
+import { requireRun } from '../../core/runs/run-status.js';
 import { ExitCode } from '../exit-code.js';
 import { formatCount, plural } from '../output/format.js';
 import { printTable } from '../output/table.js';

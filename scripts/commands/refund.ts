@@ -1,24 +1,24 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { WHOLE } from '../../billing/refund.js';
-import type { RunName } from '../../billing/run.js';
-import { dropHeldRefunds } from '../../ledger/refund-requests.js';
-import type { ReportScope } from '../../ledger/refund-views.js';
-import { actor } from '../../platform/actor.js';
-import { Refusal, messageOf } from '../../platform/errors.js';
-import { untilInterrupted } from '../../platform/signals.js';
 import {
   type Connections,
   checkAccount,
   required,
   withConnections,
-} from '../../runs/connections.js';
-import { startRefunds, stopRefunds } from '../../runs/refund.js';
-import { previewRefunds, requireBills } from '../../runs/refund-preview.js';
-import { type RefundReport, reportRefunds, waitForRefunds } from '../../runs/refund-report.js';
-import { runArguments, runNameFrom } from '../../runs/run-name.js';
-import { hasLostRefundWorkflow } from '../../runs/stall.js';
-import { requireRun } from '../../runs/status.js';
-import { ensureServices } from '../../stack/services.js';
+} from '../../core/connections.js';
+import { WHOLE } from '../../core/domain/refund.js';
+import type { RunName } from '../../core/domain/run.js';
+import { actor } from '../../core/platform/actor.js';
+import { Refusal, messageOf } from '../../core/platform/errors.js';
+import { untilInterrupted } from '../../core/platform/signals.js';
+import { previewRefunds, requireBills } from '../../core/refunds/preview.js';
+import { startRefunds, stopRefunds } from '../../core/refunds/refund.js';
+import { type RefundReport, reportRefunds, waitForRefunds } from '../../core/refunds/report.js';
+import { dropHeldRefunds } from '../../core/refunds/requests.js';
+import type { ReportScope } from '../../core/refunds/views.js';
+import { runArguments, runNameFrom } from '../../core/runs/run-name.js';
+import { requireRun } from '../../core/runs/run-status.js';
+import { hasLostRefundWorkflow } from '../../core/runs/stall.js';
+import { ensureServices } from '../../embedded/services.js';
 import { ExitCode } from '../exit-code.js';
 import { requireConsent } from '../output/ask.js';
 import { formatCount, plural } from '../output/format.js';

@@ -1,9 +1,9 @@
-import { formatMoney } from '../../billing/money.js';
-import type { Choice, ChosenBill } from '../../ledger/chosen-bills.js';
-import { releasableSums } from '../../ledger/interventions.js';
-import { actor } from '../../platform/actor.js';
-import { type Connections, checkAccount } from '../../runs/connections.js';
-import { release } from '../../runs/interventions.js';
+import type { Choice, ChosenBill } from '../../core/collection/chosen-bills.js';
+import { releasableSums } from '../../core/collection/intervention-queries.js';
+import { release } from '../../core/collection/interventions.js';
+import { type Connections, checkAccount } from '../../core/connections.js';
+import { formatMoney } from '../../core/domain/money.js';
+import { actor } from '../../core/platform/actor.js';
 import {
   type InterventionFlags,
   type Remark,

@@ -3,13 +3,13 @@ import { open, realpath, rename, rm, stat } from 'node:fs/promises';
 import { extname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { Command, Option } from 'commander';
-import { DEFAULT_SERIES } from '../../billing/run.js';
-import { STATUSES, type Status } from '../../billing/statuses.js';
-import { Refusal } from '../../platform/errors.js';
-import { REPORT_FORMATS, type ReportFormat, writeReport } from '../../reports/write-report.js';
-import { withConnections } from '../../runs/connections.js';
-import { runNameFrom } from '../../runs/run-name.js';
-import { requireRun } from '../../runs/status.js';
+import { withConnections } from '../../core/connections.js';
+import { DEFAULT_SERIES } from '../../core/domain/run.js';
+import { STATUSES, type Status } from '../../core/domain/statuses.js';
+import { Refusal } from '../../core/platform/errors.js';
+import { REPORT_FORMATS, type ReportFormat, writeReport } from '../../core/reports/write-report.js';
+import { runNameFrom } from '../../core/runs/run-name.js';
+import { requireRun } from '../../core/runs/run-status.js';
 import { say } from '../output/terminal.js';
 
 interface Flags {

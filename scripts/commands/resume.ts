@@ -1,5 +1,5 @@
-import { signal } from '../../library/signal.js';
-import { runArguments } from '../../runs/run-name.js';
+import { runArguments } from '../../core/runs/run-name.js';
+import { signal } from '../../core/runs/signal.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { type RunFlags, commandOnRun } from '../run-options.js';
 

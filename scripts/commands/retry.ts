@@ -1,7 +1,7 @@
-import type { Status } from '../../billing/statuses.js';
-import type { ChosenBill } from '../../ledger/chosen-bills.js';
-import { actor } from '../../platform/actor.js';
-import { retry } from '../../runs/interventions.js';
+import type { ChosenBill } from '../../core/collection/chosen-bills.js';
+import { retry } from '../../core/collection/interventions.js';
+import type { Status } from '../../core/domain/statuses.js';
+import { actor } from '../../core/platform/actor.js';
 import {
   type InterventionFlags,
   type Remark,

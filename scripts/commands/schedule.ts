@@ -1,26 +1,26 @@
 import { Command } from 'commander';
-import { DEFAULT_SERIES } from '../../billing/run.js';
-import type { StoredSchedule } from '../../billing/schedule.js';
-import { lastBillingTime } from '../../billing/schedule-calendar.js';
-import {
-  type GuardOptions,
-  OVERRIDES,
-  OVERRIDE_NAMES,
-  refuseFuturePeriod,
-} from '../../intake/planning/guards.js';
-import { isImportPending } from '../../ledger/schedules.js';
-import { Refusal } from '../../platform/errors.js';
-import { readSettings } from '../../platform/settings.js';
 import {
   type Connections,
   EVERY_SERVICE,
   type Service,
   withConnections,
-} from '../../runs/connections.js';
-import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
-import { checkNewSchedule } from '../../runs/schedule-check.js';
-import { importSchedules } from '../../runs/schedule-import.js';
-import { scheduleStatus, scheduleStatuses } from '../../runs/schedule-status.js';
+} from '../../core/connections.js';
+import { DEFAULT_SERIES } from '../../core/domain/run.js';
+import {
+  type GuardOptions,
+  OVERRIDES,
+  OVERRIDE_NAMES,
+  refuseFuturePeriod,
+} from '../../core/plans/guards.js';
+import { Refusal } from '../../core/platform/errors.js';
+import { readSettings } from '../../core/platform/settings.js';
+import { runNameFrom, seriesFrom } from '../../core/runs/run-name.js';
+import { findStall } from '../../core/runs/stall.js';
+import { lastBillingTime } from '../../core/schedules/calendar.js';
+import { checkNewSchedule } from '../../core/schedules/check.js';
+import { importSchedules } from '../../core/schedules/import.js';
+import { isImportPending } from '../../core/schedules/queries.js';
+import type { StoredSchedule } from '../../core/schedules/schedule.js';
 import {
   createSchedule,
   deleteSchedule,
@@ -28,8 +28,8 @@ import {
   requireSchedule,
   resumeSchedule,
   triggerSchedule,
-} from '../../runs/schedules.js';
-import { findStall } from '../../runs/stall.js';
+} from '../../core/schedules/schedules.js';
+import { scheduleStatus, scheduleStatuses } from '../../core/schedules/status.js';
 import { ExitCode } from '../exit-code.js';
 import { listLines, monthLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';

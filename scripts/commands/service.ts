@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import { Command } from 'commander';
-import { untilInterrupted } from '../../platform/signals.js';
-import { runInForeground } from '../../stack/boot/foreground.js';
-import { bootEnvironment, installService, uninstallService } from '../../stack/boot/service.js';
-import { Home } from '../../stack/home.js';
+import { untilInterrupted } from '../../core/platform/signals.js';
+import { runInForeground } from '../../embedded/boot/foreground.js';
+import { bootEnvironment, installService, uninstallService } from '../../embedded/boot/service.js';
+import { Home } from '../../embedded/home.js';
 import { requireConsent } from '../output/ask.js';
 import { printJson, say } from '../output/terminal.js';
 

@@ -1,9 +1,9 @@
 import { Command } from 'commander';
-import { fold } from '../../intake/planning/alias.js';
-import { Refusal } from '../../platform/errors.js';
-import { storyOf } from '../../reports/story.js';
-import { withConnections } from '../../runs/connections.js';
-import { runNameFrom, seriesFrom } from '../../runs/run-name.js';
+import { withConnections } from '../../core/connections.js';
+import { fold } from '../../core/plans/alias.js';
+import { Refusal } from '../../core/platform/errors.js';
+import { storyOf } from '../../core/reports/story.js';
+import { runNameFrom, seriesFrom } from '../../core/runs/run-name.js';
 import { printStory } from '../output/story.js';
 import { printJson } from '../output/terminal.js';
 

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import Papa from 'papaparse';
-import { messageOf, Refusal } from '../../platform/errors.js';
+import { Refusal, messageOf } from '../../core/platform/errors.js';
 import type { CustomerSeed } from '../../simulator/control.js';
 import { findBehaviour } from '../../simulator/model/test-methods.js';
 import { type SimulatorOptions, startSimulator } from '../../simulator/server.js';

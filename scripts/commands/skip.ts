@@ -1,17 +1,17 @@
 import { Option } from 'commander';
-import { wasPaid } from '../../billing/statuses.js';
-import type { ChosenBill } from '../../ledger/chosen-bills.js';
-import { actor } from '../../platform/actor.js';
-import { messageOf } from '../../platform/errors.js';
-import { vaultOf } from '../../runs/connections.js';
+import type { ChosenBill } from '../../core/collection/chosen-bills.js';
 import {
   SKIP_TARGETS,
   type SkipTarget,
   isTarget,
   skip,
   withdrawSkipped,
-} from '../../runs/interventions.js';
-import { ensureServices } from '../../stack/services.js';
+} from '../../core/collection/interventions.js';
+import { vaultOf } from '../../core/connections.js';
+import { wasPaid } from '../../core/domain/statuses.js';
+import { actor } from '../../core/platform/actor.js';
+import { messageOf } from '../../core/platform/errors.js';
+import { ensureServices } from '../../embedded/services.js';
 import {
   type InterventionFlags,
   type Remark,

@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { describeServices, startAllServices } from '../../stack/services.js';
+import { describeServices, startAllServices } from '../../embedded/services.js';
 import { printTable } from '../output/table.js';
 import { print, printJson } from '../output/terminal.js';
 

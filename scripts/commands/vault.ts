@@ -1,10 +1,10 @@
 import { Command } from 'commander';
-import { Refusal } from '../../platform/errors.js';
-import { createLogger } from '../../platform/logger.js';
-import { type Settings, readSettings } from '../../platform/settings.js';
-import { untilInterrupted } from '../../platform/signals.js';
-import { Home } from '../../stack/home.js';
-import { vaultDatabaseUrl } from '../../stack/vault-database.js';
+import { Refusal } from '../../core/platform/errors.js';
+import { createLogger } from '../../core/platform/logger.js';
+import { type Settings, readSettings } from '../../core/platform/settings.js';
+import { untilInterrupted } from '../../core/platform/signals.js';
+import { Home } from '../../embedded/home.js';
+import { vaultDatabaseUrl } from '../../embedded/vault-database.js';
 import { startVault } from '../../vault/server.js';
 import { parsePort } from '../port-option.js';
 
@@ -45,6 +45,6 @@ async function withDatabaseAndTokens(given: Settings): Promise<Settings> {
   if (given.DATABASE_URL && given.BILLONCE_VAULT_TOKEN && given.BILLONCE_VAULT_WORKER_TOKEN) {
     return given;
   }
-  const { ensureServices } = await import('../../stack/services.js');
+  const { ensureServices } = await import('../../embedded/services.js');
   return ensureServices(['database']);
 }

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
-import { keepSecret } from '../../platform/secrets.js';
-import { untilInterrupted } from '../../platform/signals.js';
-import { ensureServices } from '../../stack/services.js';
+import { keepSecret } from '../../core/platform/secrets.js';
+import { untilInterrupted } from '../../core/platform/signals.js';
+import { ensureServices } from '../../embedded/services.js';
 import { runWorkerService } from '../../worker/service.js';
 import { parsePort } from '../port-option.js';
 

@@ -1,4 +1,4 @@
-import type { Money } from '../../billing/money.js';
+import type { Money } from '../../core/domain/money.js';
 import type { SimulatorControl } from '../../simulator/control.js';
 
 export interface Verdict {

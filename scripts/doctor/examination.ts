@@ -1,5 +1,5 @@
-import { Refusal, messageOf } from '../../platform/errors.js';
-import { redactSecrets } from '../../platform/secrets.js';
+import { Refusal, messageOf } from '../../core/platform/errors.js';
+import { redactSecrets } from '../../core/platform/secrets.js';
 
 /** How long a server has to answer. */
 export const PATIENCE_MS = 5000;

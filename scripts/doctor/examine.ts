@@ -1,8 +1,8 @@
-import { findWriteStall } from '../../ledger/write-check.js';
-import { openDatabase } from '../../platform/database.js';
-import { type Environment, type Settings, readSettings } from '../../platform/settings.js';
-import { findDiskStall } from '../../runs/stall.js';
-import { runningServices } from '../../stack/services.js';
+import { findWriteStall } from '../../core/ledger/write-check.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { type Environment, type Settings, readSettings } from '../../core/platform/settings.js';
+import { findDiskStall } from '../../core/runs/stall.js';
+import { runningServices } from '../../embedded/services.js';
 import { Examination, type Finding, PATIENCE_MS, failed, ok } from './examination.js';
 import { examineLedger } from './ledger.js';
 import { judgeSettings } from './settings.js';

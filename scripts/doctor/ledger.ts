@@ -1,14 +1,14 @@
 import pg from 'pg';
-import { outboxStanding } from '../../ledger/outbox.js';
-import { ledgerSchema } from '../../ledger/schema.js';
-import { type Database, openDatabase } from '../../platform/database.js';
-import { messageOf } from '../../platform/errors.js';
-import { pendingMigrations } from '../../platform/migrations.js';
-import type { Settings } from '../../platform/settings.js';
-import { Home } from '../../stack/home.js';
-import { vaultDatabaseUrl } from '../../stack/vault-database.js';
+import { ledgerSchema } from '../../core/ledger/schema.js';
+import { outboxStatus } from '../../core/notifications/outbox.js';
+import { senderFor } from '../../core/notifications/receiver.js';
+import { type Database, openDatabase } from '../../core/platform/database.js';
+import { messageOf } from '../../core/platform/errors.js';
+import { pendingMigrations } from '../../core/platform/migrations.js';
+import type { Settings } from '../../core/platform/settings.js';
+import { Home } from '../../embedded/home.js';
+import { vaultDatabaseUrl } from '../../embedded/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
-import { senderFor } from '../../worker/notifications/receiver.js';
 import {
   type Examination,
   PATIENCE_MS,
@@ -71,7 +71,10 @@ const TLS_REMEDIES = [
     "The server's certificate is not from an authority that billonce trusts. Download your " +
       "provider's CA file, and add sslrootcert=ITS_PATH to DATABASE_URL.",
   ],
-  [/does not support SSL/, 'Turn on TLS in PostgreSQL, or take sslmode out of DATABASE_URL.'],
+  [
+    /does not support SSL/,
+    'AttemptResult on TLS in PostgreSQL, or take sslmode out of DATABASE_URL.',
+  ],
   [
     /pg_hba\.conf/,
     'Have the server admit this machine and user, and check sslmode in DATABASE_URL.',
@@ -117,7 +120,7 @@ async function judgeVaultSchema(settings: Settings): Promise<Verdict> {
 
 async function judgeOutbox(database: Database, settings: Settings): Promise<Verdict> {
   const wanted = senderFor(settings) !== undefined;
-  const { hasReceiver, waiting, oldestSeconds, lastError } = await outboxStanding(database);
+  const { hasReceiver, waiting, oldestSeconds, lastError } = await outboxStatus(database);
   if (!hasReceiver) {
     return wanted
       ? failed('no worker has taken up BILLONCE_WEBHOOK_URL', 'Restart the workers with it set.')

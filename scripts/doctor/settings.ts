@@ -1,8 +1,8 @@
-import type { Environment, Settings } from '../../platform/settings.js';
-import { checkAgreement, checkWorkingSettings } from '../../stack/agreement.js';
-import { Home } from '../../stack/home.js';
-import { PARTS, bringsEveryServer, partsToEmbed } from '../../stack/parts.js';
-import { readCredentials, readState } from '../../stack/state.js';
+import type { Environment, Settings } from '../../core/platform/settings.js';
+import { checkConfigDrift, checkWorkingSettings } from '../../embedded/config-drift.js';
+import { Home } from '../../embedded/home.js';
+import { PARTS, bringsEveryServer, partsToEmbed } from '../../embedded/parts.js';
+import { readCredentials, readState } from '../../embedded/state.js';
 import { type Verdict, ok } from './examination.js';
 
 /** Throws the refusal that `billonce run` would meet before it reached any server. */
@@ -10,7 +10,7 @@ export function judgeSettings(given: Settings, environment: Environment): Verdic
   if (bringsEveryServer(given)) return ok('every server is your own');
   const home = Home.of(environment);
   const state = readState(home);
-  checkAgreement(partsToEmbed(PARTS, given), given, state, readCredentials(home));
+  checkConfigDrift(partsToEmbed(PARTS, given), given, state, readCredentials(home));
   checkWorkingSettings(given, environment, state);
   return ok(`embedded services keep their data in ${home.path}`);
 }

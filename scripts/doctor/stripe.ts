@@ -1,7 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { type FindsObject, describeAccount, refuseOtherAccount } from '../../ledger/account.js';
-import { idempotencyKey } from '../../payments/idempotency-key.js';
-import type { Database } from '../../platform/database.js';
+import {
+  type FindsObject,
+  describeAccount,
+  refuseOtherAccount,
+} from '../../core/ledger/account.js';
+import type { Database } from '../../core/platform/database.js';
+import { idempotencyKey } from '../../core/stripe/idempotency-key.js';
 import type { VaultClient } from '../../vault/client.js';
 import { type KeySecret, REFUSAL_HEADER, type VaultInfo } from '../../vault/protocol.js';
 import { type Examination, PATIENCE_MS, type Verdict, failed, ok, warning } from './examination.js';

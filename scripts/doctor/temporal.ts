@@ -1,7 +1,7 @@
 import { Client, Connection } from '@temporalio/client';
-import type { Environment, Settings } from '../../platform/settings.js';
-import { hasSearchAttributes } from '../../runs/search-attributes.js';
-import { clientOptions } from '../../runs/temporal.js';
+import type { Environment, Settings } from '../../core/platform/settings.js';
+import { clientOptions } from '../../core/platform/temporal.js';
+import { hasSearchAttributes } from '../../core/runs/search-attributes.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import {
   type Examination,

@@ -1,5 +1,5 @@
-import { messageOf } from '../../platform/errors.js';
-import type { Settings } from '../../platform/settings.js';
+import { messageOf } from '../../core/platform/errors.js';
+import type { Settings } from '../../core/platform/settings.js';
 import { VaultClient, VaultError } from '../../vault/client.js';
 import {
   type Examination,

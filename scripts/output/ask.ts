@@ -1,4 +1,4 @@
-import { Refusal } from '../../platform/errors.js';
+import { Refusal } from '../../core/platform/errors.js';
 
 /** Goes on only with a person's yes, or `--yes`. With neither, it refuses. */
 export async function requireConsent(question: string, yes: boolean | undefined): Promise<void> {

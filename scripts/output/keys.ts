@@ -1,6 +1,6 @@
 import { pipeline } from 'node:stream/promises';
 import { stringify } from 'csv-stringify';
-import { formatMoney } from '../../billing/money.js';
+import { formatMoney } from '../../core/domain/money.js';
 import type { AuditEntry, Key, MinorByCurrency } from '../../vault/protocol.js';
 import { printTable } from './table.js';
 import { print } from './terminal.js';

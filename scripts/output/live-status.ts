@@ -1,6 +1,6 @@
 import { createLogUpdate } from 'log-update';
-import type { StatusDetails } from '../../runs/status-details.js';
-import type { RunStatus } from '../../runs/status.js';
+import type { RunStatus } from '../../core/runs/run-status.js';
+import type { StatusDetails } from '../../core/runs/status-details.js';
 import type { RunView } from './progress.js';
 import { standingLines } from './status.js';
 import { plain } from './terminal.js';

@@ -1,8 +1,8 @@
-import { STATUSES, isFinal, wasPaid } from '../../billing/statuses.js';
-import type { WaitingPlan } from '../../ledger/reporting/waiting-plans.js';
-import { runArguments } from '../../runs/run-name.js';
-import type { Stall } from '../../runs/stall.js';
-import type { RunStatus } from '../../runs/status.js';
+import { STATUSES, isFinal, wasPaid } from '../../core/domain/statuses.js';
+import type { WaitingPlan } from '../../core/plans/waiting-plans.js';
+import { runArguments } from '../../core/runs/run-name.js';
+import type { RunStatus } from '../../core/runs/run-status.js';
+import type { Stall } from '../../core/runs/stall.js';
 import { formatTime, plural } from './format.js';
 
 type Step = string | false | 0 | null | undefined;

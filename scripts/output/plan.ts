@@ -1,14 +1,14 @@
-import { formatMoney } from '../../billing/money.js';
-import { type Status, wasPaid } from '../../billing/statuses.js';
+import { formatMoney } from '../../core/domain/money.js';
+import { type Status, wasPaid } from '../../core/domain/statuses.js';
 import {
   type PlanSummary,
   type Sum,
   describeIgnored,
   sumOf,
-} from '../../intake/planning/plan-summary.js';
-import { counted } from '../../intake/reading/limits.js';
-import type { Cause, EffectTotal, Movement, StuckBills } from '../../ledger/plans/review.js';
-import { HOUR_MS, MINUTE_MS } from '../../platform/duration.js';
+} from '../../core/plans/plan-summary.js';
+import type { Cause, EffectTotal, Movement, StuckBills } from '../../core/plans/review.js';
+import { HOUR_MS, MINUTE_MS } from '../../core/platform/duration.js';
+import { counted } from '../../core/sources/limits.js';
 import { tableLines } from './table.js';
 
 const EXAMPLES_SHOWN = 10;

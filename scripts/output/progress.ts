@@ -1,5 +1,5 @@
-import { sumOf } from '../../billing/totals.js';
-import type { RunStatus } from '../../runs/status.js';
+import { sumOf } from '../../core/domain/statuses.js';
+import type { RunStatus } from '../../core/runs/run-status.js';
 import { formatCount, formatDuration } from './format.js';
 import { plain, say } from './terminal.js';
 

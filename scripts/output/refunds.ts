@@ -1,8 +1,8 @@
-import { formatMoney } from '../../billing/money.js';
-import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../billing/refund.js';
-import type { Effect } from '../../ledger/refund-views.js';
-import type { RefundPreview } from '../../runs/refund-preview.js';
-import type { RefundReport } from '../../runs/refund-report.js';
+import { formatMoney } from '../../core/domain/money.js';
+import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../core/domain/refund.js';
+import type { RefundPreview } from '../../core/refunds/preview.js';
+import type { RefundReport } from '../../core/refunds/report.js';
+import type { Effect } from '../../core/refunds/views.js';
 import { formatCount, plural } from './format.js';
 import { tableLines } from './table.js';
 

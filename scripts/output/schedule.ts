@@ -1,11 +1,11 @@
-import { formatMoney } from '../../billing/money.js';
-import { LAST_DAY } from '../../billing/schedule-calendar.js';
+import { formatMoney } from '../../core/domain/money.js';
+import type { Stall } from '../../core/runs/stall.js';
+import { LAST_DAY } from '../../core/schedules/calendar.js';
 import {
   type MonthStatus,
   type ScheduleStatus,
   scheduleCommand,
-} from '../../runs/schedule-status.js';
-import type { Stall } from '../../runs/stall.js';
+} from '../../core/schedules/status.js';
 import { stallLine } from './next-steps.js';
 import { tableLines } from './table.js';
 

@@ -1,10 +1,9 @@
-import { formatMoney } from '../../billing/money.js';
-import { STATUSES } from '../../billing/statuses.js';
-import type { Totals } from '../../billing/totals.js';
-import { WORTH_A_LOOK } from '../../ledger/exceptions.js';
-import { runArguments } from '../../runs/run-name.js';
-import type { StatusDetails } from '../../runs/status-details.js';
-import type { RunStatus } from '../../runs/status.js';
+import { formatMoney } from '../../core/domain/money.js';
+import { STATUSES, type Totals } from '../../core/domain/statuses.js';
+import { WORTH_A_LOOK } from '../../core/runs/exceptions.js';
+import { runArguments } from '../../core/runs/run-name.js';
+import type { RunStatus } from '../../core/runs/run-status.js';
+import type { StatusDetails } from '../../core/runs/status-details.js';
 import { formatCount, formatDuration } from './format.js';
 import { billsStillCancelling, nextSteps } from './next-steps.js';
 import { tableLines } from './table.js';

@@ -1,6 +1,6 @@
-import { formatMoney } from '../../billing/money.js';
-import type { TimelineEntry } from '../../ledger/reporting/bill-timeline.js';
-import type { BillStory } from '../../reports/story.js';
+import { formatMoney } from '../../core/domain/money.js';
+import type { TimelineEntry } from '../../core/reports/bill-timeline.js';
+import type { BillStory } from '../../core/reports/story.js';
 import { formatTime } from './format.js';
 import { print } from './terminal.js';
 

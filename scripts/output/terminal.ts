@@ -1,5 +1,5 @@
 import { styleText } from 'node:util';
-import { inertJson, plain } from '../../platform/inert-text.js';
+import { inertJson, plain } from '../../core/platform/inert-text.js';
 
 export { plain };
 

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import type { Account } from '../model/account.js';
 import { invalid } from '../model/errors.js';
-import { mergeMetadata, NO_METADATA } from '../model/metadata.js';
+import { NO_METADATA, mergeMetadata } from '../model/metadata.js';
 import type { Charge } from '../model/records.js';
 import { createRefund } from '../model/refunds.js';
 import { endpoint, inList, listOf } from './endpoint.js';

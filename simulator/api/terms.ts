@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import type { Account } from '../model/account.js';
 import { checkAmount } from '../model/amounts.js';
 import { activeCustomer } from '../model/customers.js';
-import { mergeMetadata, NO_METADATA } from '../model/metadata.js';
+import { NO_METADATA, mergeMetadata } from '../model/metadata.js';
 import type { Terms } from '../model/records.js';
 import { currency, id, integer, metadata, text } from './params.js';
 

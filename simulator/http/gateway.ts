@@ -5,11 +5,16 @@ import { ApiError, failure } from '../model/errors.js';
 import { type Random, seededRandom } from '../model/random.js';
 import type { Answer, Failure, Origin } from '../model/records.js';
 import { ApiKeys } from './api-keys.js';
-import { type ArmedFault, EXECUTION_FAULTS, Faults, TRANSPORT_FAULTS } from './faults.js';
-import type { FaultKind } from './faults.js';
-import { fingerprintOf, IdempotencyKeys } from './idempotency.js';
+import {
+  type ArmedFault,
+  EXECUTION_FAULTS,
+  type FaultKind,
+  Faults,
+  TRANSPORT_FAULTS,
+} from './faults.js';
+import { IdempotencyKeys, fingerprintOf } from './idempotency.js';
 import { Limiter, rateLimited } from './limiter.js';
-import { HTML_ERROR, jsonReply, type Outcome, type Reply, stripeReply } from './reply.js';
+import { HTML_ERROR, type Outcome, type Reply, jsonReply, stripeReply } from './reply.js';
 import { type ApiRequest, customerOf } from './request.js';
 import { type LoggedRequest, Traffic } from './traffic.js';
 

@@ -9,10 +9,13 @@ import {
 } from './charges.js';
 import { activeCustomer, checkUsableBy, resolveMethod } from './customers.js';
 import { type ApiError, invalid } from './errors.js';
-import { checkMandate, type MandateChoice } from './mandates.js';
+import { type MandateChoice, checkMandate } from './mandates.js';
 import type { Charge, FailedAttempt, PaymentIntent, PaymentMethod } from './records.js';
-import { AUTHENTICATION_NOT_HANDLED, AUTHENTICATION_REQUIRED } from './test-methods.js';
-import type { Decline } from './test-methods.js';
+import {
+  AUTHENTICATION_NOT_HANDLED,
+  AUTHENTICATION_REQUIRED,
+  type Decline,
+} from './test-methods.js';
 
 export interface Confirmation extends MandateChoice {
   payment_method?: string;

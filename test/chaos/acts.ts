@@ -1,8 +1,8 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { RunCommand } from '../../billing/run.js';
-import { Home } from '../../stack/home.js';
-import { signal } from '../../stack/server-process.js';
+import type { RunCommand } from '../../core/domain/run.js';
+import { Home } from '../../embedded/home.js';
+import { signal } from '../../embedded/server-process.js';
 import { workflowIdOf } from '../../workflows/messages.js';
 import type { Customer } from './customers.js';
 import type { Dice } from './dice.js';

@@ -1,4 +1,4 @@
-import { type Status, wasPaid } from '../../billing/statuses.js';
+import { type Status, wasPaid } from '../../core/domain/statuses.js';
 import type { PaymentEntry, RefundEntry } from '../../simulator/control.js';
 import { type Customer, canPay } from './customers.js';
 

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type AddressInfo, type Socket, connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
-import { LOOPBACK } from '../../stack/ports.js';
+import { LOOPBACK } from '../../embedded/ports.js';
 
 /** A TCP proxy to a port on loopback, whose open connections can be cut. */
 export async function openLink(toPort: number) {

@@ -1,14 +1,14 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { type Options, type ResultPromise, execa } from 'execa';
-import type { Environment } from '../../platform/settings.js';
-import { Connections } from '../../runs/connections.js';
+import { Connections } from '../../core/connections.js';
+import type { Environment } from '../../core/platform/settings.js';
+import { basicEnvironment, variablesMatching } from '../../embedded/environment.js';
+import { PARTS } from '../../embedded/parts.js';
+import { identify } from '../../embedded/process-identity.js';
+import { signal } from '../../embedded/server-process.js';
+import { describeServices, runningServices, stopServices } from '../../embedded/services.js';
 import { type SimulatorControl, connectToSimulator } from '../../simulator/control.js';
-import { basicEnvironment, variablesMatching } from '../../stack/environment.js';
-import { PARTS } from '../../stack/parts.js';
-import { identify } from '../../stack/process-identity.js';
-import { signal } from '../../stack/server-process.js';
-import { describeServices, runningServices, stopServices } from '../../stack/services.js';
 import { openLink } from './cuttable-link.js';
 
 export const VICTIMS = [...PARTS, 'second worker'] as const;

@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import type { Environment } from '../../platform/settings.js';
-import { statusOf } from '../../runs/status.js';
+import type { Environment } from '../../core/platform/settings.js';
+import { statusOf } from '../../core/runs/run-status.js';
 import { ExitCode } from '../../scripts/exit-code.js';
 import { asCsv } from './customers.js';
 import { type Scene, onceItAnswers, pause, query } from './scene.js';

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 /** A file of the build, the text in it, and what takes its place. */
 type Patch = [file: string, text: string, replacement: string];
 
-const LEDGER_SCHEMA = 'ledger/migrations/0001_ledger.sql';
+const LEDGER_SCHEMA = 'core/ledger/migrations/0001_ledger.sql';
 const READ_FIRST = 'const seen = await readIntent(gateway, paymentIntent);';
 const HELD_BY_ANOTHER = 'WHERE bill_key = claim.bill_key AND budget = key.budget';
 
@@ -13,7 +13,7 @@ export const PLANTS = {
   'random-key': {
     bug: [
       [
-        'payments/idempotency-key.js',
+        'core/stripe/idempotency-key.js',
         '[storedKey, operation, ...suffix]',
         '[storedKey, operation, crypto.randomUUID()]',
       ],
@@ -23,7 +23,7 @@ export const PLANTS = {
       [
         'activities/charge.js',
         READ_FIRST,
-        `const again = await (await import('../payments/intents.js')).createIntent(gateway, bill);
+        `const again = await (await import('../core/stripe/intents.js')).createIntent(gateway, bill);
          if (again.kind === 'created' && bill.mayCharge)
            await confirmIntent(gateway, { ...bill, paymentIntent: again.paymentIntent });
          ${READ_FIRST}`,
@@ -45,7 +45,7 @@ export const PLANTS = {
   'unknown-as-failed': {
     bug: [
       [
-        'payments/intents.js',
+        'core/stripe/intents.js',
         'function knownFailure(failure) {',
         `function knownFailure(failure) {
            if (failure.kind === 'unknown') return { kind: 'rejected', reason: failure.reason };`,

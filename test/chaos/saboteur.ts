@@ -1,7 +1,7 @@
 import { execa } from 'execa';
+import { identify } from '../../embedded/process-identity.js';
+import { signal } from '../../embedded/server-process.js';
 import { EXECUTION_FAULTS, TRANSPORT_FAULTS } from '../../simulator/http/faults.js';
-import { identify } from '../../stack/process-identity.js';
-import { signal } from '../../stack/server-process.js';
 import type { Dice } from './dice.js';
 import { VICTIMS, type Victim } from './installation.js';
 import { type Scene, pause, query, until } from './scene.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunName } from '../../billing/run.js';
+import type { RunName } from '../../core/domain/run.js';
 import type { Revocation } from './audit.js';
 import type { Customer } from './customers.js';
 import type { Installation } from './installation.js';

@@ -1,5 +1,5 @@
-import { findRun } from '../../ledger/runs.js';
-import { totalsOf } from '../../ledger/totals.js';
+import { findRun } from '../../core/ledger/runs.js';
+import { totalsOf } from '../../core/ledger/totals.js';
 import { answerDeclines, canPay } from './customers.js';
 import { type Scene, pause, query } from './scene.js';
 

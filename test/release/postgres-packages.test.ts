@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { openDatabase } from '../../platform/database.js';
-import { databaseUrl } from '../../stack/addresses.js';
-import { freePort } from '../../stack/ports.js';
-import { preparePostgres } from '../../stack/postgres-server.js';
-import { installPostgres } from '../../stack/programs/postgres-install.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { databaseUrl } from '../../embedded/addresses.js';
+import { freePort } from '../../embedded/ports.js';
+import { preparePostgres } from '../../embedded/postgres-server.js';
+import { installPostgres } from '../../embedded/programs/postgres-install.js';
 import { ownServers } from './servers.js';
 
 test.runIf(existsSync('/usr/bin/apt-get'))(

@@ -1,7 +1,7 @@
 // What only a control call can bring about, so a sandbox cannot be asked to agree.
 import { expect, test } from 'vitest';
 import type { MethodSeed } from '../../simulator/control.js';
-import { clientFor, DAY_SECONDS, refusal, simulate } from './harness.js';
+import { DAY_SECONDS, clientFor, refusal, simulate } from './harness.js';
 
 async function withMethod(seed: Exclude<MethodSeed, string>) {
   const simulator = await simulate();

@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
-import { findPostgres } from '../../stack/programs/postgres.js';
+import { findPostgres } from '../../embedded/programs/postgres.js';
 
 /** One of PostgreSQL's programs, of the same version as the server. */
 export async function postgresProgram(name) {

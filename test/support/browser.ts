@@ -2,9 +2,9 @@ import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
 import { machine } from 'node:os';
 import { join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { installOnce } from '../../stack/programs/cache.js';
-import { runInstaller } from '../../stack/programs/installer.js';
-import { findOnPath, isProgram } from '../../stack/programs/search.js';
+import { installOnce } from '../../embedded/programs/cache.js';
+import { runInstaller } from '../../embedded/programs/installer.js';
+import { findOnPath, isProgram } from '../../embedded/programs/search.js';
 
 const ON_A_MAC = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
 const args = ['--disable-gpu', '--disable-quic'];

@@ -1,6 +1,6 @@
 import { type Options, execa } from 'execa';
-import type { Environment } from '../../platform/settings.js';
-import { basicEnvironment, variablesMatching } from '../../stack/environment.js';
+import type { Environment } from '../../core/platform/settings.js';
+import { basicEnvironment, variablesMatching } from '../../embedded/environment.js';
 import { buildPath } from './build.js';
 
 type CliOptions = Pick<Options, 'cwd' | 'input' | 'stdin' | 'timeout' | 'detached' | 'buffer'>;

@@ -1,4 +1,4 @@
-import { poll } from '../../stack/poll.js';
+import { poll } from '../../embedded/poll.js';
 
 const TIMEOUT_MS = 180_000;
 

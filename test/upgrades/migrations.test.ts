@@ -1,8 +1,8 @@
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { ledgerSchema } from '../../ledger/schema.js';
-import { openDatabase } from '../../platform/database.js';
-import { migrate, pendingMigrations } from '../../platform/migrations.js';
+import { ledgerSchema } from '../../core/ledger/schema.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { migrate, pendingMigrations } from '../../core/platform/migrations.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { postgresProgram } from '../support/backup.js';
 import { billonce } from '../support/cli.js';

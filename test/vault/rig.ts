@@ -1,7 +1,7 @@
 import Stripe from 'stripe';
 import { expect, onTestFinished } from 'vitest';
-import { openDatabase } from '../../platform/database.js';
-import { createLogger } from '../../platform/logger.js';
+import { openDatabase } from '../../core/platform/database.js';
+import { createLogger } from '../../core/platform/logger.js';
 import { startSimulator } from '../../simulator/server.js';
 import { VaultClient } from '../../vault/client.js';
 import type { GrantBill, KeyRequest } from '../../vault/protocol.js';

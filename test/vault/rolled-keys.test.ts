@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { bindAccount } from '../../ledger/account.js';
-import { ledgerSchema } from '../../ledger/schema.js';
-import { Gateway } from '../../payments/gateway.js';
-import { migrate } from '../../platform/migrations.js';
-import { confirmAccount } from '../../reconcile/account.js';
+import { bindAccount } from '../../core/ledger/account.js';
+import { ledgerSchema } from '../../core/ledger/schema.js';
+import { migrate } from '../../core/platform/migrations.js';
+import { confirmAccount } from '../../core/reconciliation/account.js';
+import { Gateway } from '../../core/stripe/gateway.js';
 import { VaultClient } from '../../vault/client.js';
 import { ADMIN_TOKEN, billFor, sdk, startRig } from './rig.js';
 

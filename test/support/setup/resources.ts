@@ -4,19 +4,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
-import { databaseUrl, grpcAddress, httpUrl } from '../../../stack/addresses.js';
-import { variablesMatching } from '../../../stack/environment.js';
-import { freePort } from '../../../stack/ports.js';
-import { preparePostgres } from '../../../stack/postgres-server.js';
+import { databaseUrl, grpcAddress, httpUrl } from '../../../embedded/addresses.js';
+import { variablesMatching } from '../../../embedded/environment.js';
+import { freePort } from '../../../embedded/ports.js';
+import { preparePostgres } from '../../../embedded/postgres-server.js';
 import {
   type Server,
   signal,
   startProcess,
   stopProcess,
   untilReady,
-} from '../../../stack/server-process.js';
-import { stopServices } from '../../../stack/services.js';
-import { prepareTemporal } from '../../../stack/temporal-server.js';
+} from '../../../embedded/server-process.js';
+import { stopServices } from '../../../embedded/services.js';
+import { prepareTemporal } from '../../../embedded/temporal-server.js';
 import type { Resource } from './provide.js';
 
 declare module 'vitest' {

@@ -1,0 +1,229 @@
+import type { AttemptRef, Bill, Closing } from '../domain/bill.js';
+import {
+  NEEDS_NEW_METHOD,
+  endsWithRenewal,
+  judgeDecline,
+  needsAuthentication,
+} from '../domain/declines.js';
+import { NO_METHOD } from '../domain/methods.js';
+import { type Outcome, isNews } from '../domain/outcome.js';
+import { isFinal, wasPaid } from '../domain/statuses.js';
+
+export interface Timing {
+  nowMs: number;
+  retryGapsMs: readonly number[];
+  /** The first wait after an attempt that got no answer. */
+  settleWaitMs: number;
+}
+
+type Of<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
+
+/** Stripe's events bring news sooner; this look is for when they do not. */
+const LOOK_AGAIN_MS = 24 * 3_600_000;
+/** Waits double this often, so that a long outage is neither hammered nor slept through. */
+const MAX_DOUBLINGS = 5;
+
+const BARRED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
+
+/** The bill after one turn. The same object comes back if the outcome is too late to matter. */
+export function applyOutcome(
+  bill: Bill,
+  ticket: AttemptRef,
+  outcome: Outcome,
+  timing: Timing,
+): Bill {
+  if (isOutdated(bill, ticket, outcome)) return bill;
+  const next = isNews(bill, outcome) ? follow(bill, outcome, timing) : unchanged(bill, timing);
+  // A PaymentIntent that is to be cancelled does not wait for a retry that will never be made.
+  const isPaying = next.status === 'processing' || next.status === 'paid';
+  const cancelNow = next.closing !== null && next.faults === 0 && !isPaying;
+  return cancelNow ? { ...next, dueAtMs: timing.nowMs } : next;
+}
+
+function isOutdated(bill: Bill, ticket: AttemptRef, outcome: Outcome): boolean {
+  if (wasPaid(bill.status)) return true;
+  if ('paymentIntent' in outcome && outcome.paymentIntent !== bill.paymentIntent) return true;
+  // These two are for ever, so they hold however late they are heard.
+  if (outcome.kind === 'succeeded' || outcome.kind === 'canceled') return false;
+  return ticket.attempt !== bill.attempt || isFinal(bill.status);
+}
+
+function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
+  switch (outcome.kind) {
+    case 'succeeded':
+      return paid(bill, outcome);
+    case 'processing':
+      return {
+        ...answered(bill),
+        status: 'processing',
+        reason: null,
+        charge: outcome.charge,
+        dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+      };
+    case 'declined':
+      return declined(bill, outcome, timing);
+    case 'canceled':
+      return close(withoutIntent(bill, outcome.paymentIntent), timing);
+    case 'no_intent':
+      return bill.paymentIntent === null && bill.closing !== null ? close(bill, timing) : bill;
+    case 'no_method':
+      return withoutMethod(bill, outcome, timing);
+    case 'rejected':
+      return rejected(bill, outcome, timing);
+    case 'deferred':
+      return deferred(bill, outcome, timing);
+    case 'refused':
+      if (bill.status === 'processing') return later(bill, timing);
+      return { ...answered(bill), status: 'held', reason: outcome.reason, dueAtMs: null };
+    case 'blocked':
+      return outcome.neverSent ? later(takenBack(bill), timing) : later(bill, timing);
+    case 'lost':
+      return later({ ...attemptClosed(bill), reason: outcome.reason }, timing);
+    case 'fault':
+      return later(isUndecided(bill) ? { ...bill, reason: outcome.reason } : bill, timing);
+    case 'idle':
+      return unchanged(bill, timing);
+  }
+}
+
+function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing' | 'canceled'>): Bill {
+  // A correction that came too late stays on the bill until the run has set it aside for a person.
+  const closing = bill.closing?.terms ? bill.closing : null;
+  const reason = bill.closing && `paid before it could be ${closing ? 'corrected' : 'stopped'}`;
+  return { ...answered(bill), status: 'paid', reason, charge, closing, dueAtMs: null };
+}
+
+function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timing): Bill {
+  // A try that the customer made alone is not one of ours, and moves no retry.
+  if (bill.status !== 'unknown' && bill.status !== 'processing') return { ...bill, charge };
+
+  const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
+  const times = declinesOn(bill, paymentMethod) + 1;
+  const { cardVersion } = decline;
+  const next = {
+    ...answered(bill),
+    charge,
+    paymentMethod: null,
+    declined: {
+      paymentMethod,
+      times,
+      ...(needsAuthentication(decline) && { toAuthenticate: true as const }),
+      ...(cardVersion && endsWithRenewal(decline) && { cardVersion }),
+    },
+  };
+  const verdict = judgeDecline(decline, times, timing.retryGapsMs);
+  if ('retryInMs' in verdict) {
+    const dueAtMs = timing.nowMs + verdict.retryInMs;
+    return { ...next, status: 'retrying', reason: decline.code, dueAtMs };
+  }
+  return {
+    ...next,
+    status: 'needs_customer',
+    reason: `${decline.code}: ${verdict.waitsFor}`,
+    barredMethods: verdict.bar ? [...bill.barredMethods, paymentMethod] : bill.barredMethods,
+    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+  };
+}
+
+function declinesOn({ declined }: Bill, paymentMethod: string): number {
+  return declined?.paymentMethod === paymentMethod ? declined.times : 0;
+}
+
+/** No bank was asked, so this spends no retry. The window still ends it. */
+function deferred(bill: Bill, { reason, waitMs }: Of<'deferred'>, timing: Timing): Bill {
+  if (bill.openAttempt === null) return bill;
+  const doubledMs = Math.min(waitMs * 2 ** (bill.attempt - 1), LOOK_AGAIN_MS);
+  const dueAtMs = timing.nowMs + Math.max(waitMs, doubledMs);
+  return { ...answered(bill), status: 'retrying', reason, paymentMethod: null, dueAtMs };
+}
+
+function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: Timing): Bill {
+  const next = { ...takenBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
+  const { paymentMethod } = bill;
+  if (aboutMethod && paymentMethod !== null) {
+    // Due at once, since the customer may have a newer default. The method is not barred: a new
+    // mandate or a setting in Stripe can fix it, and `retry` then tries it again.
+    const times = declinesOn(bill, paymentMethod);
+    return { ...next, paymentMethod: null, declined: { paymentMethod, times, justRejected: true } };
+  }
+  const failing: Bill = { ...next, closing: bill.closing ?? { status: 'failed', reason } };
+  return bill.paymentIntent === null ? close(failing, timing) : failing;
+}
+
+function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bill {
+  if (bill.openAttempt !== null || bill.status === 'processing') return bill;
+  const next = { ...bill, paymentMethod: null };
+  // An attempt that was never answered may yet succeed. Only a cancel can now rule that out.
+  if (bill.status === 'unknown') {
+    return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
+  }
+  // A correction or a new approval clears the reason, but not what the method did.
+  const history = (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? BARRED) : NO_METHOD;
+  return {
+    ...next,
+    status: 'needs_customer',
+    reason: outcome.reason ?? history,
+    declined: bill.declined && { ...bill.declined, justRejected: undefined },
+    faults: 0,
+    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+  };
+}
+
+const CANCELED_ELSEWHERE: Closing = {
+  status: 'failed',
+  reason: 'its PaymentIntent was cancelled in Stripe',
+};
+
+/** Carries out the decision that was waiting for the bill to have no live PaymentIntent. */
+function close(bill: Bill, { nowMs }: Timing): Bill {
+  const { status, reason, terms = bill.terms } = bill.closing ?? CANCELED_ELSEWHERE;
+  return {
+    ...answered(bill),
+    status,
+    reason,
+    terms,
+    closing: null,
+    createNumber: bill.createNumber + 1,
+    paymentMethod: null,
+    dueAtMs: status === 'pending' ? nowMs : null,
+  };
+}
+
+function withoutIntent(bill: Bill, canceled: string): Bill {
+  const canceledIntents = [...bill.canceledIntents, canceled];
+  // The customer can authenticate a later PaymentIntent only if their method is tried on it.
+  const freed = bill.declined?.toAuthenticate && bill.declined.paymentMethod;
+  const barredMethods = bill.barredMethods.filter((method) => method !== freed);
+  return { ...bill, paymentIntent: null, charge: null, canceledIntents, barredMethods };
+}
+
+/** The PaymentIntent is as it was. */
+function unchanged(bill: Bill, timing: Timing): Bill {
+  if (bill.status === 'processing') {
+    return { ...bill, faults: 0, dueAtMs: timing.nowMs + LOOK_AGAIN_MS };
+  }
+  return bill.status === 'unknown' || bill.closing !== null ? later(bill, timing) : bill;
+}
+
+function later(bill: Bill, { nowMs, settleWaitMs }: Timing): Bill {
+  if (bill.dueAtMs === null) return bill;
+  const waitMs = settleWaitMs * 2 ** Math.min(bill.faults, MAX_DOUBLINGS);
+  return { ...bill, faults: bill.faults + 1, dueAtMs: Math.max(bill.dueAtMs, nowMs + waitMs) };
+}
+
+function isUndecided({ status }: Bill): boolean {
+  return status === 'pending' || status === 'unknown';
+}
+
+/** The open attempt did nothing, so the bill stands where it stood before. */
+function takenBack(bill: Bill): Bill {
+  return { ...attemptClosed(bill), status: bill.openAttempt?.priorStatus ?? bill.status };
+}
+
+function answered(bill: Bill): Bill {
+  return { ...attemptClosed(bill), faults: 0 };
+}
+
+function attemptClosed(bill: Bill): Bill {
+  return bill.openAttempt ? { ...bill, openAttempt: null, attempt: bill.attempt + 1 } : bill;
+}

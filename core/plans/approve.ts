@@ -1,0 +1,110 @@
+import { type VaultClient, VaultError } from '../../vault/client.js';
+import { type RunName, runLabel } from '../domain/run.js';
+import { inBulk } from '../ledger/bulk.js';
+import { closeStoppedBills } from '../ledger/closing.js';
+import { findRun, lockRun } from '../ledger/runs.js';
+import type { Database, Queryable, Transaction } from '../platform/database.js';
+import { DAY_MS } from '../platform/duration.js';
+import { Refusal } from '../platform/errors.js';
+import { dropOutrankedRefunds } from '../refunds/outranked.js';
+import {
+  type Approval,
+  activateRun,
+  applyPlan,
+  createRun,
+  planStatus,
+  recordApproval,
+  refreshStatistics,
+} from './approval-queries.js';
+import { restoreGrant, syncGrant } from './grant.js';
+import { OVERRIDES } from './guards.js';
+import { billedSincePlanning } from './stale-plans.js';
+
+/** After an outage that ends this long past the window, a bill can still have all its retries. */
+const KEY_GRACE_MS = 14 * DAY_MS;
+
+/**
+ * Makes a plan's rows the run's bills and the vault's grant, or neither. `precondition` runs once no
+ * other approval of the period can, and throws to call this one off.
+ */
+export async function approvePlan(
+  context: { database: Database; vault: VaultClient },
+  approval: Approval,
+  precondition?: (transaction: Transaction) => Promise<void>,
+): Promise<RunName> {
+  const { database, vault } = context;
+  const { planId } = approval;
+  const name = await requireCurrentPlan(database, planId);
+  let undoGrant: (() => Promise<void>) | undefined;
+  await inBulk(database, async (transaction) => {
+    await lockRun(transaction, name);
+    await precondition?.(transaction);
+    await requireCurrentPlan(transaction, planId);
+    await refuseIfStale(transaction, planId);
+    const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
+
+    // What an earlier cancel has not reached yet must not be charged on the strength of this plan.
+    let afterSeq: number | undefined = 0;
+    while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
+    await applyPlan(transaction, run, planId);
+    await dropOutrankedRefunds(transaction, planId);
+    await recordApproval(transaction, run, approval);
+
+    // The vault goes last, so that nearly every failure comes before it is touched.
+    const before = await vault.getGrant(runLabel(name));
+    await openGrant(vault, name, approval);
+    undoGrant = () => restoreGrant(context, name, { planId }, before);
+    await syncGrant(transaction, vault, name, { planId }).catch(refuseIfTooLarge);
+    if (!(await activateRun(transaction, run, approval))) {
+      throw new Refusal(
+        'Someone stopped the run while this plan was being approved. Ask them why.',
+      );
+    }
+  }).catch(async (error: unknown) => {
+    await undoGrant?.();
+    throw error;
+  });
+  await refreshStatistics(database);
+  return name;
+}
+
+export async function requireCurrentPlan(database: Queryable, planId: string): Promise<RunName> {
+  const plan = await planStatus(database, planId);
+  if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+  if (plan.supersededBy === null) return { series: plan.series, period: plan.period };
+  throw new Refusal(
+    `Plan ${planId} is superseded by ${plan.supersededBy}, a later plan for the same period. ` +
+      'Run that one, or plan your file again.',
+  );
+}
+
+/** The guards saw the ledger as it was at planning. Two plans made side by side saw nothing of each other. */
+async function refuseIfStale(transaction: Transaction, planId: string): Promise<void> {
+  const customers = await billedSincePlanning(transaction, planId, {
+    lookAlikes: OVERRIDES.allowLookAlikes.flag,
+    references: OVERRIDES.allowReusedReferences.flag,
+  });
+  if (customers.length === 0) return;
+  throw new Refusal(
+    `Since plan ${planId} was made, the same amount or invoice has been billed elsewhere for ` +
+      `${customers.join(', ')}. Nothing was charged. Plan the file again, and such bills are held.`,
+  );
+}
+
+function refuseIfTooLarge(error: unknown): never {
+  if (!(error instanceof VaultError) || error.code !== 'limit_exceeded') throw error;
+  throw new Refusal(`${error.message} Nothing was charged. Bill the rest under another --series.`);
+}
+
+async function openGrant(
+  vault: VaultClient,
+  name: RunName,
+  { collectUntil, retryGapsMs }: Approval,
+): Promise<void> {
+  const graceMs = retryGapsMs.reduce((sum, gapMs) => sum + gapMs, KEY_GRACE_MS);
+  await vault.openGrant(runLabel(name), {
+    kind: 'payments',
+    label: `${name.series}-billing-${name.period}`,
+    expires_at: new Date(collectUntil.getTime() + graceMs).toISOString(),
+  });
+}

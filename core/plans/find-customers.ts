@@ -1,0 +1,121 @@
+import pMap from 'p-map';
+import { isAnyMethodBlocked } from '../collection/blocked-methods.js';
+import { billKey } from '../domain/bill-key.js';
+import type { SavedMethod } from '../domain/methods.js';
+import { inBulk } from '../ledger/bulk.js';
+import type { Database } from '../platform/database.js';
+import type { Match } from '../sources/types.js';
+import { type Customer, listCustomers, retrieveCustomer } from '../stripe/customers.js';
+import type { Gateway } from '../stripe/gateway.js';
+import { aliasOf } from './alias.js';
+import { type DraftCustomer, addDraftCustomers, wantedCustomers } from './draft-customers.js';
+import type { Draft } from './drafts.js';
+import { writeBehind } from './store-rows.js';
+
+const CUSTOMERS_PER_PAGE = 100;
+const CUSTOMERS_PER_WRITE = 2_000;
+const IDS_PER_ROUND = 20_000;
+const MAX_CONCURRENCY = 50;
+/** Ids that the whole list lacks cannot be charged. A few are worth a call each, to say why. */
+const MAX_ABSENCES_EXPLAINED = 100;
+
+export interface Search {
+  database: Database;
+  gateway: Gateway;
+  rate: number;
+  draft: Draft;
+  match: Match;
+}
+
+/** Puts in the draft every Stripe customer whom one of its rows may mean. */
+export async function findCustomers(search: Search, wantedCount: number): Promise<void> {
+  const withFingerprints = await isAnyMethodBlocked(search.database);
+  const pages = listCustomers(search.gateway, { withFingerprints });
+  if (search.match.by === 'id') await findByIds(search, pages, wantedCount);
+  // Only the whole list shows that an e-mail, name or key has no second match.
+  else await storePages(search, pages, Infinity);
+}
+
+/**
+ * A page costs one call, as does one customer, and the account's size is unknown. So pages are
+ * listed in rounds until those that found nobody have cost as much as retrieving the rest would.
+ */
+async function findByIds(
+  search: Search,
+  pages: AsyncIterator<Customer[]>,
+  wantedCount: number,
+): Promise<void> {
+  const stillWanted = (): ReturnType<typeof wantedCustomers> =>
+    inBulk(search.database, (bulk) => wantedCustomers(bulk, search.draft, IDS_PER_ROUND));
+  let wanted: { count: number; aliases?: string[] } = { count: wantedCount };
+  let wastedPages = 0;
+  while (wastedPages + 1 < wanted.count) {
+    const { count } = wanted;
+    const doubled = Math.min(wastedPages, count - wastedPages);
+    const round = Math.max(Math.ceil(count / CUSTOMERS_PER_PAGE), doubled);
+    const isListEnded = await storePages(search, pages, round);
+    wanted = await stillWanted();
+    if (isListEnded && wanted.count > MAX_ABSENCES_EXPLAINED) return;
+    if (isListEnded) break;
+    wastedPages += Math.max(0, round - (count - wanted.count));
+  }
+  while (wanted.count > 0) {
+    if (wanted.aliases) await retrieveAll(search, wanted.aliases);
+    if (wanted.aliases?.length === wanted.count) return;
+    wanted = await stillWanted();
+  }
+}
+
+/** Stores up to `pageCount` more pages. True if the list ended first. */
+async function storePages(
+  { database, draft, match }: Search,
+  pages: AsyncIterator<Customer[]>,
+  pageCount: number,
+): Promise<boolean> {
+  let isListEnded = false;
+  async function* batches(): AsyncGenerator<DraftCustomer[]> {
+    const batch: DraftCustomer[] = [];
+    for (let taken = 0; taken < pageCount; taken++) {
+      const page = await pages.next();
+      isListEnded = page.done === true;
+      if (page.done) break;
+      for (const customer of page.value) {
+        const alias = aliasOf(customer, match);
+        if (alias) batch.push(entry(draft, alias, customer.id, customer.defaultMethod));
+      }
+      if (batch.length >= CUSTOMERS_PER_WRITE) yield batch.splice(0);
+    }
+    yield batch;
+  }
+  await writeBehind(batches(), (batch) => addDraftCustomers(database, draft, batch));
+  return isListEnded;
+}
+
+export function readsAtOnce({ rate }: Search): number {
+  return Math.min(Math.ceil(rate), MAX_CONCURRENCY);
+}
+
+async function retrieveAll(search: Search, ids: string[]): Promise<void> {
+  const { database, gateway, draft } = search;
+  const customers = await pMap(
+    ids,
+    async (id) => {
+      const found = await retrieveCustomer(gateway, id);
+      return typeof found === 'string'
+        ? { ...entry(draft, id, id, null), absence: found }
+        : entry(draft, id, id, found.defaultMethod);
+    },
+    { concurrency: readsAtOnce(search) },
+  );
+  await addDraftCustomers(database, draft, customers);
+}
+
+function entry(
+  draft: Draft,
+  alias: string,
+  customer: string,
+  method: SavedMethod | null,
+): DraftCustomer {
+  const key = billKey(draft, customer);
+  return { alias, customer, key, paymentMethod: method?.id, fingerprint: method?.fingerprint };
+}

@@ -1,0 +1,47 @@
+import type { Money } from '../domain/money.js';
+import type { Transaction } from '../platform/database.js';
+
+/** What the vault's grant should hold for one key, going by the ledger. */
+export interface GrantEntry extends Money {
+  key: string;
+  customer: string;
+  /** False if the grant should not hold it at all. */
+  chargeable: boolean;
+}
+
+/** The bills that an approval touches: those that a plan lists, or a run's held ones. */
+export type GrantScope = { planId: string } | { heldInRun: number };
+
+/** In pages. A paid bill is left out, since its entry no longer changes. */
+export async function* grantEntries(
+  transaction: Transaction,
+  scope: GrantScope,
+  pageSize: number,
+): AsyncGenerator<GrantEntry[]> {
+  await transaction.query(
+    `DECLARE grant_entries CURSOR FOR
+     SELECT key, touched.customer,
+       coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor) AS "amountMinor",
+       coalesce(closing #>> '{terms,currency}', currency) AS currency,
+       CASE WHEN status IS NULL OR coalesce(closing ->> 'status', status) IN ('held', 'skipped')
+           THEN false
+         WHEN status NOT IN ('failed', 'cancelled') THEN true
+         -- A bill that ended unpaid keeps its entry, if it had one.
+         ELSE (SELECT from_status FROM billonce.bill_history
+           WHERE (bill_key, version) = (key, bills.version)) IS DISTINCT FROM 'held'
+       END AS chargeable
+     FROM (
+       SELECT key, customer FROM billonce.plan_bills WHERE plan_id = $1 AND NOT set_aside
+       UNION ALL
+       SELECT key, customer FROM billonce.bills WHERE run_id = $2 AND status = 'held' AND NOT set_aside
+     ) AS touched LEFT JOIN billonce.bills USING (key)
+     WHERE status IS NULL OR status NOT IN ('paid', 'refunded', 'disputed')`,
+    'planId' in scope ? [scope.planId, null] : [null, scope.heldInRun],
+  );
+  for (;;) {
+    const { rows } = await transaction.query<GrantEntry>(`FETCH ${pageSize} FROM grant_entries`);
+    if (rows.length === 0) break;
+    yield rows;
+  }
+  await transaction.query('CLOSE grant_entries');
+}

@@ -1,0 +1,121 @@
+import type { Status, Totals } from '../domain/statuses.js';
+import { inBulk } from '../ledger/bulk.js';
+import { findRun } from '../ledger/runs.js';
+import type { Database } from '../platform/database.js';
+import { SECOND_MS } from '../platform/duration.js';
+import { Refusal } from '../platform/errors.js';
+import { outrankedRefunds } from '../refunds/outranked.js';
+import { counted } from '../sources/limits.js';
+import type { CurrencyTotal } from './draft-rows.js';
+import { lastPeriod } from './history.js';
+import {
+  type Correction,
+  type CurrencyMovement,
+  type Effect,
+  type EffectTotal,
+  type Plan,
+  type StuckBills,
+  effectTotals,
+  findPlan,
+  largestCorrections,
+  movementSince,
+  remainingTotals,
+  stuckBills,
+} from './review.js';
+
+const EXAMPLES_PER_CAUSE = 100;
+const LARGEST_SHOWN = 5;
+const TO_CHARGE: readonly Status[] = ['pending', 'retrying', 'unknown'];
+const COLLECTED: readonly Status[] = [...TO_CHARGE, 'needs_customer'];
+
+export interface Sum {
+  bills: number;
+  /** Minor units, by currency. */
+  totals: Record<string, number>;
+}
+
+/** A plan as it would stand if it were approved now. */
+export interface PlanSummary extends Plan, Totals {
+  /** What the run would try without waiting for a person or a new payment method. */
+  toCharge: Sum;
+  /** The plan's bills by currency, status after approval, and what approval does to them. */
+  breakdown: EffectTotal[];
+  effects: Partial<Record<Effect, number>>;
+  corrections: Correction[];
+  cannotCharge: StuckBills[];
+  /** Unpaid bills of earlier plans that this one does not list. They stand. */
+  unlisted: Sum;
+  /** All that the run may charge once this is approved, with earlier bills and those that wait. */
+  inAll: Sum;
+  /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
+  droppedRefunds: Sum;
+  /** The period's run is paused, and stays so until `resume`. */
+  paused: boolean;
+  sinceLastPeriod: { period: string; currencies: CurrencyMovement[] } | null;
+  /** For a first try at every bill, if Stripe's rate is the only limit. */
+  expectedDurationMs: number;
+}
+
+export function summarizePlan(
+  { database, rate }: { database: Database; rate: number },
+  planId: string,
+): Promise<PlanSummary> {
+  return inBulk(database, async (bulk) => {
+    const plan = await findPlan(bulk, planId);
+    if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+    const breakdown = await effectTotals(bulk, planId);
+    const { counts, totals, effects } = addUp(breakdown);
+    const toCharge = sumOf(breakdown.filter(({ status }) => TO_CHARGE.includes(status)));
+    const isAnyStuck = (counts.held ?? counts.needs_customer) !== undefined;
+    const isAnyChanged = (effects.corrected ?? effects.reopened) !== undefined;
+    const remaining = await remainingTotals(bulk, planId);
+    const refunds = await outrankedRefunds(bulk, planId);
+    const planned = breakdown.filter(({ status }) => COLLECTED.includes(status));
+    const period = await lastPeriod(bulk, plan);
+    return {
+      ...plan,
+      counts,
+      totals,
+      toCharge,
+      breakdown,
+      effects,
+      corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
+      cannotCharge: isAnyStuck ? await stuckBills(bulk, planId, EXAMPLES_PER_CAUSE) : [],
+      unlisted: sumOf(remaining.filter(({ listed }) => !listed)),
+      inAll: sumOf([...planned, ...remaining]),
+      droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
+      paused: (await findRun(bulk, plan))?.state === 'paused',
+      sinceLastPeriod:
+        period === undefined
+          ? null
+          : { period, currencies: await movementSince(bulk, plan, period, LARGEST_SHOWN) },
+      expectedDurationMs: Math.ceil(toCharge.bills / rate) * SECOND_MS,
+    };
+  });
+}
+
+/** A sentence on the rows that the reader left out, if it left any. */
+export function describeIgnored(ignored: Record<string, number>): string[] {
+  const parts = Object.entries(ignored).map(([why, rows]) => `${counted(rows, 'row')} (${why})`);
+  return parts.length > 0 ? [`Not charged: ${parts.join(', ')}.`] : [];
+}
+
+export function sumOf(parts: CurrencyTotal[]): Sum {
+  const sum: Sum = { bills: 0, totals: {} };
+  for (const { currency, bills, amountMinor } of parts) {
+    sum.bills += bills;
+    sum.totals[currency] = (sum.totals[currency] ?? 0) + amountMinor;
+  }
+  return sum;
+}
+
+function addUp(breakdown: EffectTotal[]): Pick<PlanSummary, 'counts' | 'totals' | 'effects'> {
+  const sums: ReturnType<typeof addUp> = { counts: {}, totals: {}, effects: {} };
+  for (const { currency, status, effect, bills, amountMinor } of breakdown) {
+    const totals = (sums.totals[currency] ??= {});
+    totals[status] = (totals[status] ?? 0) + amountMinor;
+    sums.counts[status] = (sums.counts[status] ?? 0) + bills;
+    sums.effects[effect] = (sums.effects[effect] ?? 0) + bills;
+  }
+  return sums;
+}

@@ -1,0 +1,68 @@
+import pRetry from 'p-retry';
+import { z } from 'zod';
+import { type CallOptions, checkOptions } from '../call.js';
+import { type Connections, EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
+import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
+import type { RunName } from '../domain/run.js';
+import { actor } from '../platform/actor.js';
+import { DAY_MS } from '../platform/duration.js';
+import { searchStripe } from '../reconciliation/search-stripe.js';
+import { ensureSearchAttributes } from '../runs/search-attributes.js';
+import { wakeRun, workflowLink } from '../runs/workflow.js';
+import { approvePlan } from './approve.js';
+
+export interface StartOptions extends ApprovalOptions, CallOptions {}
+
+/** Approves a plan and starts charging. Starting it again charges only what is still owed. */
+export async function start(
+  planId: string,
+  options: StartOptions = {},
+): Promise<RunName & { temporalUiUrl?: string }> {
+  checkOptions(options, { batched: z.boolean(), allowDeclines: z.boolean(), actor: z.string() });
+  return withConnections(
+    EVERY_SERVICE,
+    async (connections) => {
+      const run = await startRun(connections, planId, options);
+      return { ...run, temporalUiUrl: workflowLink(connections.settings, run) };
+    },
+    options.environment,
+  );
+}
+
+export interface ApprovalOptions {
+  /**
+   * Runs a page of bills inside one activity, and gives a child only to a bill that meets a fault.
+   * Left out, a run that has begun stays as it is.
+   */
+  batched?: boolean;
+  /** Goes on through a spike in declines, where the run would otherwise pause itself. */
+  allowDeclines?: boolean;
+  /** Who approves, for the record. By default, the system's user and host. */
+  actor?: string;
+}
+
+/** Approves a plan and starts its run, or adds it to the run that the period already has. */
+export async function startRun(
+  connections: Connections,
+  planId: string,
+  { batched, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
+): Promise<RunName> {
+  const { settings } = connections;
+  await checkAccount(connections);
+  // First, so that a Temporal that cannot start the run leaves nothing half approved.
+  const temporal = await connections.temporal();
+  await ensureSearchAttributes(temporal);
+  // So that the approval knows of payments that other tools have made since the plan was.
+  const duplicatesSinceMs = Date.now() - DUPLICATE_WINDOW_DAYS * DAY_MS;
+  await searchStripe(connections.database, await connections.gateway(), duplicatesSinceMs);
+  const name = await approvePlan(connections, {
+    planId,
+    actor: approver,
+    batched,
+    watchDeclines: !allowDeclines,
+    retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,
+    collectUntil: new Date(Date.now() + settings.BILLONCE_COLLECTION_WINDOW),
+  });
+  await pRetry(() => wakeRun(temporal, settings, name), { retries: 3 });
+  return name;
+}

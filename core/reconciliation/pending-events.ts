@@ -1,0 +1,82 @@
+import type { RunName } from '../domain/run.js';
+import type { StripeEvent } from '../domain/stripe-event.js';
+import type { Queryable } from '../platform/database.js';
+
+export interface PendingEvent extends RunName, Pick<StripeEvent, 'kind' | 'subject' | 'claim'> {
+  id: number;
+  key: string;
+  /** The ledger has caught up with it since it was kept. */
+  agrees: boolean;
+  /** A turn at the bill may be about to change it, so it is too soon to tell. */
+  mustWait: boolean;
+  runIsOpen: boolean;
+}
+
+const WAS_PAID = `bills.status IN ('paid', 'refunded', 'disputed')`;
+
+const attemptOnCharge = (condition: string): string => `EXISTS (
+  SELECT FROM billonce.attempts WHERE bill_key = bills.key AND charge = claim AND ${condition})`;
+
+/** The notice tells the bill nothing new. Whatever cannot be judged counts as news. */
+const AGREES = `coalesce(CASE
+  WHEN kind = 'new_method' THEN bills.due_at IS NULL OR bills.status = 'held'
+    -- An event that names no method may be about a renewal.
+    OR (bills.details ? 'paymentMethod' AND claim IS NOT NULL)
+    OR (bills.status IN ('retrying', 'needs_customer') AND bills.payment_method IS NULL
+      AND (claim = bills.declined ->> 'paymentMethod' OR claim = ANY (bills.barred_methods)))
+  WHEN bills.payment_intent IS DISTINCT FROM subject THEN true
+  WHEN kind = 'reversed' THEN false
+  WHEN kind = 'refunded' THEN bills.refunded_minor::text = claim
+  WHEN ${WAS_PAID} THEN true
+  WHEN kind = 'processing'
+    THEN bills.status = 'processing' OR bills.charge = claim OR ${attemptOnCharge('true')}
+  -- A debit that fails late does so on the charge that was already known.
+  WHEN kind = 'failed' THEN (bills.charge = claim AND bills.status <> 'processing')
+    OR ${attemptOnCharge(`outcome = 'declined'`)}
+END, false)`;
+
+const MUST_WAIT = `coalesce(CASE kind
+  WHEN 'new_method' THEN bills.due_at <= now() OR bills.status IN ('pending', 'unknown', 'processing')
+  ELSE bills.due_at <= now() AND (bills.status = 'unknown' OR bills.closing IS NOT NULL)
+END, false)`;
+
+/** Keeps the notices that disagree with a bill, and drops the rest. */
+export async function storeEvents(database: Queryable, notices: StripeEvent[]): Promise<void> {
+  if (notices.length === 0) return;
+  await database.query(
+    `INSERT INTO billonce.notices (bill_key, event_id, kind, subject, claim)
+     SELECT bills.key, "eventId", kind, subject, claim
+     FROM json_to_recordset($1) AS given ("eventId" text, kind text, subject text, claim text),
+       LATERAL (
+         SELECT * FROM billonce.bills WHERE payment_intent = subject
+         UNION ALL SELECT * FROM billonce.bills WHERE customer = subject AND NOT set_aside
+       ) AS bills
+     WHERE NOT ${AGREES}
+     ON CONFLICT DO NOTHING`,
+    [JSON.stringify(notices)],
+  );
+}
+
+/** The next notices, each judged against its bill as that stands now. */
+export async function pendingEvents(
+  database: Queryable,
+  afterId: number,
+  limit: number,
+): Promise<PendingEvent[]> {
+  const { rows } = await database.query<PendingEvent>(
+    `SELECT notices.id, key, kind, subject, claim, series, period, finished_at IS NULL AS "runIsOpen",
+       ${AGREES} AS agrees, ${MUST_WAIT} AS "mustWait"
+     FROM (SELECT * FROM billonce.notices WHERE id > $1 ORDER BY id LIMIT $2) AS notices
+     JOIN billonce.bills ON key = bill_key
+     JOIN billonce.runs ON runs.id = run_id
+     ORDER BY notices.id`,
+    [afterId, limit],
+  );
+  return rows;
+}
+
+export async function dropEvents(database: Queryable, notices: PendingEvent[]): Promise<void> {
+  await database.query('DELETE FROM billonce.notices WHERE id = ANY ($1)', [
+    notices.map(({ id }) => id),
+  ]);
+}

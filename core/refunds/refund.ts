@@ -1,0 +1,158 @@
+import type { Client } from '@temporalio/client';
+import pRetry from 'p-retry';
+import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
+import { REFUNDS, searchAttributesOf, wakeSignal, workflowIdOf } from '../../workflows/messages.js';
+import type { refundPayments } from '../../workflows/refund-payments.js';
+import { type By, skipBills } from '../collection/intervention-queries.js';
+import type { Connections } from '../connections.js';
+import { WHOLE, refundGrantId } from '../domain/refund.js';
+import type { RunName } from '../domain/run.js';
+import { closeStoppedBills } from '../ledger/closing.js';
+import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
+import { type Database, type Transaction, inTransaction } from '../platform/database.js';
+import { DAY_MS } from '../platform/duration.js';
+import { messageOf } from '../platform/errors.js';
+import type { Settings } from '../platform/settings.js';
+import { requireRun } from '../runs/run-status.js';
+import { wakeRun, withSearchAttributes } from '../runs/workflow.js';
+import { type RefundPreview, refuseOtherAmount } from './preview.js';
+import {
+  type RefundScope,
+  noteEvent,
+  refundApprovals,
+  requestRefunds,
+  stopRequest,
+  stopSomeRefunds,
+} from './requests.js';
+import { chosenBills } from './views.js';
+
+/** The key outlasts the collection window by this much, for a debit that was sent at its end. */
+const KEY_GRACE_MS = 45 * DAY_MS;
+
+/** Stops collecting the bills, approves their refunds and starts on them. Safe to repeat. */
+export async function startRefunds(
+  connections: Connections,
+  preview: RefundPreview,
+  by: By,
+): Promise<void> {
+  const { database, settings } = connections;
+  const { scope } = preview;
+  // Connected first, so that a Temporal that is down leaves nothing half approved.
+  const temporal = await connections.temporal();
+  if (scope.part === WHOLE) await stopCollecting(database, scope, by);
+  await approve(connections, preview, by);
+
+  await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
+  // It is the run that cancels PaymentIntents, and follows the payments that are in flight.
+  if ((await requireRun(database, scope.run)).finishedAt !== null) return;
+  await pRetry(() => wakeRun(temporal, settings, scope.run), { retries: 3 });
+}
+
+/** Once this returns, no refund of the period leaves for Stripe. Says how many it held back. */
+export async function stopRefunds(
+  { database, vault }: Connections,
+  run: Run,
+  by: By,
+): Promise<number> {
+  const grantId = refundGrantId(run);
+  // At once, and again under the lock, in case an approval was under way.
+  await vault.closeGrant(grantId);
+  return inTransaction(database, async (transaction) => {
+    await lockRun(transaction, run);
+    await vault.closeGrant(grantId);
+    let stopped = 0;
+    for (;;) {
+      const keys = await stopSomeRefunds(transaction, run, by, MAX_BILLS_PER_PAGE);
+      if (keys.length === 0) break;
+      // A later refund for someone else reopens the grant.
+      await vault.withdrawGrantBills(grantId, keys);
+      stopped += keys.length;
+    }
+    if (stopped > 0) await noteEvent(transaction, run, 'refunds stopped', by);
+    return stopped;
+  });
+}
+
+/** Afterwards each bill in scope is closed, or holds the last PaymentIntent that it will have. */
+async function stopCollecting(database: Database, scope: RefundScope, by: By): Promise<void> {
+  const { run, customers } = scope;
+  const undone = { ...by, reason: by.reason ?? `undone by ${by.actor}` };
+  if (customers === null) await changeRunState(database, run, 'cancel', undone);
+  await inTransaction(database, async (transaction) => {
+    await lockRun(transaction, run);
+    if (customers === null) {
+      let afterSeq: number | undefined = 0;
+      while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
+    } else {
+      // Skipped, since a rerun of the file would reopen a bill that was only cancelled.
+      const keys = (await chosenBills(transaction, scope)).map(({ key }) => key);
+      await skipBills(transaction, keys, undone);
+    }
+  });
+}
+
+/**
+ * The ledger commits before the vault is touched, so the grant never holds a refund that the ledger
+ * lacks. An outer transaction keeps the run's lock meanwhile, and no worker reads a refund without it.
+ */
+async function approve(connections: Connections, preview: RefundPreview, by: By): Promise<void> {
+  const { database } = connections;
+  const { run } = preview.scope;
+  await inTransaction(database, async (locked) => {
+    await lockRun(locked, run);
+    const requestedAt = await inTransaction(database, (inner) => request(inner, preview, by));
+    try {
+      await grant(connections, locked, preview.scope);
+    } catch (error) {
+      await stopRequest(database, run, requestedAt, `its approval failed: ${messageOf(error)}`);
+      throw error;
+    }
+  });
+}
+
+async function request(transaction: Transaction, preview: RefundPreview, by: By): Promise<string> {
+  const { scope, amountMinor } = preview;
+  if (amountMinor !== undefined) {
+    for (const bill of await chosenBills(transaction, scope)) {
+      refuseOtherAmount(bill, scope.part, amountMinor);
+    }
+  }
+  return requestRefunds(transaction, scope, preview, by);
+}
+
+async function grant(
+  { vault, settings }: Connections,
+  transaction: Transaction,
+  scope: RefundScope,
+): Promise<void> {
+  const { run } = scope;
+  const grantId = refundGrantId(run);
+  const lifetimeMs = settings.BILLONCE_COLLECTION_WINDOW + KEY_GRACE_MS;
+  await vault.openGrant(grantId, {
+    kind: 'refunds',
+    label: `${run.series}-refunds-${run.period}`,
+    expires_at: new Date(Date.now() + lifetimeMs).toISOString(),
+  });
+  for await (const page of refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE)) {
+    await vault.putGrantBills(grantId, page);
+  }
+}
+
+async function wakeRefunds(
+  client: Client,
+  { BILLONCE_TASK_QUEUE: taskQueue }: Settings,
+  { series, period }: RunName,
+): Promise<void> {
+  const run = { series, period };
+  await withSearchAttributes(client, () =>
+    client.workflow.signalWithStart<typeof refundPayments>('refundPayments', {
+      workflowId: workflowIdOf(taskQueue, run, REFUNDS),
+      taskQueue,
+      args: [run],
+      signal: wakeSignal.name,
+      signalArgs: [],
+      typedSearchAttributes: searchAttributesOf(run),
+      staticSummary: `Refunds of ${period} in series \`${series}\``,
+    }),
+  );
+}

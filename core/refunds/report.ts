@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connections } from '../connections.js';
+import type { RefundStatus } from '../domain/refund.js';
+import type { RunName } from '../domain/run.js';
+import type { Queryable } from '../platform/database.js';
+import {
+  type RefundException,
+  type RefundTotal,
+  type ReportScope,
+  sampleRefundExceptions,
+  totalRefunds,
+} from './views.js';
+
+type ByStatus = Partial<Record<RefundStatus, number>>;
+
+export interface RefundReport extends RunName {
+  counts: ByStatus;
+  /** Minor units, by currency. */
+  totals: Record<string, ByStatus>;
+  /** Some are held, have failed or were stopped, or have an outcome that is not known. */
+  personNeeded: boolean;
+  /** A few of the refunds that have not simply succeeded. */
+  exceptions: RefundException[];
+}
+
+export interface RefundWaitOptions {
+  onProgress?: (tried: number, total: number) => void;
+  /** Told when the ledger cannot be read. The wait goes on, as the refunds do. */
+  onTrouble?: (error: unknown) => void;
+  signal?: AbortSignal;
+}
+
+const NEED_A_PERSON: RefundStatus[] = ['held', 'failed', 'stopped', 'unknown'];
+const EXCEPTIONS_SHOWN = 10;
+const SHORTEST_PAUSE_MS = 200;
+/** What awaits an answer gets this many settle waits to clear up before it is reported. */
+const SETTLE_WAITS = 12;
+
+export async function reportRefunds(
+  database: Queryable,
+  scope: ReportScope,
+): Promise<RefundReport> {
+  const counts: ByStatus = {};
+  const totals: RefundReport['totals'] = {};
+  for (const { kind, currency, count, amountMinor } of await totalRefunds(database, scope)) {
+    counts[kind] = (counts[kind] ?? 0) + count;
+    (totals[currency] ??= {})[kind] = amountMinor;
+  }
+  const { series, period } = scope.run;
+  const personNeeded = NEED_A_PERSON.some((status) => status in counts);
+  const exceptions = await sampleRefundExceptions(database, scope, EXCEPTIONS_SHOWN);
+  return { series, period, counts, totals, personNeeded, exceptions };
+}
+
+/** Waits until every refund has had its first try. False, if the signal ended the wait. */
+export async function waitForRefunds(
+  { database, settings }: Connections,
+  scope: ReportScope,
+  { onProgress, onTrouble, signal }: RefundWaitOptions = {},
+): Promise<boolean> {
+  let giveUpAtMs: number | undefined;
+  while (!signal?.aborted) {
+    const askedAtMs = Date.now();
+    const tallies = await totalRefunds(database, scope).catch((error: unknown) =>
+      onTrouble?.(error),
+    );
+    if (tallies) {
+      const [total, untried] = [sumOf(tallies, 'count'), sumOf(tallies, 'untried')];
+      onProgress?.(total - untried, total);
+      if (untried === 0) {
+        giveUpAtMs ??= Date.now() + SETTLE_WAITS * settings.BILLONCE_SETTLE_WAIT;
+        if (sumOf(tallies, 'unsettled') === 0 || Date.now() > giveUpAtMs) return true;
+      }
+    }
+    // Counting a large run takes a while, and must not keep the database busy.
+    await sleep(Math.max(SHORTEST_PAUSE_MS, 4 * (Date.now() - askedAtMs)));
+  }
+  return false;
+}
+
+function sumOf(tallies: RefundTotal[], field: 'count' | 'untried' | 'unsettled'): number {
+  return tallies.reduce((sum, tally) => sum + tally[field], 0);
+}

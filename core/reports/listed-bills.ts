@@ -1,0 +1,62 @@
+import type { Details } from '../domain/bill.js';
+import type { Money } from '../domain/money.js';
+import type { Status } from '../domain/statuses.js';
+import type { Run } from '../ledger/runs.js';
+import type { Transaction } from '../platform/database.js';
+
+export interface ListedBill extends Money {
+  key: string;
+  customer: string;
+  /** The customer as the source wrote it. */
+  label: string;
+  setAside: boolean;
+  details: Details;
+  status: Status;
+  reason: string | null;
+  /** The status that the bill takes once its PaymentIntent is cancelled, if that is under way. */
+  closingAs: Status | null;
+  refundedMinor: number;
+  paidAt: Date | null;
+  paymentIntent: string | null;
+  charge: string | null;
+}
+
+const PAGE_SIZE = 1000;
+
+/** The plan's row that each bill came from, as `planned`. A row that was set aside may have none. */
+export const JOIN_PLANNED = `LEFT JOIN billonce.plan_bills AS planned
+  ON (planned.plan_id, planned.key) = (bills.plan_id, bills.key)`;
+
+/** The run's bills in the order of their source, in pages. Rows that were set aside come last. */
+export async function* listBills(
+  snapshot: Transaction,
+  run: Run,
+  statuses: readonly Status[],
+): AsyncGenerator<ListedBill[]> {
+  await snapshot.query(
+    `DECLARE listed_bills CURSOR FOR
+     SELECT bills.key, bills.customer, coalesce(label, bills.customer) AS label,
+       bills.set_aside AS "setAside", bills.amount_minor AS "amountMinor", bills.currency,
+       bills.details, bills.status, bills.reason, closing ->> 'status' AS "closingAs",
+       refunded_minor AS "refundedMinor", paid_at AS "paidAt", payment_intent AS "paymentIntent", charge
+     FROM billonce.bills ${JOIN_PLANNED}
+     WHERE run_id = $1 AND bills.status = ANY ($2::text[])
+     ORDER BY bills.set_aside, lines[1], seq`,
+    [run.id, statuses],
+  );
+  for (;;) {
+    const { rows } = await snapshot.query<ListedBill>(`FETCH ${PAGE_SIZE} FROM listed_bills`);
+    if (rows.length === 0) break;
+    yield rows;
+  }
+  await snapshot.query('CLOSE listed_bills');
+}
+
+export async function metadataKeysOf(snapshot: Transaction, run: Run): Promise<string[]> {
+  const { rows } = await snapshot.query<{ name: string }>(
+    `SELECT DISTINCT jsonb_object_keys(details -> 'metadata') AS name
+     FROM billonce.bills WHERE run_id = $1 AND details ? 'metadata' ORDER BY 1`,
+    [run.id],
+  );
+  return rows.map(({ name }) => name);
+}

@@ -1,0 +1,84 @@
+import type { Status, Totals } from '../domain/statuses.js';
+import { type Run, findRun } from '../ledger/runs.js';
+import { refundedOf, totalsOf } from '../ledger/totals.js';
+import { lastPeriod } from '../plans/history.js';
+import type { Transaction } from '../platform/database.js';
+import {
+  type Difference,
+  type Verdict,
+  latestVerdict,
+  listDifferences,
+} from '../reconciliation/reconciliations.js';
+import {
+  type BillToWork,
+  type Collections,
+  type Decision,
+  type DeclineCount,
+  collectionsOverTime,
+  countDeclines,
+  largestBills,
+  listDecisions,
+  stripeAccountOf,
+} from './run-summaries.js';
+
+/** All that the page shows. Its size does not depend on the number of bills. */
+export interface Overview extends Totals {
+  run: Run;
+  at: Date;
+  account: { id: string; livemode: boolean } | undefined;
+  refunded: Record<string, number>;
+  previous: (Totals & { period: string }) | undefined;
+  declines: DeclineCount[];
+  collections: Collections[];
+  billsToWork: BillToWork[];
+  verdict: Verdict | undefined;
+  differences: Difference[];
+  decisions: Decision[];
+  decisionCount: number;
+}
+
+/** In the order in which a person should look at them. */
+export const TO_WORK = [
+  'unknown',
+  'held',
+  'disputed',
+  'failed',
+  'needs_customer',
+  'retrying',
+] as const satisfies Status[];
+
+const MOST = {
+  declineCodes: 7,
+  timeSlices: 120,
+  billsPerStatus: 10,
+  differences: 20,
+  decisions: 50,
+};
+
+export async function readOverview(snapshot: Transaction, named: Run): Promise<Overview> {
+  // Read again, so that the run's state is of the same instant as its bills.
+  const run = (await findRun(snapshot, named)) ?? named;
+  const verdict = await latestVerdict(snapshot, run);
+  const { decisions, count } = await listDecisions(snapshot, run, MOST.decisions);
+  return {
+    run,
+    at: new Date(),
+    account: await stripeAccountOf(snapshot),
+    ...(await totalsOf(snapshot, run)),
+    refunded: await refundedOf(snapshot, run),
+    previous: await previousTotals(snapshot, run),
+    declines: await countDeclines(snapshot, run, MOST.declineCodes),
+    collections: await collectionsOverTime(snapshot, run, MOST.timeSlices),
+    billsToWork: await largestBills(snapshot, run, TO_WORK, MOST.billsPerStatus),
+    verdict,
+    differences: verdict ? await listDifferences(snapshot, verdict, MOST.differences) : [],
+    decisions,
+    decisionCount: count,
+  };
+}
+
+async function previousTotals(snapshot: Transaction, run: Run): Promise<Overview['previous']> {
+  const period = await lastPeriod(snapshot, run);
+  const earlier = period && (await findRun(snapshot, { series: run.series, period }));
+  return earlier ? { period: earlier.period, ...(await totalsOf(snapshot, earlier)) } : undefined;
+}

@@ -1,0 +1,55 @@
+import type { VNode } from 'preact';
+import { formatMoney } from '../../domain/money.js';
+import { type Overview, TO_WORK } from '../overview.js';
+import { plural } from '../wording.js';
+import { STATUS_NAMES } from './figures.js';
+import { Section, Swatch, Table } from './parts.js';
+
+const ADVICE: Record<(typeof TO_WORK)[number], string> = {
+  unknown: 'Stripe has not yet said whether these were paid. Do not collect them in any other way.',
+  held: 'Not charged until someone corrects, releases or skips them.',
+  disputed: 'Answer these in the Stripe Dashboard before their deadlines.',
+  failed: 'billonce has stopped trying. Collect them in another way, or write them off.',
+  needs_customer: 'Ask the customer to save a payment method, or to authenticate the payment.',
+  retrying: 'billonce tries these again by itself.',
+};
+
+export function Exceptions({ billsToWork, counts, run }: Overview): VNode {
+  const title = 'Exceptions to work';
+  if (billsToWork.length === 0) return <Section title={title} note="There are none." />;
+  return (
+    <Section title={title}>
+      {TO_WORK.filter((status) => counts[status]).map((status) => {
+        const bills = billsToWork.filter((bill) => bill.status === status);
+        const count = counts[status] ?? 0;
+        return (
+          <div class="group">
+            <h3>
+              <Swatch tone={status} /> {STATUS_NAMES[status]}: {plural(count, 'bill')}
+            </h3>
+            <p class="note">{ADVICE[status]}</p>
+            <Table
+              kind="bills"
+              headings={['Customer', 'Reference', 'Amount', 'Reason']}
+              numeric={['Amount']}
+              rows={bills.map((bill) => [
+                bill.label === bill.customer ? bill.label : `${bill.label} (${bill.customer})`,
+                bill.references.join(', '),
+                formatMoney(bill),
+                bill.reason ?? '',
+              ])}
+            />
+            {count > bills.length && (
+              <p class="note">
+                These are the {bills.length} largest. To list them all:{' '}
+                <code>
+                  billonce report {run.period} --series {run.series} --status {status}
+                </code>
+              </p>
+            )}
+          </div>
+        );
+      })}
+    </Section>
+  );
+}

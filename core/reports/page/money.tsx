@@ -1,0 +1,90 @@
+import type { VNode } from 'preact';
+import type { ByStatus } from '../../domain/statuses.js';
+import type { Overview } from '../overview.js';
+import { formatCount } from '../wording.js';
+import { bareAmount, change, currenciesOf, monthName, share, splitOf } from './figures.js';
+import { Bar, Section, Table } from './parts.js';
+
+export function Collected(overview: Overview): VNode {
+  return (
+    <div class="cards">
+      {currenciesOf(overview).map((currency) => {
+        const { planned, collected, open, uncollected } = splitOf(overview.totals[currency]);
+        const refunded = overview.refunded[currency];
+        const amount = (amountMinor: number): string => bareAmount(amountMinor, currency);
+        return (
+          <section aria-label={`Collected in ${currency.toUpperCase()}`}>
+            <p class="kicker">Collected · {currency.toUpperCase()}</p>
+            <p class="figure">{amount(collected)}</p>
+            <Bar
+              whole={planned}
+              parts={[
+                ['paid', collected],
+                ['retrying', open],
+                ['cancelled', uncollected],
+              ]}
+            />
+            <p class="note">
+              <b>{share(collected, planned)}</b> of {amount(planned)} planned
+              {refunded && `; ${amount(refunded)} since refunded`}
+            </p>
+          </section>
+        );
+      })}
+    </div>
+  );
+}
+
+export function Amounts(overview: Overview): VNode {
+  const numeric = ['Planned', 'Collected', 'Still open', 'Not collected', 'Refunded', 'Disputed'];
+  const rows = currenciesOf(overview).map((currency) => {
+    const totals = overview.totals[currency];
+    const { planned, collected, open, uncollected } = splitOf(totals);
+    const reversed = [overview.refunded[currency] ?? 0, totals?.disputed ?? 0];
+    const amounts = [planned, collected, open, uncollected, ...reversed];
+    return [currency.toUpperCase(), ...amounts.map((amount) => bareAmount(amount, currency))];
+  });
+  return (
+    <Section
+      title="Amounts"
+      note="Collected, still open and not collected add up to planned. Refunds and disputes come out of what was collected."
+    >
+      <Table headings={['Currency', ...numeric]} rows={rows} numeric={numeric} />
+    </Section>
+  );
+}
+
+export function SinceLastPeriod(overview: Overview): VNode {
+  const { previous, run } = overview;
+  const title = 'Change from last period';
+  if (!previous) return <Section title={title} note="This is the first period of its series." />;
+
+  const compare = (
+    unit: string,
+    format: (value: number) => string,
+    before: ByStatus | undefined,
+    now: ByStatus | undefined,
+  ): string[][] =>
+    (['planned', 'collected'] as const).map((part) => {
+      const [was, is] = [splitOf(before)[part], splitOf(now)[part]];
+      return [`${unit} ${part}`, format(was), format(is), change(is, was)];
+    });
+  const currencies = new Set([...currenciesOf(overview), ...Object.keys(previous.totals)]);
+  const rows = [
+    ...compare('Bills', formatCount, previous.counts, overview.counts),
+    ...[...currencies].flatMap((currency) =>
+      compare(
+        currency.toUpperCase(),
+        (amountMinor) => bareAmount(amountMinor, currency),
+        previous.totals[currency],
+        overview.totals[currency],
+      ),
+    ),
+  ];
+  const numeric = [monthName(previous.period), monthName(run.period), 'Change'];
+  return (
+    <Section title={title}>
+      <Table headings={['', ...numeric]} rows={rows} numeric={numeric} />
+    </Section>
+  );
+}

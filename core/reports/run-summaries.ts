@@ -1,0 +1,146 @@
+import type { Money } from '../domain/money.js';
+import type { Status } from '../domain/statuses.js';
+import type { Run } from '../ledger/runs.js';
+import type { Queryable } from '../platform/database.js';
+import { JOIN_PLANNED } from './listed-bills.js';
+
+/** Each of these reads a whole run, and gives a few rows however large it is. */
+
+export interface DeclineCount {
+  /** Stripe's code. Null stands for all the rarer ones. */
+  code: string | null;
+  bills: number;
+  /** Those that have been paid since. */
+  recovered: number;
+}
+
+/** Each declined bill counts once, under its first decline. */
+export async function countDeclines(
+  database: Queryable,
+  run: Run,
+  mostCodes: number,
+): Promise<DeclineCount[]> {
+  const { rows } = await database.query<DeclineCount>(
+    `WITH declined AS (
+       SELECT DISTINCT ON (key) coalesce(attempts.reason, 'unspecified') AS code, paid_at
+       FROM billonce.attempts JOIN billonce.bills ON key = bill_key
+       WHERE run_id = $1 AND outcome = 'declined' ORDER BY key, number
+     ), ranked AS (
+       SELECT code, count(*) AS bills, count(paid_at) AS recovered,
+         row_number() OVER (ORDER BY count(*) DESC, code) AS rank
+       FROM declined GROUP BY code
+     )
+     SELECT CASE WHEN rank <= $2 THEN code END AS code,
+       sum(bills)::bigint AS bills, sum(recovered)::bigint AS recovered
+     FROM ranked GROUP BY 1 ORDER BY min(rank)`,
+    [run.id, mostCodes],
+  );
+  return rows;
+}
+
+export interface Collections extends Money {
+  /** The last payment among them. */
+  at: Date;
+}
+
+/** What was paid in each of `slices` equal parts of the time from first payment to last. */
+export async function collectionsOverTime(
+  database: Queryable,
+  run: Run,
+  slices: number,
+): Promise<Collections[]> {
+  const { rows } = await database.query<Collections>(
+    `WITH paid AS NOT MATERIALIZED (
+       SELECT currency, amount_minor, paid_at, date_part('epoch', paid_at) AS second
+       FROM billonce.bills WHERE run_id = $1 AND paid_at IS NOT NULL
+     ), span AS MATERIALIZED (SELECT min(second) AS first, max(second) + 0.001 AS last FROM paid)
+     SELECT currency, sum(amount_minor)::bigint AS "amountMinor", max(paid_at) AS at
+     FROM paid, span GROUP BY currency, width_bucket(second, first, last, $2) ORDER BY at`,
+    [run.id, slices],
+  );
+  return rows;
+}
+
+export interface BillToWork extends Money {
+  customer: string;
+  label: string;
+  references: string[];
+  status: Status;
+  reason: string | null;
+}
+
+/** The largest few of each status. Currencies take turns, since their amounts do not compare. */
+export async function largestBills(
+  database: Queryable,
+  run: Run,
+  statuses: readonly Status[],
+  mostPerStatus: number,
+): Promise<BillToWork[]> {
+  const { rows } = await database.query<BillToWork>(
+    `WITH ranked AS (
+       SELECT key, status, currency,
+         row_number() OVER (PARTITION BY status, currency ORDER BY amount_minor DESC, customer) AS rank
+       FROM billonce.bills WHERE run_id = $1 AND status = ANY ($2::text[])
+     ), chosen AS (
+       SELECT key, row_number() OVER (PARTITION BY status ORDER BY rank, currency) AS place
+       FROM ranked WHERE rank <= $3
+     )
+     SELECT bills.customer, coalesce(label, bills.customer) AS label, bills.status, bills.reason,
+       coalesce(bills.details -> 'references', '[]') AS "references",
+       bills.amount_minor AS "amountMinor", bills.currency
+     FROM billonce.bills ${JOIN_PLANNED}
+     WHERE bills.key = ANY (ARRAY(SELECT key FROM chosen WHERE place <= $3))
+     ORDER BY bills.currency, bills.amount_minor DESC, bills.customer`,
+    [run.id, statuses, mostPerStatus],
+  );
+  return rows;
+}
+
+export interface Decision {
+  at: Date;
+  action: string;
+  actor: string;
+  reason: string | null;
+  /** For an approval: the plan, and where its rows came from. */
+  planId: string | null;
+  source: string | null;
+  /** How many bills it was about. Null where it was about the whole run. */
+  bills: number | null;
+}
+
+/** Who did what to the run or its bills, oldest first. Decisions on the run are left out last. */
+export async function listDecisions(
+  database: Queryable,
+  run: Run,
+  limit: number,
+): Promise<{ decisions: Decision[]; count: number }> {
+  const { rows } = await database.query<Decision & { count: number }>(
+    `WITH on_bills AS (
+       SELECT bill_key, at, action, actor, reason FROM billonce.bill_events
+       UNION ALL
+       SELECT bill_key, requested_at, 'asked to refund', requested_by, reason FROM billonce.refunds
+     ), decisions AS (
+       SELECT at, action, actor, reason, plan_id AS "planId", source, NULL::bigint AS bills
+       FROM billonce.run_events LEFT JOIN billonce.plans ON plans.id = plan_id WHERE run_id = $1
+       UNION ALL
+       SELECT min(at), action, actor, on_bills.reason, NULL, NULL, count(DISTINCT key)
+       FROM on_bills JOIN billonce.bills ON key = bill_key WHERE run_id = $1
+       GROUP BY date_trunc('hour', at), action, actor, on_bills.reason
+     )
+     SELECT * FROM (
+       SELECT *, count(*) OVER () FROM decisions
+       ORDER BY "planId" IS NULL, bills IS NOT NULL, at DESC LIMIT $2
+     ) AS kept ORDER BY at`,
+    [run.id, limit],
+  );
+  return { decisions: rows, count: rows[0]?.count ?? 0 };
+}
+
+export async function stripeAccountOf(
+  database: Queryable,
+): Promise<{ id: string; livemode: boolean } | undefined> {
+  const { rows } = await database.query<{ id: string; livemode: boolean }>(
+    'SELECT stripe_account AS id, livemode FROM billonce.account',
+  );
+  return rows[0];
+}

@@ -1,0 +1,43 @@
+import type { Money } from '../domain/money.js';
+import type { Status } from '../domain/statuses.js';
+import type { Run } from '../ledger/runs.js';
+import type { Queryable } from '../platform/database.js';
+
+export interface Exception extends Money {
+  customer: string;
+  status: Status;
+  reason: string;
+  paymentIntent: string | null;
+}
+
+/** In the order in which a person should look at them. */
+export const WORTH_A_LOOK: Status[] = [
+  'held',
+  'unknown',
+  'pending',
+  'failed',
+  'needs_customer',
+  'retrying',
+];
+/** Chosen from among this many, so that it costs the same on any run. */
+const SAMPLE = 5000;
+
+/** Some of the bills that have not simply been paid, with the reason for each. */
+export async function sampleExceptions(
+  database: Queryable,
+  run: Run,
+  limit: number,
+): Promise<Exception[]> {
+  const { rows } = await database.query<Exception>(
+    `SELECT customer, status, reason, amount_minor AS "amountMinor", currency,
+       payment_intent AS "paymentIntent"
+     FROM (
+       SELECT customer, status, reason, amount_minor, currency, payment_intent
+       FROM billonce.bills WHERE run_id = $1 AND reason IS NOT NULL
+       ORDER BY seq LIMIT ${SAMPLE}
+     ) AS sample
+     WHERE status = ANY ($2::text[]) ORDER BY array_position($2, status::text), customer LIMIT $3`,
+    [run.id, WORTH_A_LOOK, limit],
+  );
+  return rows;
+}

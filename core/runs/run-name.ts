@@ -1,0 +1,19 @@
+import { DEFAULT_SERIES, type RunName, canonicalPeriod, canonicalSeries } from '../domain/run.js';
+import { Refusal } from '../platform/errors.js';
+
+export function seriesFrom(text: string = DEFAULT_SERIES): string {
+  const series = canonicalSeries(text);
+  if (series !== undefined) return series;
+  throw new Refusal(`"${text}" cannot name a series. Use up to 40 letters, digits, - and _.`);
+}
+
+export function runNameFrom(periodText: string, seriesText?: string): RunName {
+  const period = canonicalPeriod(periodText);
+  if (period !== undefined) return { series: seriesFrom(seriesText), period };
+  throw new Refusal(`"${periodText}" is not a period. Give a year and a month, such as 2027-01.`);
+}
+
+/** How to name a run on the command line. */
+export function runArguments({ series, period }: RunName): string {
+  return series === DEFAULT_SERIES ? period : `${period} --series ${series}`;
+}

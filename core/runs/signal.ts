@@ -1,0 +1,154 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { ensureServices } from '../../embedded/services.js';
+import { type CallOptions, type Run, checkOptions } from '../call.js';
+import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../connections.js';
+import {
+  RUN_COMMANDS,
+  type RunCommand,
+  type RunName,
+  type RunState,
+  runLabel,
+} from '../domain/run.js';
+import { changeRunState, stopWatchingDeclines } from '../ledger/runs.js';
+import { actor } from '../platform/actor.js';
+import type { Queryable } from '../platform/database.js';
+import { Refusal, messageOf } from '../platform/errors.js';
+import { runNameFrom } from './run-name.js';
+import { requireRun, stateOfRun } from './run-status.js';
+import { ensureSearchAttributes } from './search-attributes.js';
+import { wakeRun } from './workflow.js';
+
+export interface SignalOptions extends CommandOptions, CallOptions {
+  /** With `resume`: do not pause again on a spike in declines. */
+  allowDeclines?: boolean;
+  /** With `revoke`: told once no charge can leave, even if the ledger then turns out to be down. */
+  onVaultShut?: () => void;
+}
+
+export interface Signalled extends RunName {
+  state: RunState | 'finished';
+  /** False if the run already stood so. */
+  changed: boolean;
+  /** Why the workflow could not be told. The stop holds, and the workflow will find it. */
+  unheard?: string;
+}
+
+/** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
+const SIGNAL_PATIENCE_MS = 4000;
+
+/** Pauses, resumes, cancels or revokes a run. A stop neither needs nor starts Temporal or a worker. */
+export async function signal(
+  { period, series }: Run,
+  command: RunCommand,
+  options: SignalOptions = {},
+): Promise<Signalled> {
+  if (!RUN_COMMANDS.includes(command)) throw new Refusal(`Send ${RUN_COMMANDS.join(', ')}.`);
+  checkOptions(options, {
+    actor: z.string(),
+    reason: z.string(),
+    allowDeclines: z.boolean(),
+    onVaultShut: z.function(),
+  });
+  const name = runNameFrom(period, series);
+  if (command === 'resume') return resume(name, options);
+  if (command !== 'revoke') return stop(name, command, options);
+
+  // Side by side, and each to its end: either one stops the run while the other is down.
+  const stopping = stop(name, command, options);
+  const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
+  if (vault.status === 'fulfilled') return stopping;
+  const standing =
+    ledger.status === 'fulfilled' ? 'The ledger has stopped the run, but the' : 'The';
+  throw new Error(
+    `${standing} vault was not shut (${messageOf(vault.reason)}). Revoke again once it answers.`,
+    { cause: vault.reason },
+  );
+}
+
+async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
+  await vaultOf(await ensureServices(['vault'], options.environment)).closeGrant(runLabel(name));
+  options.onVaultShut?.();
+}
+
+async function stop(
+  name: RunName,
+  command: RunCommand,
+  options: SignalOptions,
+): Promise<Signalled> {
+  const { environment } = options;
+  const { changed, run } = await withConnections(
+    ['database'],
+    async ({ database }) => ({
+      changed: await commitCommand(database, name, command, options),
+      run: await requireRun(database, name),
+    }),
+    environment,
+  );
+  const signalled = { ...name, state: stateOfRun(run), changed };
+  if (run.finishedAt !== null) return signalled;
+
+  const telling = withConnections(
+    ['database'],
+    async (connections) => {
+      await wakeRun(await connections.temporal(), connections.settings, name, command);
+      return undefined;
+    },
+    environment,
+  );
+  const unheard = await Promise.race([
+    telling.catch(messageOf),
+    sleep(SIGNAL_PATIENCE_MS, 'Temporal is not answering yet', { ref: false }),
+  ]);
+  return unheard === undefined ? signalled : { ...signalled, unheard };
+}
+
+function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
+  return withConnections(
+    EVERY_SERVICE,
+    async (connections) => {
+      const { database, settings } = connections;
+      const run = await requireRun(database, name);
+      await checkAccount(connections);
+      // Connected first, so that a Temporal that is down leaves the run as it was.
+      const temporal = await connections.temporal();
+      await ensureSearchAttributes(temporal);
+      if (options.allowDeclines) await stopWatchingDeclines(database, run);
+      const changed = await commitCommand(database, name, 'resume', options);
+      if (changed) await wakeRun(temporal, settings, name, 'resume');
+      return { ...name, state: changed ? 'active' : 'finished', changed };
+    },
+    options.environment,
+  );
+}
+
+export interface CommandOptions {
+  /** Who is asking and why, for the record. By default, the system's user and host. */
+  actor?: string;
+  reason?: string;
+}
+
+/**
+ * Commits a command in the ledger, where it takes effect at once with or without Temporal, and says
+ * whether it changed the run. The workflow should then be woken, to act on it without delay.
+ */
+export async function commitCommand(
+  database: Queryable,
+  name: RunName,
+  command: RunCommand,
+  options: CommandOptions = {},
+): Promise<boolean> {
+  const by = { reason: options.reason, actor: options.actor ?? actor() };
+  if (await changeRunState(database, name, command, by, 'operator')) return true;
+
+  // A mistyped period must not pass for a run that has been stopped.
+  const run = await requireRun(database, name);
+  const ended = run.state === 'cancelled' || run.state === 'revoked';
+  if (command === 'resume' && (ended || run.needsApproval)) {
+    throw new Refusal(
+      `The run is ${run.state} (${run.reason ?? ''}), and only a new approval restarts it. ` +
+        'Run its file again: only what is still owed is charged.',
+    );
+  }
+  return false;
+}

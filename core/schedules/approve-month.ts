@@ -1,0 +1,67 @@
+import { VaultError } from '../../vault/client.js';
+import { type RunName, runLabel } from '../domain/run.js';
+import { findRun, lockRun } from '../ledger/runs.js';
+import { approvePlan } from '../plans/approve.js';
+import { type Transaction, inTransaction } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
+import {
+  type Claim,
+  type MonthRecord,
+  SCHEDULE,
+  claimedMonth,
+  planApprovedBySchedule,
+} from './months.js';
+import { type MonthContext, leftToPerson } from './plan-month.js';
+
+export interface MonthApproval {
+  claim: Claim;
+  planId: string;
+  batched: boolean;
+}
+
+/** Approves only a period that has no run, so it can never restart or change one. Safe to repeat. */
+export async function approveMonth(
+  context: MonthContext,
+  { claim, planId, batched }: MonthApproval,
+): Promise<MonthRecord> {
+  const { database, settings } = context;
+  const approval = {
+    planId,
+    actor: SCHEDULE,
+    batched,
+    watchDeclines: true,
+    retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,
+    collectUntil: new Date(Date.now() + settings.BILLONCE_COLLECTION_WINDOW),
+  };
+  const requireUntouched = async (transaction: Transaction): Promise<void> => {
+    if (await findRun(transaction, claim)) throw new Refusal('The month has a run already.');
+    const month = await claimedMonth(transaction, claim);
+    if (month?.approvablePlanId !== planId) throw new Refusal('The month was called off.');
+  };
+  try {
+    await approvePlan(context, approval, requireUntouched);
+    return { outcome: 'approved', planId };
+  } catch (error) {
+    const isVerdict = error instanceof VaultError && error.status >= 400 && error.status < 500;
+    if (!isVerdict && !(error instanceof Refusal)) throw error;
+
+    await closeUnusedGrant(context, claim);
+    const run = await findRun(database, claim);
+    if (!run) {
+      const reason = isVerdict ? `the vault refused: ${error.message}` : error.message;
+      return { outcome: 'waiting', planId, reason };
+    }
+    const approved = await planApprovedBySchedule(database, claim);
+    return approved ? { outcome: 'approved', planId: approved } : leftToPerson(run);
+  }
+}
+
+/** The vault takes bills a page at a time, so it may hold some. Only a person reopens the grant. */
+async function closeUnusedGrant({ database, vault }: MonthContext, name: RunName): Promise<void> {
+  await inTransaction(database, async (transaction) => {
+    // Under the lock, a grant with no run cannot be one that a person is approving.
+    await lockRun(transaction, name);
+    if (await findRun(transaction, name)) return;
+    if ((await vault.getGrant(runLabel(name)))?.open) await vault.closeGrant(runLabel(name));
+  });
+}

@@ -1,0 +1,222 @@
+import type { RunName } from '../domain/run.js';
+import { type Database, type Queryable, inTransaction } from '../platform/database.js';
+
+/** The actor of a schedule's plans and approvals. A person's name always holds an `@`. */
+export const SCHEDULE = 'the schedule';
+
+export type MonthOutcome = 'planning' | 'retrying' | 'approved' | 'waiting' | 'refused' | 'skipped';
+
+export interface MonthRecord {
+  outcome: MonthOutcome;
+  planId?: string | null;
+  reason?: string | null;
+}
+
+export interface ScheduledMonth extends RunName, Required<MonthRecord> {
+  recordedAt: Date;
+}
+
+/** Names a month, and the workflow that may write its row. */
+export interface Claim extends RunName {
+  claimedBy: string;
+}
+
+/** What the ledger lets the holder of a claim do. */
+export interface ClaimedMonth extends Claim {
+  outcome: 'planning' | 'retrying';
+  /** A command asked for it, rather than the calendar. */
+  triggered: boolean;
+  /** The guards that the command lifted. */
+  guards: object;
+  /** The plan that this claim made, once it is judged fit to approve unasked. */
+  approvablePlanId: string | null;
+  isLastTry: boolean;
+}
+
+const UNDER_WAY = `outcome IN ('planning', 'retrying')`;
+const CLAIM_HOLDS = `(series, period, claimed_by) = ($1, $2, $3) AND ${UNDER_WAY}`;
+const TAKE_OVER = `claimed_by = excluded.claimed_by, triggered = excluded.triggered,
+  guards = excluded.guards, outcome = 'planning', plan_id = NULL, reason = NULL,
+  retried_for = '0', claimed_at = now(), recorded_at = now()`;
+const RETRY_LIMIT = `interval '3 days'`;
+/** A firing waits no longer between tries, so the rest of a longer gap was time without a worker. */
+const LONGEST_RETRY_GAP = `interval '30 minutes'`;
+
+/** A month goes to its first firing, which also takes back one that was triggered early to no effect. */
+export async function claimMonth(database: Queryable, claim: Claim, dueAt: Date): Promise<void> {
+  await database.query(
+    `INSERT INTO billonce.scheduled_plans AS month (series, period, claimed_by, outcome)
+     VALUES ($1, $2, $3, 'planning')
+     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER}
+     WHERE month.triggered AND month.claimed_at < $4
+       AND month.outcome IN ('planning', 'retrying', 'refused')`,
+    [claim.series, claim.period, claim.claimedBy, dueAt],
+  );
+}
+
+/** A command may take a month over until it is approved. */
+export async function triggerMonth(
+  database: Queryable,
+  claim: Claim,
+  guards: object,
+): Promise<void> {
+  await database.query(
+    `INSERT INTO billonce.scheduled_plans AS month
+       (series, period, claimed_by, outcome, triggered, guards)
+     VALUES ($1, $2, $3, 'planning', true, $4)
+     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER} WHERE month.outcome <> 'approved'`,
+    [claim.series, claim.period, claim.claimedBy, guards],
+  );
+}
+
+/** Undefined unless the claim holds. In a transaction, it goes on holding until the commit. */
+export async function claimedMonth(
+  database: Queryable,
+  claim: Claim,
+): Promise<ClaimedMonth | undefined> {
+  const { rows } = await database.query<ClaimedMonth>(
+    `SELECT series, period, claimed_by AS "claimedBy", outcome, triggered, guards,
+       plan_id AS "approvablePlanId", retried_for >= ${RETRY_LIMIT} AS "isLastTry"
+     FROM billonce.scheduled_plans WHERE ${CLAIM_HOLDS} FOR SHARE`,
+    [claim.series, claim.period, claim.claimedBy],
+  );
+  return rows[0];
+}
+
+export async function claimsUnderWay(database: Queryable, series: string): Promise<Claim[]> {
+  const { rows } = await database.query<Claim>(
+    `SELECT series, period, claimed_by AS "claimedBy" FROM billonce.scheduled_plans
+     WHERE series = $1 AND ${UNDER_WAY} ORDER BY period`,
+    [series],
+  );
+  return rows;
+}
+
+export async function refuseUnclaimedMonth(
+  database: Queryable,
+  { series, period }: RunName,
+  reason: string,
+): Promise<void> {
+  await database.query(
+    `INSERT INTO billonce.scheduled_plans (series, period, outcome, reason)
+     VALUES ($1, $2, 'refused', $3) ON CONFLICT DO NOTHING`,
+    [series, period, reason],
+  );
+}
+
+/** False if the claim has passed to another, or the month has its outcome. */
+export async function recordMonth(
+  database: Queryable,
+  claim: Claim,
+  { outcome, planId, reason }: MonthRecord,
+): Promise<boolean> {
+  const { rowCount } = await database.query(
+    `UPDATE billonce.scheduled_plans SET outcome = $4, plan_id = $5, reason = $6, recorded_at = now(),
+       retried_for = retried_for + least(now() - recorded_at, ${LONGEST_RETRY_GAP})
+     WHERE ${CLAIM_HOLDS}`,
+    [claim.series, claim.period, claim.claimedBy, outcome, planId, reason],
+  );
+  return rowCount === 1;
+}
+
+/** Ends the claims that are under way, so that none of them goes on to approve. */
+export async function abandonMonths(
+  database: Queryable,
+  series: string,
+  reason: string,
+): Promise<void> {
+  await database.query(
+    `UPDATE billonce.scheduled_plans SET outcome = 'refused', reason = $2, recorded_at = now()
+     WHERE series = $1 AND ${UNDER_WAY}`,
+    [series, reason],
+  );
+}
+
+/** Newest first. */
+export async function scheduledMonths(
+  database: Queryable,
+  series: string,
+): Promise<ScheduledMonth[]> {
+  const { rows } = await database.query<ScheduledMonth>(
+    `SELECT series, period, outcome, plan_id AS "planId", reason, recorded_at AS "recordedAt"
+     FROM billonce.scheduled_plans WHERE series = $1 ORDER BY period DESC`,
+    [series],
+  );
+  return rows;
+}
+
+/** The plan, if it was the schedule that first approved the period. */
+export async function planApprovedBySchedule(
+  database: Queryable,
+  { series, period }: RunName,
+): Promise<string | undefined> {
+  const { rows } = await database.query<{ planId: string }>(
+    `SELECT plan_id AS "planId" FROM billonce.run_events JOIN billonce.runs ON runs.id = run_id
+     WHERE (series, period, action, actor) = ($1, $2, 'approved', $3)`,
+    [series, period, SCHEDULE],
+  );
+  return rows[0]?.planId;
+}
+
+/** A person's latest plan for the period, if it is not approved and has other rows than this one. */
+export async function rivalPlan(
+  database: Queryable,
+  planId: string,
+): Promise<{ id: string; createdBy: string } | undefined> {
+  const { rows } = await database.query<{ id: string; createdBy: string }>(
+    `SELECT theirs.id, theirs.created_by AS "createdBy"
+     FROM billonce.plans AS ours, LATERAL (
+       SELECT * FROM billonce.plans
+       WHERE (series, period) = (ours.series, ours.period) AND created_by <> $2
+       ORDER BY created_at DESC LIMIT 1
+     ) AS theirs
+     WHERE ours.id = $1 AND theirs.digest <> ours.digest
+       AND NOT EXISTS (SELECT FROM billonce.run_events WHERE plan_id = theirs.id)`,
+    [planId, SCHEDULE],
+  );
+  return rows[0];
+}
+
+/** For a plan that nobody has been told of, so that it supersedes nothing. */
+export async function discardPlan(database: Database, planId: string): Promise<void> {
+  await inTransaction(database, async (transaction) => {
+    await transaction.query('DELETE FROM billonce.plans WHERE id = $1', [planId]);
+    await transaction.query('DELETE FROM billonce.plan_bills WHERE plan_id = $1', [planId]);
+  });
+}
+
+/**
+ * How many of a plan's bills each guard holds. A bill that only looks like the customer's earlier,
+ * late one is left out: it stays held, but one customer's retries must not keep a whole month waiting.
+ */
+export async function trippedGuards(
+  database: Queryable,
+  planId: string,
+): Promise<{ guard: string; bills: number }[]> {
+  const { rows } = await database.query<{ guard: string; bills: number }>(
+    `WITH late AS (
+       SELECT DISTINCT customer, amount_minor, currency, 'look_alike' AS cause
+       FROM billonce.plans
+       JOIN billonce.runs ON runs.series = plans.series AND runs.period < plans.period
+       JOIN billonce.bills ON run_id = runs.id
+       WHERE plans.id = $1 AND (due_at IS NOT NULL OR paid_at > runs.created_at + interval '1 day')
+     )
+     SELECT cause AS guard, count(*) AS bills
+     FROM billonce.plan_bills LEFT JOIN late USING (customer, amount_minor, currency, cause)
+     WHERE plan_id = $1 AND status = 'held' AND NOT set_aside AND late.customer IS NULL
+     GROUP BY 1 ORDER BY 1`,
+    [planId],
+  );
+  return rows;
+}
+
+/** Whether the period has been approved since this plan was made. */
+export async function isApprovedSince(database: Queryable, planId: string): Promise<boolean> {
+  const { rowCount } = await database.query(
+    `SELECT FROM billonce.plans JOIN billonce.runs USING (series, period)
+     JOIN billonce.run_events ON run_id = runs.id
+     WHERE plans.id = $1 AND action = 'approved' AND at > plans.created_at LIMIT 1`,
+    [planId],
+  );
+  return rowCount === 1;
+}

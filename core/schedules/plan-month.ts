@@ -1,0 +1,155 @@
+import type { VaultClient } from '../../vault/client.js';
+import { bindAccount } from '../ledger/account.js';
+import { type Run, findRun } from '../ledger/runs.js';
+import { type PlanContext, makePlan } from '../plans/make-plan.js';
+import { type PlanSummary, sumOf } from '../plans/plan-summary.js';
+import type { Queryable } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
+import type { Settings } from '../platform/settings.js';
+import { counted } from '../sources/limits.js';
+import { ceilingProblem } from './ceiling.js';
+import {
+  type ClaimedMonth,
+  type MonthRecord,
+  SCHEDULE,
+  claimedMonth,
+  discardPlan,
+  planApprovedBySchedule,
+  rivalPlan,
+  trippedGuards,
+} from './months.js';
+import type { Schedule } from './schedule.js';
+import { hasContent, sourceFor } from './source.js';
+
+export interface MonthContext extends Omit<PlanContext, 'rate'> {
+  vault: VaultClient;
+  settings: Settings;
+}
+
+const PROBLEMS_KEPT = 20;
+
+/**
+ * Plans a month, and says what is to become of it: `planning`, with a plan, means that the schedule
+ * may approve it. Throws on a fault that may pass.
+ */
+export async function planMonth(
+  context: MonthContext,
+  schedule: Schedule,
+  claim: ClaimedMonth,
+): Promise<MonthRecord> {
+  const { database } = context;
+  const planId = await planApprovedBySchedule(database, claim);
+  if (planId !== undefined) return { outcome: 'approved', planId };
+  const earlier = await findRun(database, claim);
+  if (earlier && earlier.state !== 'active') return leftToPerson(earlier);
+
+  const plan = await planOrRefuse(context, schedule, claim).catch((error: unknown) => {
+    if (earlier && error instanceof Refusal) return error;
+    throw error;
+  });
+  const run = await findRun(database, claim);
+  if (plan instanceof Refusal) {
+    const reason = reasonOf(plan);
+    return run ? leftToPerson(run, reason) : { outcome: 'refused', reason };
+  }
+
+  const instead = await reasonToDiscard(database, claim, plan, run);
+  if (instead) {
+    await discardPlan(database, plan.id);
+    return instead;
+  }
+  const reason = run
+    ? `a person has run this month, but not ${counted(newBills(plan), 'bill')} of the schedule's source`
+    : await reasonToWait(context, schedule, plan);
+  return { outcome: reason ? 'waiting' : 'planning', planId: plan.id, reason };
+}
+
+export function leftToPerson({ state }: Run, sourceProblem?: string): MonthRecord {
+  const reason = `a person has run this month${state === 'active' ? '' : `, and it is ${state}`}`;
+  const unread = sourceProblem
+    ? `. The schedule's own source was not compared: ${sourceProblem}`
+    : '';
+  return { outcome: 'skipped', reason: reason + unread };
+}
+
+/** A source that is there and is refused needs a person. One that is missing or empty may yet come. */
+async function planOrRefuse(
+  context: MonthContext,
+  schedule: Schedule,
+  { series, period, guards }: ClaimedMonth,
+): Promise<PlanSummary | Refusal> {
+  const source = sourceFor(schedule, period, context.settings);
+  const info = await context.vault.info();
+  await bindAccount(context.database, info);
+  const { options } = schedule;
+  try {
+    return await makePlan(
+      { ...context, rate: info.rate },
+      { series, period, source, options, guards, createdBy: SCHEDULE },
+    );
+  } catch (error) {
+    if (error instanceof Refusal && (await hasContent(source).catch(() => false))) return error;
+    throw error;
+  }
+}
+
+/** A plan supersedes the period's others, so it is kept only where it is needed. */
+async function reasonToDiscard(
+  database: Queryable,
+  claim: ClaimedMonth,
+  plan: PlanSummary,
+  run: Run | undefined,
+): Promise<MonthRecord | undefined> {
+  if (!(await claimedMonth(database, claim))) return { outcome: 'skipped' };
+  if (run && (run.state !== 'active' || newBills(plan) === 0)) return leftToPerson(run);
+  const rival = claim.triggered ? undefined : await rivalPlan(database, plan.id);
+  return (
+    rival && {
+      outcome: 'waiting',
+      planId: rival.id,
+      reason:
+        `${rival.createdBy} planned this month from other rows than the schedule's source now has. ` +
+        'Run that plan, or trigger the schedule to replace it',
+    }
+  );
+}
+
+async function reasonToWait(
+  { database, settings }: MonthContext,
+  { ceiling }: Schedule,
+  plan: PlanSummary,
+): Promise<string | undefined> {
+  const tripped = await trippedGuards(database, plan.id);
+  if (tripped.length > 0) {
+    const holds = tripped.map(({ guard, bills }) => `${counted(bills, 'bill')} (${guard})`);
+    return `a guard holds ${holds.join(', ')}`;
+  }
+  const { overrides } = plan.remarks;
+  if (overrides.length > 0) return `a guard was lifted with ${overrides.join(' ')}`;
+  if (ceiling === undefined) return 'the schedule has no ceiling to approve within';
+  if (settings.BILLONCE_VAULT_TOKEN !== undefined) {
+    return 'the worker holds the admin token, which no ceiling binds: give it BILLONCE_VAULT_WORKER_TOKEN';
+  }
+  if (plan.toCharge.bills === 0) return 'none of its bills can be charged as it stands';
+
+  // A bill that lacks a payment method is charged as soon as it has one.
+  const granted = plan.breakdown.filter(
+    ({ status }) => status === 'pending' || status === 'needs_customer',
+  );
+  const totals = Object.entries(sumOf(granted).totals);
+  return ceilingProblem(
+    totals.map(([currency, amountMinor]) => ({ currency, amountMinor })),
+    ceiling,
+  );
+}
+
+/** Rows that are set aside always count as new, and are never charged. */
+function newBills({ breakdown }: PlanSummary): number {
+  const fresh = breakdown.filter(({ effect }) => effect === 'new');
+  return sumOf(fresh.filter(({ status }) => status !== 'held' && status !== 'skipped')).bills;
+}
+
+function reasonOf({ message, problems }: Refusal): string {
+  const more = problems.length > PROBLEMS_KEPT ? ['and more'] : [];
+  return [message, ...problems.slice(0, PROBLEMS_KEPT), ...more].join('\n');
+}

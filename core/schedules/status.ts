@@ -1,0 +1,119 @@
+import { DEFAULT_SERIES } from '../domain/run.js';
+import { listRuns } from '../ledger/runs.js';
+import { planStatus } from '../plans/approval-queries.js';
+import type { Queryable } from '../platform/database.js';
+import { HOUR_MS } from '../platform/duration.js';
+import { runArguments } from '../runs/run-name.js';
+import { billingTimesBetween, localTime, nextBillingTimes } from './calendar.js';
+import {
+  type MonthOutcome,
+  type ScheduledMonth,
+  isApprovedSince,
+  scheduledMonths,
+} from './months.js';
+import { listSchedules } from './queries.js';
+import type { StoredSchedule } from './schedule.js';
+
+export interface MonthStatus {
+  period: string;
+  /** `missed`: it fell due, and no firing has taken it up. */
+  outcome: MonthOutcome | 'missed';
+  planId: string | null;
+  reason: string | null;
+  /** The period has a run, whoever approved it. */
+  hasRun: boolean;
+  personNeeded: boolean;
+  nextCommand: string | null;
+}
+
+export interface ScheduleStatus extends StoredSchedule {
+  next: { period: string; at: string }[];
+  /** Newest first. */
+  months: MonthStatus[];
+}
+
+const TIMES_SHOWN = 3;
+/** A firing that has been planning for longer may never finish. */
+const PLANNING_LIMIT_MS = HOUR_MS;
+
+export function scheduleCommand(action: string, series: string): string {
+  return `billonce schedule ${action}${series === DEFAULT_SERIES ? '' : ` --series ${series}`}`;
+}
+
+export async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> {
+  const statuses: ScheduleStatus[] = [];
+  for (const schedule of await listSchedules(database)) {
+    statuses.push(await scheduleStatus(database, schedule));
+  }
+  return statuses;
+}
+
+/** Every schedule's months that will not be billed, or not yet, unless an operator acts. */
+export async function monthsNeedingOperator(
+  database: Queryable,
+): Promise<(MonthStatus & { series: string })[]> {
+  return (await scheduleStatuses(database)).flatMap(({ series, months }) =>
+    months.filter(({ personNeeded }) => personNeeded).map((month) => ({ series, ...month })),
+  );
+}
+
+export async function scheduleStatus(
+  database: Queryable,
+  schedule: StoredSchedule,
+  nowMs = Date.now(),
+): Promise<ScheduleStatus> {
+  const { series, timing, createdAt } = schedule;
+  const recorded = (await scheduledMonths(database, series)).map((month) =>
+    flagIfOverdue(month, nowMs),
+  );
+  const runs = await listRuns(database, series);
+  const missed = billingTimesBetween(timing, createdAt.getTime(), nowMs)
+    .filter(({ period }) => ![...recorded, ...runs].some((known) => known.period === period))
+    .map(({ period }) => ({
+      period,
+      outcome: 'missed' as const,
+      planId: null,
+      reason:
+        'no firing has taken it up: the schedule was paused, the ledger was restored, or no worker has run since',
+      isOverdue: false,
+    }));
+
+  const months: MonthStatus[] = [];
+  for (const { period, outcome, planId, reason, isOverdue } of [...recorded, ...missed]) {
+    const hasRun = runs.some((run) => run.period === period);
+    const waitingPlan = outcome === 'waiting' && planId && (await stillWaiting(database, planId));
+    const isUnplanned =
+      isOverdue || (!hasRun && ['refused', 'missed', 'retrying'].includes(outcome));
+    let nextCommand = hasRun ? `billonce status ${runArguments({ series, period })}` : null;
+    if (isUnplanned) nextCommand = scheduleCommand(`trigger --period ${period}`, series);
+    if (waitingPlan) {
+      nextCommand = `billonce run --plan ${waitingPlan}${schedule.batched ? ' --batched' : ''}`;
+    }
+    const personNeeded = isUnplanned || !!waitingPlan;
+    months.push({ period, outcome, planId, reason, hasRun, personNeeded, nextCommand });
+  }
+  return {
+    ...schedule,
+    next: nextBillingTimes(timing, nowMs, TIMES_SHOWN).map(({ period, dueMs }) => ({
+      period,
+      at: localTime(timing, dueMs),
+    })),
+    months: months.sort((one, other) => other.period.localeCompare(one.period)),
+  };
+}
+
+function flagIfOverdue(
+  month: ScheduledMonth,
+  nowMs: number,
+): ScheduledMonth & { isOverdue: boolean } {
+  const { outcome, recordedAt } = month;
+  const isOverdue = outcome === 'planning' && nowMs - recordedAt.getTime() > PLANNING_LIMIT_MS;
+  const reason = isOverdue ? 'its firing has recorded nothing for over an hour' : month.reason;
+  return { ...month, reason, isOverdue };
+}
+
+/** The plan that is left to approve: this one, or the one that has superseded it. */
+async function stillWaiting(database: Queryable, planId: string): Promise<string | undefined> {
+  if (await isApprovedSince(database, planId)) return undefined;
+  return (await planStatus(database, planId))?.supersededBy ?? planId;
+}

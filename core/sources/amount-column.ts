@@ -1,0 +1,93 @@
+import { currencyRules } from '../domain/currencies.js';
+import { type Decimal, isAmbiguous } from '../domain/decimal.js';
+import { type Money, toMoney } from '../domain/money.js';
+import { Refusal } from '../platform/errors.js';
+import { currencyCode, settleCurrency } from './currency-marks.js';
+import type { Layout } from './layout.js';
+import { ColumnFormat } from './number-format.js';
+import { Flaw, type TableBatch, type TableRow, quoted, textAt } from './table.js';
+import type { StatedTotal, TotalLabel } from './totals.js';
+import type { ReadOptions } from './types.js';
+import { type WrittenAmount, takeAmountApart } from './written-amount.js';
+
+/** Stripe's minor unit for these is not ISO 4217's, so other systems' "cents" are 100-fold off. */
+const DISPUTED_CENTS = new Set(['isk', 'mga']);
+
+/** Reads the money in each row: its number, format, unit and currency together. */
+export class AmountColumn {
+  readonly format: ColumnFormat;
+
+  constructor(private readonly options: ReadOptions) {
+    this.format = new ColumnFormat(options.numberFormat);
+  }
+
+  /** Looks through rows, before they are read, for one that decides the number format. */
+  survey({ rows, separator = ',' }: TableBatch, layout: Layout): void {
+    for (const row of rows) {
+      if (this.format.isDecided) return;
+      const amount = takeAmountApart(row.cells[layout.amount.column]);
+      if (amount instanceof Flaw) continue;
+      // Where the comma marks decimals, files are not separated by it.
+      const hasUsualDecimals =
+        separator === ',' &&
+        isAmbiguous(amount.number) &&
+        this.decimalCount(currencyCode(this.statedCurrency(row, layout)), layout) === 3;
+      this.format.observe(row.line, amount, hasUsualDecimals);
+    }
+  }
+
+  /** The amount may be negative. */
+  readMoney(row: TableRow, layout: Layout): Money | Flaw {
+    const read = this.read(row, layout, this.statedCurrency(row, layout));
+    if (read instanceof Flaw) return read;
+    const { amount, decimal, currency } = read;
+    if (currency === undefined) {
+      if (layout.optional.currency !== undefined) return new Flaw('the currency is missing');
+      throw new Refusal(
+        `Nothing says which currency ${quoted(amount.text)} on line ${row.line} is in. ` +
+          'Add a currency column, or give one, as in --currency usd.',
+      );
+    }
+    const saysCents = layout.amount.minorUnit?.startsWith('cent') && !this.options.amountUnit;
+    if (saysCents && DISPUTED_CENTS.has(currency)) {
+      return new Flaw(`systems differ on the cents of ${currency.toUpperCase()}; use major units`);
+    }
+    // Once it has been read as a number, the text is safe to show as it is.
+    const money = toMoney(decimal, layout.amount.unit, currency, `the amount ${amount.text}`);
+    if ('problem' in money) return new Flaw(money.problem);
+    if (amount.isNegative && money.amountMinor > 0) money.amountMinor *= -1;
+    return money;
+  }
+
+  readTotal(row: TableRow, layout: Layout, label: TotalLabel): StatedTotal | Flaw {
+    const read = this.read(row, layout, label.currency ?? textAt(row, layout.optional.currency));
+    if (read instanceof Flaw) return read;
+    const { amount, decimal, currency } = read;
+    return { line: row.line, label, decimal, isNegative: amount.isNegative, currency };
+  }
+
+  private read(
+    row: TableRow,
+    layout: Layout,
+    statedCurrency: string,
+  ): { amount: WrittenAmount; decimal: Decimal; currency: string | undefined } | Flaw {
+    const amount = takeAmountApart(row.cells[layout.amount.column]);
+    const marks = amount instanceof Flaw ? [] : amount.currencyMarks;
+    const headerMark = layout.amount.currencyMark;
+    const currency = settleCurrency(statedCurrency, headerMark ? [...marks, headerMark] : marks);
+    if (amount instanceof Flaw) {
+      return currency instanceof Flaw ? new Flaw(`${amount.cause}; ${currency.cause}`) : amount;
+    }
+    if (currency instanceof Flaw) return currency;
+    const decimal = this.format.read(amount, this.decimalCount(currency ?? '', layout));
+    return decimal instanceof Flaw ? decimal : { amount, decimal, currency };
+  }
+
+  private statedCurrency(row: TableRow, layout: Layout): string {
+    return textAt(row, layout.optional.currency) || (this.options.currency ?? '');
+  }
+
+  private decimalCount(currency: string, layout: Layout): number {
+    return layout.amount.unit === 'major' ? currencyRules(currency).exponent : 0;
+  }
+}

@@ -1,0 +1,115 @@
+import { isCustomerId, isEmail } from './customer-column.js';
+import type { Layout } from './layout.js';
+import { Flaw, type TableRow, UNPRINTABLE, isPlainAscii, quoted, textAt } from './table.js';
+import type { Match, SourceRow } from './types.js';
+
+const MAX_METADATA_VALUE_LENGTH = 500;
+const MAX_CUSTOMER_LENGTH = 500;
+
+type Details = Omit<SourceRow, 'line' | 'customer' | 'amountMinor' | 'currency'>;
+type Field = Exclude<keyof Details, 'metadata'>;
+
+interface TextRule {
+  label: string;
+  maxLength: number;
+  mayBreakLines?: boolean;
+  complaint?: (text: string) => string | false;
+}
+
+function roundedAway(text: string): string | false {
+  return (
+    /^\d[.,]\d+E\+\d+$/.test(text) && 'lost digits in a spreadsheet; format its column as text'
+  );
+}
+
+function notAnEmail(text: string): string | false {
+  return !isEmail(text) && 'is not one e-mail address';
+}
+
+const FIELD_RULES: Record<Field, TextRule> = {
+  reference: { label: 'reference', maxLength: 200, complaint: roundedAway },
+  description: { label: 'description', maxLength: 1_000, mayBreakLines: true },
+  paymentMethod: {
+    label: 'payment method',
+    maxLength: 255,
+    complaint: (text) =>
+      !/^(pm|card|src|ba)_\w+$/.test(text) &&
+      "is not a Stripe id such as pm_123; --payment-method-column none uses each customer's default",
+  },
+  mandate: {
+    label: 'mandate',
+    maxLength: 255,
+    complaint: (text) =>
+      !/^mandate_\w+$/.test(text) &&
+      'is not a Stripe id such as mandate_123; --mandate-column none leaves the column unread',
+  },
+  statementSuffix: {
+    label: 'statement suffix',
+    maxLength: 22,
+    complaint: (text) =>
+      (!isPlainAscii(text) || /[<>\\'"*]/.test(text) || !/[a-z]/i.test(text)) &&
+      `must be unaccented Latin text with a letter in it, and none of < > \\ ' " *`,
+  },
+  receiptEmail: { label: 'receipt e-mail', maxLength: 254, complaint: notAnEmail },
+};
+
+const CUSTOMER_RULE = { label: 'customer', maxLength: MAX_CUSTOMER_LENGTH };
+const CUSTOMER_RULES: Record<Match['by'], TextRule> = {
+  id: {
+    ...CUSTOMER_RULE,
+    complaint: (text) => !isCustomerId(text) && 'is not a Stripe id such as cus_123 (see --match)',
+  },
+  email: { ...CUSTOMER_RULE, complaint: notAnEmail },
+  name: CUSTOMER_RULE,
+  metadata: { ...CUSTOMER_RULE, complaint: roundedAway },
+};
+
+const METADATA_RULE: TextRule = {
+  label: 'metadata value',
+  maxLength: MAX_METADATA_VALUE_LENGTH,
+  mayBreakLines: true,
+};
+
+const SPREADSHEET_ERROR =
+  /^#(REF!|N\/A|VALUE!|NAME\?|DIV\/0!|NUM!|NULL!|SPILL!|CALC!|ERROR!|UNCALCULATED!)$/;
+
+function textFlaw(text: string, rule: TextRule): Flaw | undefined {
+  const complaint =
+    (text.length > rule.maxLength && `is over ${rule.maxLength} characters long`) ||
+    (UNPRINTABLE.test(rule.mayBreakLines ? text.replace(/[\t\n\r]/g, '') : text) &&
+      'holds a control code or a broken character') ||
+    (SPREADSHEET_ERROR.test(text) && 'is a spreadsheet error') ||
+    rule.complaint?.(text);
+  return complaint ? new Flaw(`the ${rule.label} ${quoted(text)} ${complaint}`) : undefined;
+}
+
+export function customerFlaw(customer: string, match: Match): Flaw | undefined {
+  if (customer === '') return new Flaw('the customer is missing');
+  return textFlaw(customer, CUSTOMER_RULES[match.by]);
+}
+
+/** The optional parts of a row, checked against Stripe's limits. Their flaws are added to `flaws`. */
+export function readDetails(row: TableRow, layout: Layout, flaws: Flaw[]): Details {
+  const read = (column: number | undefined, rule: TextRule): string | null => {
+    const text = textAt(row, column);
+    if (text === '') return null;
+    const flaw = textFlaw(text, rule);
+    if (flaw) flaws.push(flaw);
+    return text;
+  };
+  const field = (name: Field): string | null => read(layout.optional[name], FIELD_RULES[name]);
+  const metadata: Record<string, string> = {};
+  for (const [key, column] of layout.metadata) {
+    const value = read(column, METADATA_RULE);
+    if (value !== null) metadata[key] = value;
+  }
+  return {
+    reference: field('reference'),
+    description: field('description'),
+    paymentMethod: field('paymentMethod'),
+    mandate: field('mandate'),
+    statementSuffix: field('statementSuffix'),
+    receiptEmail: field('receiptEmail'),
+    metadata,
+  };
+}

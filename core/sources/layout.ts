@@ -1,0 +1,160 @@
+import { Refusal } from '../platform/errors.js';
+import {
+  type AmountName,
+  DOCUMENT_TYPE_NAMES,
+  OTHER_NAMES,
+  PAID_NAMES,
+  REBILLABLE_NAMES,
+  columnOption,
+  metadataKey,
+  readAmountName,
+} from './column-names.js';
+import { type CustomerColumn, chooseCustomerColumn } from './customer-column.js';
+import { columnsCalled, columnsIn, missingColumn } from './header.js';
+import { checkColumnCount } from './limits.js';
+import { type TableBatch, UNPRINTABLE, keywords, quoted } from './table.js';
+import type { ColumnRole, ReadOptions } from './types.js';
+
+/** Stripe allows 50, and billonce keeps ten for itself. */
+const MAX_METADATA_KEYS = 40;
+const MAX_METADATA_KEY_LENGTH = 40;
+
+type OptionalRole = Exclude<ColumnRole, 'customer' | 'amount' | 'status'>;
+
+/** What each column of a table is for, by its index. */
+export interface Layout {
+  header: readonly string[];
+  customer: CustomerColumn;
+  amount: AmountName & { column: number; unit: 'major' | 'minor' };
+  optional: Record<OptionalRole, number | undefined>;
+  /** An invoice can have a status and a payment status. Each has a veto. */
+  statuses: number[];
+  paid: number[];
+  rebillable: number | undefined;
+  documentTypes: number[];
+  metadata: [key: string, column: number][];
+}
+
+export function chooseLayout(
+  batch: TableBatch,
+  options: ReadOptions,
+  customer?: CustomerColumn,
+): Layout {
+  const { header } = batch;
+  checkColumnCount(header.length);
+  const find = (role: ColumnRole, ranks: number[][]): number[] => {
+    const given = options.columns?.[role];
+    if (given === 'none') return [];
+    if (given === undefined) return ranks.find((columns) => columns.length > 0) ?? [];
+    const columns = columnsCalled(header, given);
+    if (columns.length === 0) throw missingColumn(role, header, options);
+    return columns;
+  };
+  const findNamed = (role: keyof typeof OTHER_NAMES): number[] =>
+    find(
+      role,
+      OTHER_NAMES[role].map((names) => columnsIn(header, names)),
+    );
+  const only = (role: ColumnRole, columns: number[]): number | undefined => {
+    if (columns.length < 2) return columns[0];
+    const names = columns.map((column) => quoted(header[column] ?? '')).join(' and ');
+    throw new Refusal(
+      `The columns ${names} could each be the ${role}. Keep one, or name it with ${columnOption(role)}.`,
+    );
+  };
+  const optional = (role: OptionalRole): number | undefined => only(role, findNamed(role));
+
+  const amountRanks = (['isDue', 'isKnown'] as const).map((trait) =>
+    header.flatMap((name, column) => (readAmountName(name)[trait] ? [column] : [])),
+  );
+  const amount = only('amount', find('amount', amountRanks));
+  if (amount === undefined) throw missingColumn('amount', header, options);
+  const amountName = readAmountName(header[amount] ?? '');
+  const metadata = header.flatMap((name, column): Layout['metadata'] => {
+    const key = metadataKey(name);
+    return key === undefined ? [] : [[key, column]];
+  });
+  const usualStatuses =
+    options.columns?.status === 'none'
+      ? []
+      : OTHER_NAMES.status.flatMap((names) => columnsIn(header, names));
+  checkMetadataKeys(metadata.map(([key]) => key));
+
+  return {
+    header,
+    customer: customer ?? chooseCustomerColumn(batch, options),
+    amount: { ...amountName, column: amount, unit: amountUnit(amountName, header, options) },
+    optional: {
+      currency: optional('currency'),
+      reference: optional('reference'),
+      description: optional('description'),
+      paymentMethod: optional('paymentMethod'),
+      mandate: optional('mandate'),
+      statementSuffix: optional('statementSuffix'),
+      receiptEmail: optional('receiptEmail'),
+    },
+    statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
+    paid: columnsIn(header, PAID_NAMES),
+    rebillable: columnsIn(header, REBILLABLE_NAMES)[0],
+    documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
+    metadata,
+  };
+}
+
+const STRIPE_OBJECT_NAMES = keywords('object, livemode');
+
+function amountUnit(
+  { minorUnit }: AmountName,
+  header: readonly string[],
+  options: ReadOptions,
+): 'major' | 'minor' {
+  if (options.amountUnit) return options.amountUnit;
+  if (minorUnit) return 'minor';
+  if (columnsIn(header, STRIPE_OBJECT_NAMES).length === 0) return 'major';
+  throw new Refusal(
+    'These rows look like Stripe API objects, where 4999 means 49.99. ' +
+      'Give --amount-unit minor if so, or --amount-unit major.',
+  );
+}
+
+export function describeLayout(layout: Layout): string[] {
+  const { header, customer, amount } = layout;
+  const name = (column: number): string => quoted(header[column] ?? '');
+  const roles: [string, number | undefined][] = [
+    ...Object.entries(layout.optional),
+    ...layout.statuses.map((column): [string, number] => ['status', column]),
+    ...layout.metadata.map(([, column]): [string, number] => ['metadata', column]),
+  ];
+  const others = roles.flatMap(([role, column]) =>
+    column === undefined ? [] : [`${name(column)} (${role})`],
+  );
+  const used = new Set([customer.column, amount.column, ...roles.map(([, column]) => column)]);
+  const unused = header.filter((text, column) => text !== '' && !used.has(column));
+  const { match } = customer;
+  const by = match.by === 'metadata' ? `the metadata key ${quoted(match.key)}` : match.by;
+  return [
+    `Customers are from ${customer.isHeading ? 'the headings' : name(customer.column)}, matched by ${by}.`,
+    `Amounts are from ${name(amount.column)}, in ${amount.unit} units.`,
+    ...(others.length > 0 ? [`Also read: ${others.join(', ')}.`] : []),
+    ...(unused.length > 0 ? [`Not used: ${unused.map(quoted).join(', ')}.`] : []),
+  ];
+}
+
+function checkMetadataKeys(keys: string[]): void {
+  if (keys.length > MAX_METADATA_KEYS) {
+    throw new Refusal(
+      `There are ${keys.length} metadata columns. Keep ${MAX_METADATA_KEYS} at most.`,
+    );
+  }
+  const problems = keys.flatMap((key, index) => {
+    const complaint =
+      ((key === '' || key.length > MAX_METADATA_KEY_LENGTH) &&
+        `must be 1 to ${MAX_METADATA_KEY_LENGTH} characters long`) ||
+      ((/[[\]]/.test(key) || UNPRINTABLE.test(key)) &&
+        'holds a square bracket or a control code') ||
+      (/^(billonce_|__proto__$)/i.test(key) && 'is reserved') ||
+      (keys.indexOf(key) < index && 'appears twice');
+    return complaint ? [`${quoted(key)} ${complaint}`] : [];
+  });
+  if (problems.length > 0) throw new Refusal('Rename these metadata keys:', problems);
+}

@@ -1,0 +1,71 @@
+import type { Layout } from './layout.js';
+import { Flaw, type TableRow, keyword, keywords, quoted, textAt } from './table.js';
+
+const OWED = keywords(`open, unpaid, not paid, due, overdue, past due, outstanding, pending, sent,
+  viewed, issued, finalized, finalised, authorised, authorized, approved, awaiting payment, failed,
+  payment due, payment failed`);
+
+/** In a report, a cancelled bill is one that was not collected, and not a voided invoice. */
+const OWED_IN_A_REPORT = keywords('retrying, needs customer, cancelled');
+
+const PARTLY_PAID = keywords('partial, partially paid, partly paid, part paid');
+
+const NOT_OWED = Object.entries({
+  paid: keywords('paid, fully paid, paid in full, succeeded, settled'),
+  draft: keywords('draft, awaiting approval, submitted'),
+  voided: keywords('void, voided, cancelled, canceled, deleted'),
+  refunded: keywords('refunded'),
+  'written off': keywords('written off, uncollectible, bad debt'),
+});
+
+const YES = keywords('yes, y, true, t, x, paid');
+const NO = keywords('no, n, false, f, unpaid');
+
+const NOT_AN_INVOICE =
+  /credit(note|memo)|refund|^(over|pre)?payment$|estimate|quote|accpay|receipt/;
+
+/** Why the row is not to be charged, or undefined where it is owed. */
+export function reasonToIgnore(row: TableRow, layout: Layout): string | Flaw | undefined {
+  const isReport = layout.rebillable !== undefined;
+  if (isReport && keyword(textAt(row, layout.rebillable)) !== 'yes') return 'not rebillable';
+  let flaw: Flaw | undefined;
+  for (const column of layout.statuses) {
+    const text = textAt(row, column);
+    const status = keyword(text);
+    if (OWED.has(status) || (isReport && OWED_IN_A_REPORT.has(status))) continue;
+    const reason = NOT_OWED.find(([, statuses]) => statuses.has(status))?.[0];
+    if (reason) return reason;
+    if (!PARTLY_PAID.has(status)) flaw = unknownStatus(text);
+    else if (!layout.amount.isDue) flaw = partlyPaid(text);
+  }
+  for (const column of layout.paid) {
+    const text = textAt(row, column);
+    if (YES.has(keyword(text))) return 'paid';
+    const saysNothingPaid = NO.has(keyword(text)) || isZeroOrBlank(text);
+    if (!saysNothingPaid && !layout.amount.isDue) flaw = partlyPaid(text);
+  }
+  for (const column of layout.documentTypes) {
+    const text = textAt(row, column);
+    if (NOT_AN_INVOICE.test(keyword(text))) {
+      flaw = new Flaw(`a row of the type ${quoted(text)} cannot be charged; leave it out`);
+    }
+  }
+  return flaw;
+}
+
+function isZeroOrBlank(text: string): boolean {
+  return text === '' || text === '-' || (text.includes('0') && !/[1-9#]/.test(text));
+}
+
+function unknownStatus(text: string): Flaw {
+  return new Flaw(
+    `the status ${quoted(text)} does not say whether this is owed; ` +
+      'write open, paid, draft or void, or give --status-column none to charge every row',
+  );
+}
+
+function partlyPaid(text: string): Flaw {
+  return new Flaw(
+    `something is already paid (${quoted(text)}); put what is left in a column called amount_due`,
+  );
+}

@@ -1,0 +1,141 @@
+import pRetry from 'p-retry';
+import Stripe from 'stripe';
+import { type VaultClient, VaultError } from '../../vault/client.js';
+import { SECOND_MS } from '../platform/duration.js';
+import { type Answer, type Failure, NoAnswer, classifyAnswer, valueOf } from './answer.js';
+import type { IdempotencyKey } from './idempotency-key.js';
+import { VaultTransport } from './transport.js';
+
+/** Whose vault key a request goes under: a grant's, or the one that only reads and cancels. */
+export type Authority = { grantId: string } | 'reader';
+
+type Call<Value> = (
+  stripe: Stripe['v1'],
+  options: Stripe.RequestOptions,
+) => Promise<Stripe.Response<Value>>;
+
+interface Paging {
+  limit: number;
+  starting_after?: string;
+}
+
+/** A request may wait this long for its turn in the vault before Stripe's own time starts. */
+const VAULT_QUEUE_MS = 35 * SECOND_MS;
+const PAGE_SIZE = 100;
+
+/** Stripe, as seen through the vault. Vault keys live here, in memory, and nowhere else. */
+export class Gateway {
+  readonly #vault: VaultClient;
+  readonly #transport: VaultTransport;
+  readonly #clients = new Map<string, Promise<{ keyId: string; stripe: Stripe }>>();
+
+  constructor(vault: VaultClient, vaultUrl: string, stripeTimeoutMs: number) {
+    this.#vault = vault;
+    this.#transport = new VaultTransport(vaultUrl, stripeTimeoutMs + VAULT_QUEUE_MS);
+  }
+
+  read<Value extends { object: string }>(call: Call<Value>): Promise<Answer<Value>> {
+    return this.#send('reader', call);
+  }
+
+  write<Value extends { object: string }>(
+    authority: Authority,
+    key: IdempotencyKey,
+    call: Call<Value>,
+  ): Promise<Answer<Value>> {
+    return this.#send(authority, call, key);
+  }
+
+  /** A whole list, newest first. A page is asked for again after a fault, so a long walk survives. */
+  async *pages<Item extends { id: string }>(
+    list: (stripe: Stripe['v1'], paging: Paging) => Promise<Stripe.Response<Stripe.ApiList<Item>>>,
+  ): AsyncGenerator<Item[]> {
+    const paging: Paging = { limit: PAGE_SIZE };
+    for (;;) {
+      const page = await retryRead(async () => valueOf(await this.read((v1) => list(v1, paging))));
+      yield page.data;
+      if (!page.has_more) return;
+      paging.starting_after = page.data.at(-1)?.id;
+    }
+  }
+
+  /** Mints the key afresh, and gives its id: the secret stays here. */
+  async mint(authority: Authority): Promise<string> {
+    this.#clients.delete(nameOf(authority));
+    return (await this.#clientFor(authority)).keyId;
+  }
+
+  close(): Promise<void> {
+    return this.#transport.close();
+  }
+
+  async #send<Value extends { object: string }>(
+    authority: Authority,
+    call: Call<Value>,
+    idempotencyKey?: IdempotencyKey,
+  ): Promise<Answer<Value>> {
+    let neverSent = true;
+    const send = async (): Promise<Answer<Value>> => {
+      const { stripe } = await this.#clientFor(authority);
+      const [result] = await Promise.allSettled([call(stripe.v1, { idempotencyKey })]);
+      if (idempotencyKey && this.#transport.takeSendCount(idempotencyKey) > 1) neverSent = false;
+      return classifyAnswer(result, neverSent);
+    };
+    const first = await send().catch(failureToMint);
+    if (first.kind !== 'blocked' || !first.code?.startsWith('key_')) return first;
+    // The key in memory may be from before a new approval reopened the grant.
+    this.#clients.delete(nameOf(authority));
+    return send().catch((error: unknown) => {
+      const failure = failureToMint(error);
+      return failure.kind === 'blocked' ? first : failure;
+    });
+  }
+
+  #clientFor(authority: Authority): Promise<{ keyId: string; stripe: Stripe }> {
+    const name = nameOf(authority);
+    const known = this.#clients.get(name);
+    if (known) return known;
+    const minting =
+      authority === 'reader'
+        ? this.#vault.mintReaderKey()
+        : this.#vault.mintGrantKey(authority.grantId);
+    const client = minting.then(({ key_id, vault_key }) => ({
+      keyId: key_id,
+      // One resend mends most lost replies on the spot; longer trouble is for Temporal's retries.
+      stripe: new Stripe(vault_key, {
+        httpClient: this.#transport,
+        maxNetworkRetries: 1,
+        telemetry: false,
+      }),
+    }));
+    this.#clients.set(name, client);
+    client.catch(() => this.#clients.delete(name));
+    return client;
+  }
+}
+
+/** For reads outside a workflow's retries, where one fault would waste a long job. */
+export function retryRead<Value>(read: () => Promise<Value>): Promise<Value> {
+  return pRetry(read, {
+    retries: 4,
+    minTimeout: 250,
+    shouldRetry: ({ error }) => error instanceof NoAnswer,
+  });
+}
+
+function nameOf(authority: Authority): string {
+  return authority === 'reader' ? authority : authority.grantId;
+}
+
+/** Whether the vault has said no for good, as against being out of reach. */
+export function isFirmRefusal({ code }: VaultError): boolean {
+  return code === 'grant_closed' || code === 'token_invalid' || code === 'stripe_key_rejected';
+}
+
+function failureToMint(error: unknown): Failure {
+  if (!(error instanceof VaultError)) throw error;
+  const reason = error.message;
+  return isFirmRefusal(error)
+    ? { kind: 'blocked', reason, neverSent: true }
+    : { kind: 'unknown', reason };
+}

@@ -1,0 +1,128 @@
+import type Stripe from 'stripe';
+import { BILL_KEY_METADATA } from '../../vault/protocol.js';
+import type { Bill, CommittedAttempt } from '../domain/bill.js';
+import type { IntentOutcome, Obstacle, Outcome } from '../domain/outcome.js';
+import { runLabel } from '../domain/run.js';
+import { type Failure, NoAnswer, errorFor, valueOf } from './answer.js';
+import type { Gateway } from './gateway.js';
+import { idempotencyKey } from './idempotency-key.js';
+import { outcomeOfIntent } from './intent-outcome.js';
+
+const MAX_METADATA_LENGTH = 500;
+
+export type Creation =
+  | { kind: 'created'; paymentIntent: string; createdAtMs: number }
+  /** This create's key will never give a PaymentIntent that can be confirmed. */
+  | { kind: 'lost'; reason: string }
+  | Obstacle;
+
+/** Moves no money. */
+export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creation> {
+  const key = idempotencyKey(bill.key, 'create', bill.createNumber);
+  const answer = await gateway.write({ grantId: runLabel(bill) }, key, (stripe, options) =>
+    stripe.paymentIntents.create(createParameters(bill), options),
+  );
+  // A create names no payment method.
+  if (answer.kind === 'rejected') return { ...answer, aboutMethod: false };
+  if (answer.kind !== 'ok') return knownFailure(answer);
+
+  // A replay is an old snapshot. After a restore it can show one that has since been cancelled.
+  const { id, created } = answer.value;
+  if (answer.replayed && (await readIntent(gateway, id)).kind === 'canceled') {
+    return { kind: 'lost', reason: `${id} is already cancelled` };
+  }
+  return { kind: 'created', paymentIntent: id, createdAtMs: created * 1000 };
+}
+
+/** The one call that moves money. */
+export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt): Promise<Outcome> {
+  const { paymentIntent, paymentMethod } = attempt;
+  const key = idempotencyKey(attempt.key, 'confirm', paymentIntent, attempt.attempt);
+  const mandate = attempt.mandate ?? undefined;
+  const parameters = { payment_method: paymentMethod, mandate, off_session: true };
+  const answer = await gateway.write({ grantId: runLabel(attempt) }, key, (stripe, options) =>
+    stripe.paymentIntents.confirm(paymentIntent, parameters, options),
+  );
+  if (answer.kind === 'ok') return outcomeOfConfirm(answer.value, answer.requestId);
+  if (answer.kind === 'intent') {
+    const { intent, decline, requestId } = answer;
+    if (decline) {
+      // The PaymentIntent's own error can be missing, or be that of an earlier attempt.
+      const { last_payment_error: recorded } = intent;
+      const isSameMethod = recorded?.payment_method?.id === paymentMethod;
+      const method = decline.payment_method ?? (isSameMethod ? recorded.payment_method : undefined);
+      const error = { ...decline, payment_method: method };
+      return outcomeOfConfirm({ ...intent, last_payment_error: error }, requestId);
+    }
+    const outcome = outcomeOfIntent(intent, requestId);
+    if (outcome.kind !== 'idle' && outcome.kind !== 'declined') return outcome;
+    return { kind: 'rejected', reason: 'Stripe cannot use the payment method', aboutMethod: true };
+  }
+  if (answer.kind === 'deferred') return answer;
+  // A vault that has lost its data prices the PaymentIntent when the retry reads it.
+  if (answer.kind === 'refused' && answer.code === 'payment_intent_not_priced') {
+    throw new NoAnswer(answer.reason);
+  }
+  return knownFailure(answer);
+}
+
+function outcomeOfConfirm(intent: Stripe.PaymentIntent, requestId?: string): IntentOutcome {
+  const outcome = outcomeOfIntent(intent, requestId);
+  return outcome.kind === 'declined' ? { ...outcome, answersConfirm: true } : outcome;
+}
+
+export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
+  const answer = await gateway.read((stripe) => stripe.paymentIntents.retrieve(id));
+  return outcomeOfIntent(valueOf(answer));
+}
+
+/** Always safe to try. Gives the PaymentIntent as it then stands, which may be paid. */
+export async function cancelIntent(
+  gateway: Gateway,
+  bill: Pick<Bill, 'key' | 'attempt' | 'faults'>,
+  id: string,
+): Promise<IntentOutcome> {
+  // Each turn has its own key, so that an error stored under an earlier one is not replayed.
+  const key = idempotencyKey(bill.key, 'cancel', id, bill.attempt, bill.faults);
+  const answer = await gateway.write('reader', key, (stripe, options) =>
+    stripe.paymentIntents.cancel(id, { cancellation_reason: 'abandoned' }, options),
+  );
+  if (answer.kind === 'ok') return outcomeOfIntent(answer.value, answer.requestId);
+  if (answer.kind === 'blocked') throw errorFor(answer);
+  return readIntent(gateway, id);
+}
+
+function createParameters(bill: Bill): Stripe.PaymentIntentCreateParams {
+  const { amountMinor, currency, details } = bill.terms;
+  return {
+    amount: amountMinor,
+    currency,
+    customer: bill.customer,
+    description: details.description,
+    statement_descriptor_suffix: details.statementSuffix,
+    receipt_email: details.receiptEmail,
+    metadata: {
+      ...details.metadata,
+      [BILL_KEY_METADATA]: bill.key,
+      billonce_series: bill.series,
+      billonce_period: bill.period,
+      ...(details.references && { billonce_references: listWithinLimit(details.references) }),
+    },
+  };
+}
+
+/** Names as many invoices as Stripe has room for, and counts the rest. The ledger has them all. */
+function listWithinLimit(references: string[]): string {
+  const whole = references.join(', ');
+  if (whole.length <= MAX_METADATA_LENGTH) return whole;
+  let length = ` and ${references.length} more`.length;
+  const fitting = references.filter((name) => (length += name.length + 2) <= MAX_METADATA_LENGTH);
+  return `${fitting.join(', ')} and ${references.length - fitting.length} more`;
+}
+
+function knownFailure(failure: Failure): Obstacle | { kind: 'lost'; reason: string } {
+  if (failure.kind === 'unknown' || failure.kind === 'intent' || failure.kind === 'deferred') {
+    throw errorFor(failure);
+  }
+  return failure;
+}

@@ -1,0 +1,30 @@
+import { existsSync, statfsSync } from 'node:fs';
+import type { Environment } from '../core/platform/settings.js';
+import { Home } from './home.js';
+
+/** PostgreSQL stops when it cannot add a 16 MB log segment, and may need several at once. */
+const MIN_FREE_BYTES = 64 * 1024 * 1024;
+
+/** An embedded server could not start for want of room, so no run can be going on. */
+export class DiskFull extends Error {
+  override readonly name = 'DiskFull';
+
+  constructor(path: string, options?: ErrorOptions) {
+    super(`Work has stopped: the disk that holds ${path} is full. Free some space on it.`, options);
+  }
+}
+
+/** The home, if it holds an embedded server's data and its disk has too little room for them. */
+export function homeOnFullDisk(environment: Environment): string | undefined {
+  const home = Home.of(environment);
+  const inUse = [
+    !environment.DATABASE_URL?.trim() && home.dataFolder('database'),
+    !environment.TEMPORAL_ADDRESS?.trim() && home.dataFolder('temporal'),
+  ];
+  const isFull = (folder: string | false): boolean => {
+    if (!folder || !existsSync(folder)) return false;
+    const { bavail, bsize } = statfsSync(folder);
+    return bavail * bsize < MIN_FREE_BYTES;
+  };
+  return inUse.some(isFull) ? home.path : undefined;
+}

@@ -1,0 +1,40 @@
+import type { Settings } from '../core/platform/settings.js';
+
+/** In the order in which they start. They stop in reverse. */
+export const PARTS = ['database', 'temporal', 'vault', 'worker'] as const;
+
+export type Part = (typeof PARTS)[number];
+
+export const TITLES: Record<Part, string> = {
+  database: 'PostgreSQL',
+  temporal: 'Temporal',
+  vault: 'the vault',
+  worker: 'the worker',
+};
+
+export const DEPENDENCIES: Record<Part, Part[]> = {
+  database: [],
+  temporal: [],
+  vault: ['database'],
+  worker: ['database', 'temporal', 'vault'],
+};
+
+/** The setting with which a user brings their own in place of a part. */
+const ADDRESS_SETTINGS = {
+  database: 'DATABASE_URL',
+  temporal: 'TEMPORAL_ADDRESS',
+  vault: 'BILLONCE_VAULT_URL',
+} as const;
+
+/** Someone who brings every server runs their own workers too. */
+export function bringsEveryServer(settings: Settings): boolean {
+  return Object.values(ADDRESS_SETTINGS).every((name) => settings[name] !== undefined);
+}
+
+/** The parts that must run for `needs` to be met, less those that the user brings. */
+export function partsToEmbed(needs: readonly Part[], settings: Settings): Part[] {
+  const isEmbedded = (part: Part): boolean =>
+    part === 'worker' || settings[ADDRESS_SETTINGS[part]] === undefined;
+  const wanted = needs.filter(isEmbedded).flatMap((part) => [part, ...DEPENDENCIES[part]]);
+  return PARTS.filter((part) => wanted.includes(part) && isEmbedded(part));
+}
