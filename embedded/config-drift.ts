@@ -7,7 +7,7 @@ import { type Credentials, type Fingerprints, type State, recordedParts } from '
 
 type Name = keyof Settings;
 
-const STRIPE: Name[] = [
+export const STRIPE: Name[] = [
   'STRIPE_SECRET_KEY',
   'STRIPE_API_BASE',
   'BILLONCE_STRIPE_RATE',
@@ -61,10 +61,16 @@ export function checkConfigDrift(
   credentials: Credentials | undefined,
 ): void {
   const settings = withEmbedded(given, state.ports, credentials);
-  const excused = [
+  const usesVault = parts.includes('vault') || parts.includes('worker');
+  const unset = [
     ...(given.STRIPE_SECRET_KEY === undefined ? STRIPE : []),
-    ...(parts.includes('vault') || parts.includes('worker') ? [] : TOKENS),
-  ].filter((name) => given[name] === undefined);
+    ...(usesVault ? [] : TOKENS),
+  ];
+  // A stop must work while the key is being rolled.
+  const excused = [
+    ...unset.filter((name) => given[name] === undefined),
+    ...(usesVault ? [] : STRIPE),
+  ];
 
   refuseDifferences(state, settings, (name) => !excused.includes(name) && !WORKING.includes(name));
 

@@ -1,7 +1,7 @@
 import { Refusal } from '../core/platform/errors.js';
 import { type Environment, type Settings, readSettings } from '../core/platform/settings.js';
 import { withEmbedded } from './addresses.js';
-import { checkConfigDrift, checkWorkingSettings, differences } from './config-drift.js';
+import { STRIPE, checkConfigDrift, checkWorkingSettings, differences } from './config-drift.js';
 import { DiskFull, homeOnFullDisk } from './disk.js';
 import { Home } from './home.js';
 import { PARTS, type Part, bringsEveryServer, partsToEmbed } from './parts.js';
@@ -24,6 +24,13 @@ export async function ensureServices(
 ): Promise<Settings> {
   const settings = readSettings(environment);
   return bringsEveryServer(settings) ? settings : ensureParts(needs, settings, environment);
+}
+
+/** For taking something out of the vault. One that is running will do, whatever its Stripe key. */
+export function ensureVaultToStop(environment: Environment = process.env): Promise<Settings> {
+  const ignored = describeServices(environment).vault ? STRIPE : [];
+  const unset = Object.fromEntries(ignored.map((name) => [name, undefined]));
+  return ensureServices(['vault'], { ...environment, ...unset });
 }
 
 /** Like `ensureServices` for every part, but with a worker even when the user brings all the rest. */

@@ -53,17 +53,12 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
   await transaction.query(
     `SELECT count(*) FROM (
        SELECT FROM billonce.bills WHERE key IN (SELECT key FROM billonce.plan_effects
-         WHERE plan_id = $1 AND (effect NOT IN ('new', 'unchanged') OR lifts_closing))
+         WHERE plan_id = $1 AND (effect NOT IN ('new', 'unchanged') OR bill_status = 'processing'))
        ORDER BY key FOR UPDATE
      ) AS locked`,
     [planId],
   );
-  await transaction.query(
-    `UPDATE billonce.bills SET version = version + 1, closing = NULL
-     FROM billonce.plan_effects AS planned
-     WHERE planned.plan_id = $1 AND lifts_closing AND bills.key = planned.key`,
-    [planId],
-  );
+  await decideDebitsInFlight(transaction, planId);
   await rejectPlanRows(transaction, run, planId);
   await transaction.query(
     `UPDATE billonce.bills SET version = version + 1, due_at = now(), closing = jsonb_build_object(
@@ -99,6 +94,31 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
      ORDER BY key
      ON CONFLICT DO NOTHING`,
     [run.id, planId],
+  );
+}
+
+/**
+ * A debit in flight cannot be stopped, so this decides what follows if it fails. The plan outranks
+ * any earlier decision but a skip. A bill that it lists at another amount is then held, so that the
+ * old amount is never tried again.
+ */
+async function decideDebitsInFlight(transaction: Transaction, planId: string): Promise<void> {
+  await transaction.query(
+    `WITH decided AS (
+       SELECT key, CASE
+         WHEN planned.status = 'skipped'
+           THEN jsonb_build_object('status', 'skipped', 'reason', planned.reason)
+         WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held', 'reason', $2::text)
+         WHEN planned.status = 'held' AND closing IS NOT NULL
+           THEN jsonb_build_object('status', 'held', 'reason', planned.reason)
+       END AS closing
+       FROM billonce.plan_effects AS planned JOIN billonce.bills USING (key)
+       WHERE planned.plan_id = $1 AND bills.status = 'processing'
+         AND closing ->> 'status' IS DISTINCT FROM 'skipped'
+     )
+     UPDATE billonce.bills SET version = version + 1, closing = decided.closing FROM decided
+     WHERE bills.key = decided.key AND bills.closing IS DISTINCT FROM decided.closing`,
+    [planId, 'its debit failed after a later plan had listed it otherwise: run that file again'],
   );
 }
 

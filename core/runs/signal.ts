@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
-import { ensureServices } from '../../embedded/services.js';
+import { ensureVaultToStop } from '../../embedded/services.js';
 import { type CallOptions, type Run, checkOptions } from '../call.js';
 import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../connections.js';
 import {
@@ -67,7 +67,7 @@ export async function signal(
 }
 
 async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
-  await vaultOf(await ensureServices(['vault'], options.environment)).closeGrant(runLabel(name));
+  await vaultOf(await ensureVaultToStop(options.environment)).closeGrant(runLabel(name));
   options.onVaultShut?.();
 }
 

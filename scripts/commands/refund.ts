@@ -18,7 +18,7 @@ import type { ReportScope } from '../../core/refunds/views.js';
 import { runArguments, runNameFrom } from '../../core/runs/run-name.js';
 import { requireRun } from '../../core/runs/run-status.js';
 import { hasLostRefundWorkflow } from '../../core/runs/stall.js';
-import { ensureServices } from '../../embedded/services.js';
+import { ensureServices, ensureVaultToStop } from '../../embedded/services.js';
 import { ExitCode } from '../exit-code.js';
 import { requireConsent } from '../output/ask.js';
 import { formatCount, plural } from '../output/format.js';
@@ -115,11 +115,12 @@ function status(name: RunName, customers: string[]): Promise<RefundReport> {
   });
 }
 
-function stop(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
+async function stop(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
   if (customers.length > 0) {
     throw new Refusal("--stop stops all of the period's refunds. Name no customer.");
   }
-  return withConnections(['database', 'vault'], async (connections) => {
+  await ensureVaultToStop();
+  return withConnections(['database'], async (connections) => {
     const run = await requireRun(connections.database, name);
     const stopped = await stopRefunds(connections, run, { actor: actor(), reason });
     say(`Stopped ${plural(stopped, 'refund')}. No new one can leave for Stripe.`);

@@ -11,7 +11,7 @@ import { vaultOf } from '../../core/connections.js';
 import { wasPaid } from '../../core/domain/statuses.js';
 import { actor } from '../../core/platform/actor.js';
 import { messageOf } from '../../core/platform/errors.js';
-import { ensureServices } from '../../embedded/services.js';
+import { ensureVaultToStop } from '../../embedded/services.js';
 import {
   type InterventionFlags,
   type Remark,
@@ -38,7 +38,7 @@ export const command = commandOnBills('skip')
       commit: async (connections, choice) => {
         const changed = await skip(connections, choice, { actor: actor(), reason }, only);
         try {
-          const vault = vaultOf(await ensureServices(['vault']));
+          const vault = vaultOf(await ensureVaultToStop());
           await withdrawSkipped({ database: connections.database, vault }, choice);
         } catch (error) {
           say(`The skip holds, but the vault was not told (${messageOf(error)}). Repeat it later.`);

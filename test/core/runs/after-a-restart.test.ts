@@ -23,6 +23,8 @@ test('with the embedded services down, status says so, and no stop or read start
   const status = await cli('status', PERIOD);
   const skip = await cli('skip', PERIOD, 'cus_0', '--reason', 'waived');
   const stops = [];
+  // The vault that the skip started has the old key.
+  env.STRIPE_SECRET_KEY = 'sk_test_rolled';
   for (const stop of ['pause', 'cancel', 'revoke']) stops.push((await cli(stop, PERIOD)).exitCode);
 
   expect(status).toMatchObject({ exitCode: 3, stdout: expect.stringContaining('billonce up') });

@@ -29,27 +29,52 @@ test('an approval does not restart a run whose workflow was terminated', async (
   await billing.expectCharged([]);
 });
 
-test('a later approval outranks a cancel that waits for a debit to fail, and a skip stays', async () => {
-  const customers = [0, 1, 2, 3].map((index) => ({
-    id: `cus_${index}`,
-    paymentMethod: 'pm_usBankAccount_insufficientFunds',
-  }));
+/** Debits that are on their way, and that `failDebits` fails before giving each customer a good card. */
+async function withDebits(rows) {
+  const paymentMethod = 'pm_usBankAccount_insufficientFunds';
+  const customers = rows.map(({ customer }) => ({ id: customer, paymentMethod }));
   const billing = await startBilling({ customers });
-  const [same, corrected, skipped, leftOut] = billsFor(4);
-  await billing.run([same, corrected, skipped, leftOut], { batched: true });
-  await billing.cli(['skip', RUN.period, 'cus_2', '--reason', 'waived', '--wait', '0']);
+  await billing.run(rows, { batched: true });
+  async function failDebits() {
+    await billing.stripe.advanceClock(7 * 86_400);
+    for (const { id } of customers)
+      await billing.stripe.setDefaultPaymentMethod(id, 'pm_card_visa');
+    await billing.cli(['reconcile', RUN.period]);
+    await billing.cli(['retry', RUN.period]);
+    await billing.workflow().signal('wake');
+  }
+  return { billing, failDebits };
+}
+
+test('a later approval outranks a cancel that waits for a debit to fail, and a skip stays', async () => {
+  const [same, skipped, leftOut] = billsFor(3);
+  const { billing, failDebits } = await withDebits([same, skipped, leftOut]);
+  await billing.cli(['skip', RUN.period, 'cus_1', '--reason', 'waived', '--wait', '0']);
   await billing.command('cancel');
   await waitUntil(async () => (await billing.bill('cus_0')).closing);
-  const owed = [same, { ...corrected, amount_minor: '1500' }];
 
-  await billing.run([...owed, skipped]);
-  await billing.stripe.advanceClock(7 * 86_400);
-  for (const { id } of customers) await billing.stripe.setDefaultPaymentMethod(id, 'pm_card_visa');
-  await billing.cli(['reconcile', RUN.period]);
-  await billing.cli(['retry', RUN.period]);
-  await billing.workflow().signal('wake');
+  await billing.run([same, skipped]);
+  await failDebits();
 
   const { counts } = await billing.until(({ state }) => state === 'finished');
-  expect(counts).toEqual({ paid: 2, skipped: 1, cancelled: 1 });
-  await billing.expectCharged(owed);
+  expect(counts).toEqual({ paid: 1, skipped: 1, cancelled: 1 });
+  await billing.expectCharged([same]);
+});
+
+test('an amount that was lowered or zeroed during its debit is not tried again when that fails', async () => {
+  const [first, second] = billsFor(2);
+  const { billing, failDebits } = await withDebits([first, second]);
+  const rows = [
+    { ...first, amount_minor: '900' },
+    { ...second, amount_minor: '0' },
+  ];
+
+  await billing.run(rows);
+  await failDebits();
+  await billing.until(({ counts }) => !counts.processing && !counts.retrying && !counts.unknown);
+  await billing.expectCharged([]);
+  await billing.run(rows);
+
+  expect((await billing.status()).counts).toEqual({ paid: 1, skipped: 1 });
+  await billing.expectCharged([rows[0]]);
 });

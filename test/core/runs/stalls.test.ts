@@ -44,6 +44,18 @@ describe('status exits with 3, the cause and the remedy', () => {
   });
 });
 
+test('a key that is revoked while every bill waits halts the run', async () => {
+  let activities;
+  const decorate = (all) => (activities = all);
+  const billing = await startBilling({ customers: DECLINED, decorate });
+  await billing.run(billsFor(1), { batched: true });
+  await billing.stripe.configure({ rejectKeys: true });
+
+  await expect(activities.pollEvents()).rejects.toThrow('rejected the key');
+
+  expect(await billing.status()).toMatchObject({ state: 'halted', personNeeded: true });
+});
+
 test('a bill gets the tries that an outage cost it, and no more', async () => {
   const env = { BILLONCE_RETRY_SCHEDULE: '1d,3d,5d', BILLONCE_COLLECTION_WINDOW: '7d' };
   const billing = await startBilling({ customers: DECLINED, env });
