@@ -1,3 +1,15 @@
+export type RefusalCode =
+  | 'invalid_options'
+  | 'invalid_settings'
+  /** No such run, bill, schedule or key. */
+  | 'not_found'
+  /** What was previewed has changed since. */
+  | 'stale_preview'
+  /** Only a new approval of the run's plan allows it. */
+  | 'needs_approval'
+  | 'stripe_key_rejected'
+  | 'refused';
+
 /**
  * Input or usage that billonce will not act on. Nothing has been charged, and the message says
  * what to do. The CLI prints it without a stack trace and exits with 2.
@@ -9,9 +21,16 @@ export class Refusal extends Error {
   constructor(
     message: string,
     readonly problems: readonly string[] = [],
+    readonly code: RefusalCode = 'refused',
   ) {
     super(message);
   }
+}
+
+/** Gives an error a code, unless it has one, as those of PostgreSQL, Node and the vault do. */
+export function withCode<Thrown>(error: Thrown, code: string): Thrown {
+  if (error instanceof Error && !('code' in error)) Reflect.set(error, 'code', code);
+  return error;
 }
 
 export function messageOf(error: unknown): string {
