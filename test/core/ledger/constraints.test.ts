@@ -94,7 +94,10 @@ test('of many who claim and commit one attempt at once, one gets it', async () =
 });
 
 test.each([
-  ['the run is paused', `UPDATE billonce.runs SET state = 'paused' WHERE series = $1`],
+  [
+    'the run is paused',
+    `UPDATE billonce.runs SET state = 'paused', paused_by = 'operator' WHERE series = $1`,
+  ],
   [
     'the database has been swapped since Stripe was searched',
     `UPDATE billonce.runs SET verified_in = 'other' WHERE series = $1`,
