@@ -163,7 +163,11 @@ describe('skip', () => {
   test('keeps a failed bill from being reopened', async () => {
     const rig = await startCollection({ cus_a: SOFT });
     await rig.begin();
-    await passTime(rig, 21 * DAY);
+    // Its retries are made first, or it would still be owed them.
+    await rig.passDays(17);
+    await passTime(rig, 4 * DAY - 3600);
+    await rig.collect();
+    await passTime(rig, 3600);
     expect(await rig.retry()).toBe(0);
     await rig.collect();
     await rig.stripe.setBehaviour('cus_a', GOOD);

@@ -13,6 +13,12 @@ import {
   startLedger,
 } from './rig.js';
 
+/** These ledgers have no worker, and `status` would say so. */
+const standInForWorker = ({ database }) =>
+  database.query(
+    `INSERT INTO billonce.workers VALUES (gen_random_uuid(), 'billonce', 'infinity', '[]')`,
+  );
+
 test("a run under way shows its rate, its refunds and the vault's spend", async () => {
   const ledger = await startLedger(4);
   await ledger.start(rowsOf(4, '10.00'));
@@ -36,6 +42,7 @@ test("a run under way shows its rate, its refunds and the vault's spend", async 
 
 test('a vault that does not answer is left out', async () => {
   const ledger = await startLedger(1);
+  await standInForWorker(ledger);
   await ledger.run(rowsOf(1, '10.00'));
   const silent = createServer().listen(0, '127.0.0.1');
   await once(silent, 'listening');
@@ -90,6 +97,7 @@ test('it says what to type next, what is not shown, and that a cancel is not don
 
 test('--watch ends when nothing is left to try', async () => {
   const ledger = await startLedger(2);
+  await standInForWorker(ledger);
   await ledger.start(rowsOf(2, '10.00'));
   const watching = ledger.cli(['status', JANUARY, '--watch', '--json']);
   expect(String(await once(watching.stderr, 'data'))).toContain('0/2');

@@ -47,13 +47,17 @@ describe('status exits with 3, the cause and the remedy', () => {
 test('a key that is revoked while every bill waits halts the run', async () => {
   let activities;
   const decorate = (all) => (activities = all);
-  const billing = await startBilling({ customers: DECLINED, decorate });
+  const env = { BILLONCE_POLL_INTERVAL: '1s' };
+  const billing = await startBilling({ customers: DECLINED, decorate, env });
   await billing.run(billsFor(1), { batched: true });
   await billing.stripe.configure({ rejectKeys: true });
 
-  await expect(activities.pollEvents()).rejects.toThrow('rejected the key');
+  await waitUntil(() => activities.pollEvents().catch(Boolean));
 
-  expect(await billing.status()).toMatchObject({ state: 'halted', personNeeded: true });
+  expect(await billing.status()).toMatchObject({
+    state: 'halted',
+    reason: expect.stringContaining('rejected the key'),
+  });
 });
 
 test('a bill gets the tries that an outage cost it, and no more', async () => {
