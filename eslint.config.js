@@ -6,6 +6,16 @@ import typescript from 'typescript-eslint';
 
 const root = dirname(fileURLToPath(import.meta.url));
 const vaultClient = ['vault/client', 'vault/protocol'];
+/** The parts of core/platform that reach no server. */
+const processHelpers = [
+  'duration',
+  'errors',
+  'inert-text',
+  'logger',
+  'secrets',
+  'settings',
+  'signals',
+].map((name) => `core/platform/${name}`);
 
 /** Imports point one way: each folder, and all that it may import. The first that fits applies. */
 const layers = {
@@ -14,14 +24,22 @@ const layers = {
   'core/sources': ['core/domain', 'core/platform'],
   'core/ledger': ['core/domain', 'core/platform'],
   'core/stripe': ['core/domain', 'core/platform', ...vaultClient],
-  core: ['embedded', 'workflows', 'activities', ...vaultClient],
+  core: ['embedded', 'workflows', 'activities', 'vault/schema', ...vaultClient],
   simulator: [],
   vault: ['core/platform'],
   embedded: ['core/platform', ...vaultClient],
   activities: ['core', ...vaultClient],
   workflows: ['core/domain', 'core/collection/collect-bill', 'core/collection/page', 'activities'],
   worker: ['core', 'activities', 'workflows', ...vaultClient],
-  scripts: ['core', 'embedded', 'simulator', 'vault', 'worker', 'workflows'],
+  scripts: [
+    'core/index',
+    'core/domain',
+    ...processHelpers,
+    'embedded',
+    'simulator',
+    'vault',
+    'worker',
+  ],
 };
 
 const isWithin = (path, folder) => path.startsWith(`${folder}/`) || path === `${folder}.js`;

@@ -1,9 +1,16 @@
 import { z } from 'zod';
+import { actor } from './platform/actor.js';
 import { Refusal } from './platform/errors.js';
 
 export interface CallOptions {
   /** The settings, under the names that the command line reads. By default, `process.env`. */
   environment?: Record<string, string | undefined>;
+}
+
+export interface ActorOptions {
+  /** Who is asking and why, for the record. The default actor is the system's user and host. */
+  actor?: string;
+  reason?: string;
 }
 
 export interface Run {
@@ -13,16 +20,64 @@ export interface Run {
   series?: string;
 }
 
+/** The whole run is asked for by name, so that a filter that matches nobody never means everybody. */
+export type Customers = string[] | 'all';
+
+export interface PageOptions {
+  /** By default 100, and at most 1,000. */
+  limit?: number;
+  /** The `next` of the page before. */
+  after?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  /** Null on the last page. */
+  next: string | null;
+}
+
+export const DEFAULT_PAGE_SIZE = 100;
+export const PAGE_OPTIONS = { limit: z.int().min(1).max(1000), after: z.string() };
+export const ACTOR_OPTIONS = { actor: z.string(), reason: z.string() };
+export const CUSTOMERS = z.union([z.literal('all'), z.array(z.string()).min(1)], {
+  error: "name at least one customer, or give 'all'",
+});
+
 /** Refuses an option that is misspelt or of the wrong type: ignoring a guard could cost money. */
 export function checkOptions<Options extends CallOptions>(
   options: Options,
   shape: Record<Exclude<keyof Options, 'environment'>, z.ZodType>,
 ): void {
-  const { error } = z
-    .strictObject({ ...shape, environment: z.any() })
-    .partial()
-    .safeParse(options);
+  check(options, z.strictObject({ ...shape, environment: z.any() }).partial());
+}
+
+/** Checks arguments that must be given. Other fields pass, so a result can be handed back. */
+export function checkRequired(values: object, shape: Record<string, z.ZodType>): void {
+  check(values, z.object(shape));
+}
+
+function check(value: unknown, schema: z.ZodType): void {
+  const { error } = schema.safeParse(value);
   if (error === undefined) return;
   const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
-  throw new Refusal(`Mend these options. ${problems.join('; ')}`, problems);
+  throw new Refusal('Fix these options:', problems, 'invalid_options');
+}
+
+export function byOf(options: ActorOptions): { actor: string; reason?: string } {
+  return { actor: options.actor ?? actor(), reason: options.reason };
+}
+
+/** Pages a list that is cheap to read whole, so that only one page's items are described in full. */
+export function pageOf<Item>(
+  all: Item[],
+  cursorOf: (item: Item) => string,
+  { limit = DEFAULT_PAGE_SIZE, after }: PageOptions,
+): Page<Item> {
+  const from = after === undefined ? 0 : all.findIndex((item) => cursorOf(item) === after) + 1;
+  if (after !== undefined && from === 0) {
+    throw new Refusal(`The list has no "${after}". Start from its first page.`, [], 'not_found');
+  }
+  const items = all.slice(from, from + limit);
+  const last = items.at(-1);
+  return { items, next: last && from + limit < all.length ? cursorOf(last) : null };
 }

@@ -2,22 +2,26 @@ import type { Client } from '@temporalio/client';
 import { ensureServices } from '../embedded/services.js';
 import { VaultClient, VaultError } from '../vault/client.js';
 import type { VaultInfo } from '../vault/protocol.js';
+import type { CallOptions } from './call.js';
 import type { Context } from './context.js';
 import { openBillStore } from './ledger/bill-store.js';
 import { ledgerSchema } from './ledger/schema.js';
 import { type Database, type DatabaseOptions, openDatabase } from './platform/database.js';
-import { Refusal } from './platform/errors.js';
+import { Refusal, withCode } from './platform/errors.js';
 import { requireSchema } from './platform/migrations.js';
 import type { Environment, Settings } from './platform/settings.js';
 import { confirmAccount } from './reconciliation/account.js';
+import { temporalAnswers } from './runs/workflow.js';
 import type { Gateway } from './stripe/gateway.js';
 
 export type Service = Parameters<typeof ensureServices>[0][number];
 
-export const EVERY_SERVICE: Service[] = ['database', 'temporal', 'vault', 'worker'];
+export const EVERY_SERVICE: readonly Service[] = ['database', 'temporal', 'vault', 'worker'];
 
-/** Every bill waits behind the bill store's statements, so one that hangs is soon given up. */
+/** All bills share these statements, so a short timeout keeps one that hangs from blocking them. */
 const BILL_STORE_POOL: DatabaseOptions = { max: 4, query_timeout: 15_000 };
+/** Under the five seconds for which `DROP DATABASE` waits for other sessions to end. */
+const KEEP_IDLE_MS = 3000;
 
 /** The ledger, and whatever else a task needs. The heavy SDKs load only if they are asked for. */
 export class Connections {
@@ -25,15 +29,17 @@ export class Connections {
   readonly #billDatabase: Database;
   #gateway?: Promise<Gateway>;
   #temporal?: Promise<Client>;
+  #temporalClient?: Client;
 
   constructor(
     readonly settings: Settings,
     readonly environment: Environment,
-    databaseOptions?: DatabaseOptions,
+    databaseOptions: DatabaseOptions = {},
   ) {
     const url = required(settings, 'DATABASE_URL');
     this.database = openDatabase(url, databaseOptions);
-    this.#billDatabase = openDatabase(url, BILL_STORE_POOL);
+    const { allowExitOnIdle } = databaseOptions;
+    this.#billDatabase = openDatabase(url, { ...BILL_STORE_POOL, allowExitOnIdle });
   }
 
   get vault(): VaultClient {
@@ -53,14 +59,27 @@ export class Connections {
     return { settings, database, vault, gateway, bills: openBillStore(this.#billDatabase) };
   }
 
+  /** Rejects if Temporal is down. Use cases ask first, so that an outage leaves nothing half done. */
   temporal(): Promise<Client> {
-    // Left to itself, the SDK would call whatever listens on Temporal's usual port.
-    if (this.settings.TEMPORAL_ADDRESS === undefined) {
-      return Promise.reject(new Error('Temporal is not running'));
-    }
-    return (this.#temporal ??= import('./platform/temporal.js').then(({ connectToTemporal }) =>
-      connectToTemporal(this.settings, this.environment),
-    ));
+    return (this.#temporal ??= this.#reachTemporal().catch((error: unknown) => {
+      throw withCode(error, 'temporal_unavailable');
+    }));
+  }
+
+  /** Makes the next `temporal()` find out afresh whether Temporal answers. */
+  recheckTemporal(): void {
+    this.#temporal = undefined;
+  }
+
+  async #reachTemporal(): Promise<Client> {
+    // Without an address, the SDK would call whatever listens on Temporal's usual port.
+    if (this.settings.TEMPORAL_ADDRESS === undefined) throw new Error('Temporal is not running');
+    const earlier = this.#temporalClient;
+    if (earlier && (await temporalAnswers(earlier))) return earlier;
+    this.#temporalClient = undefined;
+    await earlier?.connection.close();
+    const { connectToTemporal } = await import('./platform/temporal.js');
+    return (this.#temporalClient = await connectToTemporal(this.settings, this.environment));
   }
 
   async close(): Promise<void> {
@@ -68,7 +87,7 @@ export class Connections {
       this.database.end(),
       this.#billDatabase.end(),
       this.#gateway?.then((gateway) => gateway.close()),
-      this.#temporal?.then((client) => client.connection.close()),
+      Promise.allSettled([this.#temporal]).then(() => this.#temporalClient?.connection.close()),
     ]);
   }
 }
@@ -82,18 +101,53 @@ export function vaultOf(settings: Settings): VaultClient {
   );
 }
 
+/**
+ * Connections that earlier calls have finished with. A call has its set to itself, so that a stop
+ * never queues behind a long report or approval.
+ */
+const idle = new Map<Connections, { key: string; expiry: NodeJS.Timeout }>();
+
+function closeIdle(connections: Connections): void {
+  clearTimeout(idle.get(connections)?.expiry);
+  idle.delete(connections);
+  void connections.close();
+}
+
+// Idle connections do not keep the process alive. Closing them spares the servers' logs a warning.
+process.on('beforeExit', () => [...idle.keys()].forEach(closeIdle));
+
+function takeIdle(key: string): Connections | undefined {
+  const [connections, entry] = [...idle].findLast(([, each]) => each.key === key) ?? [];
+  if (connections === undefined) return undefined;
+  clearTimeout(entry?.expiry);
+  idle.delete(connections);
+  connections.recheckTemporal();
+  return connections;
+}
+
 /** Starts the embedded services that `needs` lacks, and connects to the ledger. */
 export async function withConnections<Result>(
-  needs: Service[],
+  needs: readonly Service[],
+  { environment = process.env }: CallOptions,
   work: (connections: Connections) => Promise<Result>,
-  environment: Environment = process.env,
 ): Promise<Result> {
-  const connections = new Connections(await ensureServices(needs, environment), environment);
+  const settings = await ensureServices(needs, environment);
+  // The settings hold the addresses, so a service that has moved gets new connections.
+  const key = JSON.stringify([settings, environment]);
+  const connections =
+    takeIdle(key) ?? new Connections(settings, { ...environment }, { allowExitOnIdle: true });
   try {
     await requireSchema(connections.database, ledgerSchema);
-    return await work(connections);
-  } finally {
+    const result = await work(connections);
+    idle.set(connections, {
+      key,
+      expiry: setTimeout(closeIdle, KEEP_IDLE_MS, connections).unref(),
+    });
+    return result;
+  } catch (error) {
+    // They may be what failed, or still be in use by the rest of the failed work.
     await connections.close();
+    throw error;
   }
 }
 
@@ -102,7 +156,7 @@ export async function checkAccount(connections: Connections): Promise<VaultInfo>
   const { database, vault } = connections;
   const info = await vault.info().catch((error: unknown) => {
     const rejected = error instanceof VaultError && error.code === 'stripe_key_rejected';
-    throw rejected ? new Refusal(error.message) : error;
+    throw rejected ? new Refusal(error.message, [], 'stripe_key_rejected') : error;
   });
   await confirmAccount(database, info, () => connections.gateway());
   return info;
@@ -113,6 +167,6 @@ export function required(
   name: keyof Settings & ('DATABASE_URL' | `TEMPORAL_${string}` | `BILLONCE_VAULT_${string}`),
 ): string {
   const value = settings[name];
-  if (value === undefined) throw new Refusal(`Set ${name}, in the environment or in .env.`);
-  return value;
+  if (value !== undefined) return value;
+  throw new Refusal(`Set ${name}, in the environment or in .env.`, [], 'invalid_settings');
 }

@@ -1,14 +1,129 @@
 // What `import ... from 'billonce'` gives. The command line calls the same functions.
-export { type Plan, type PlanOptions, type Rows, plan, readPlan } from './plans/plan.js';
-export { type SignalOptions, type Signalled, signal } from './runs/signal.js';
-export { type StartOptions, start } from './plans/start.js';
-export { type WaitOptions, status, wait } from './runs/status.js';
-export type { CallOptions, Run } from './call.js';
+import { withCode } from './platform/errors.js';
 
+/** Loads a use case at its first call, so that a stop never waits for Stripe's SDK to load. */
+function lazy<Parameters extends unknown[], Result>(
+  load: () => Promise<(...parameters: Parameters) => Promise<Result>>,
+): (...parameters: Parameters) => Promise<Result> {
+  return (...parameters) =>
+    load()
+      .then((useCase) => useCase(...parameters))
+      .catch((error: unknown) => {
+        throw withCode(error, 'failed');
+      });
+}
+
+/** Checks the rows, and freezes what would be charged. It moves no money. */
+export const plan = lazy(async () => (await import('./plans/plan.js')).plan);
+/** An earlier plan, as it would stand if it were approved now. A superseded one is refused. */
+export const readPlan = lazy(async () => (await import('./plans/plan.js')).readPlan);
+/** Approves a plan and starts charging. Starting it again charges only what is still owed. */
+export const start = lazy(async () => (await import('./plans/start.js')).start);
+export type { Plan, PlanOptions, ReadPlanOptions, Rows } from './plans/plan.js';
+export type { StartOptions } from './plans/start.js';
+export type { GuardOptions } from './plans/guards.js';
+export type { PlanSummary, Sum } from './plans/plan-summary.js';
+export type { Cause, EffectTotal, Movement, StuckBills } from './plans/review.js';
+export type { WaitingPlan } from './plans/waiting-plans.js';
+export type { ColumnRole, Match, ReadOptions, Source } from './sources/types.js';
+
+/** Pauses, resumes, cancels or revokes a run. A stop never starts Temporal or a worker. */
+export const signal = lazy(async () => (await import('./runs/signal.js')).signal);
+/** A run's state, counts and totals. */
+export const status = lazy(async () => (await import('./runs/status.js')).status);
+/** Waits until every bill has had its first try, or the run stops. Aborting ends only the wait. */
+export const wait = lazy(async () => (await import('./runs/status.js')).wait);
+/** The runs, latest period first. */
+export const listRuns = lazy(async () => (await import('./runs/overview.js')).listRuns);
+/** Billing that has no run yet: plans that await approval, and scheduled months that are late. */
+export const pendingWork = lazy(async () => (await import('./runs/overview.js')).pendingWork);
+export type { SignalOptions, Signalled } from './runs/signal.js';
+export type { WaitOptions } from './runs/status.js';
+export type { PendingWork } from './runs/overview.js';
+export type { RunStatus } from './runs/run-status.js';
+export type { Stall } from './runs/stall.js';
+export type { StatusDetails } from './runs/status-details.js';
 export type { RunCommand, RunName } from './domain/run.js';
 export type { Status as BillStatus } from './domain/statuses.js';
-export type { GuardOptions } from './plans/guards.js';
-export type { ReadOptions, Source } from './sources/types.js';
-export { Refusal } from './platform/errors.js';
-export type { StatusDetails } from './runs/status-details.js';
-export type { RunStatus } from './runs/run-status.js';
+
+const bills = () => import('./collection/use-cases.js');
+/** Tries declined and waiting bills again now. */
+export const retry = lazy(async () => (await bills()).retry);
+/** Marks bills as paid elsewhere or waived, and takes them out of the vault's grant. */
+export const skip = lazy(async () => (await bills()).skip);
+/** What releasing held bills would charge. It moves no money. */
+export const previewRelease = lazy(async () => (await bills()).previewRelease);
+/** Approves the previewed bills, or none if their sums have changed. */
+export const release = lazy(async () => (await bills()).release);
+export type {
+  Intervention,
+  InterventionOptions,
+  ReleasePreview,
+  SkipOptions,
+} from './collection/use-cases.js';
+
+const refunds = () => import('./refunds/use-cases.js');
+/** What a refund would do. It records what Stripe proves, and moves no money. */
+export const previewRefund = lazy(async () => (await refunds()).previewRefund);
+/** Stops collecting the previewed bills, and approves their refunds. It is safe to repeat. */
+export const refund = lazy(async () => (await refunds()).refund);
+/** Waits until each previewed refund has had its first try. Aborting ends only the wait. */
+export const waitForRefunds = lazy(async () => (await refunds()).waitForRefunds);
+/** The counts and totals of a run's refunds. */
+export const refundStatus = lazy(async () => (await refunds()).refundStatus);
+/** Once this returns, no refund of the run leaves for Stripe. */
+export const stopRefunds = lazy(async () => (await refunds()).stopRefunds);
+/** Gives up these customers' held refunds. */
+export const dropHeldRefunds = lazy(async () => (await refunds()).dropHeldRefunds);
+export type { PreviewRefundOptions, RefundPreview } from './refunds/use-cases.js';
+export type { RefundReport } from './refunds/report.js';
+
+/** Compares the ledger, the vault and Stripe, and records what Stripe proves. */
+export const reconcile = lazy(async () => (await import('./reconciliation/use-case.js')).reconcile);
+/** Writes a run as CSV, JSON or HTML, to a file or to a function that reads the text. */
+export const report = lazy(async () => (await import('./reports/write-report.js')).report);
+/** A customer's bills, oldest first, each with its timeline. */
+export const show = lazy(async () => (await import('./reports/show.js')).show);
+export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js';
+export type { ReportOptions } from './reports/write-report.js';
+export type { BillStory, ShowOptions } from './reports/show.js';
+
+const schedules = () => import('./schedules/use-cases.js');
+/** Checks a source, and bills it every month. */
+export const createSchedule = lazy(async () => (await schedules()).createSchedule);
+/** The schedules, each with its next billing times and its months' outcomes. */
+export const listSchedules = lazy(async () => (await schedules()).listSchedules);
+/** Plans no more months until it is resumed. Runs that have started go on. */
+export const pauseSchedule = lazy(async () => (await schedules()).pauseSchedule);
+/** Bills again from the next billing time. */
+export const resumeSchedule = lazy(async () => (await schedules()).resumeSchedule);
+/** Does now what the schedule does at a billing time, and waits for the month's outcome. */
+export const triggerSchedule = lazy(async () => (await schedules()).triggerSchedule);
+/** Removes the schedule and its ceiling. Plans and runs stay. */
+export const deleteSchedule = lazy(async () => (await schedules()).deleteSchedule);
+export type { ScheduleOptions, TriggerOptions } from './schedules/use-cases.js';
+export type { MonthStatus, ScheduleStatus } from './schedules/status.js';
+
+const keys = () => import('./operations/keys.js');
+/** Makes a vault key for a Stripe client. Only this result holds its secret. */
+export const mintKey = lazy(async () => (await keys()).mintKey);
+/** The vault's keys, newest first. */
+export const listKeys = lazy(async () => (await keys()).listKeys);
+/** A key's limits and what it has spent. */
+export const showKey = lazy(async () => (await keys()).showKey);
+/** Once this returns, no new request leaves for Stripe under the key. */
+export const revokeKey = lazy(async () => (await keys()).revokeKey);
+/** The requests that the vault was sent, newest first. */
+export const listAudit = lazy(async () => (await keys()).listAudit);
+/** Upgrades the database schemas, and names what it applied to each. */
+export const migrate = lazy(async () => (await import('./operations/migrate.js')).migrate);
+/** Checks the installation as it is. It starts no service and changes nothing. */
+export const doctor = lazy(async () => (await import('./doctor/doctor.js')).doctor);
+export type { AuditOptions, MintOptions } from './operations/keys.js';
+export type { Finding } from './doctor/examination.js';
+
+export type { ActorOptions, CallOptions, Customers, Page, PageOptions, Run } from './call.js';
+export { Refusal, type RefusalCode } from './platform/errors.js';
+
+/** @internal */
+export * from './wording.js';

@@ -1,9 +1,6 @@
-import type { RunName } from '../core/domain/run.js';
+import { type RunName, type RunStatus, runArguments, wait } from '../core/index.js';
 import { messageOf } from '../core/platform/errors.js';
 import { untilInterrupted } from '../core/platform/signals.js';
-import { runArguments } from '../core/runs/run-name.js';
-import type { RunStatus } from '../core/runs/run-status.js';
-import { wait } from '../core/runs/status.js';
 import { ProgressBar, type RunView } from './output/progress.js';
 import { say } from './output/terminal.js';
 
@@ -17,6 +14,7 @@ export async function followRun(
   const status = await wait(name, {
     signal: detach.signal,
     onStatus: (seen) => view.show(seen),
+    onDetails: view.keepDetails,
     onTrouble: (error) => view.note(`Waiting for the ledger: ${messageOf(error)}`),
   });
   view.clear();

@@ -5,13 +5,11 @@ import {
   type GuardOptions,
   OVERRIDES,
   OVERRIDE_NAMES,
-  refuseFuturePeriod,
-} from '../core/plans/guards.js';
-import type { PlanOptions } from '../core/plans/plan.js';
+  type PlanOptions,
+  type Source,
+} from '../core/index.js';
 import { Refusal, messageOf } from '../core/platform/errors.js';
 import type { Settings } from '../core/platform/settings.js';
-import { runNameFrom } from '../core/runs/run-name.js';
-import type { Source } from '../core/sources/types.js';
 import { say } from './output/terminal.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
 
@@ -55,13 +53,12 @@ export function planArgumentsFrom(
   if (flags.period === undefined) {
     throw new Refusal('Name the month that is billed, as in --period 2027-01.');
   }
-  const name = runNameFrom(flags.period, flags.series);
+  const { period, series } = flags;
   const guards: GuardOptions = { expectTotal: flags.expectTotal, expectCount: flags.expectCount };
   for (const override of OVERRIDE_NAMES) guards[override] = flags[override];
-  refuseFuturePeriod(name.period, guards);
   if (source.kind === 'file') requireFile(source.path);
   const onProgress = (message: string): void => say(`${message}...`, 'dim');
-  return [source, { ...name, reading: options, guards, onProgress }];
+  return [source, { period, series, reading: options, guards, onProgress }];
 }
 
 function requireFile(path: string): void {

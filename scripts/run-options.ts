@@ -1,9 +1,6 @@
 import { Command } from 'commander';
 import { DEFAULT_SERIES } from '../core/domain/run.js';
-import type { RunStatus } from '../core/runs/run-status.js';
-import { ExitCode } from './exit-code.js';
-import { statusLines } from './output/status.js';
-import { print, printJson } from './output/terminal.js';
+import type { Customers } from '../core/index.js';
 
 export interface RunFlags {
   series: string;
@@ -18,8 +15,6 @@ export function commandOnRun(name: string): Command {
     .option('--json', 'print one JSON document');
 }
 
-export function reportStatus(status: RunStatus, json: boolean | undefined): void {
-  if (json) printJson(status);
-  else for (const line of statusLines(status)) print(line);
-  if (status.personNeeded) process.exitCode = ExitCode.personNeeded;
+export function namedOrAll(customers: string[]): Customers {
+  return customers.length > 0 ? customers : 'all';
 }

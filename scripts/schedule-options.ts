@@ -1,15 +1,12 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseMoney } from '../core/domain/money.js';
-import { Refusal } from '../core/platform/errors.js';
+import { LAST_DAY } from '../core/domain/option-values.js';
+import { Refusal, type ScheduleOptions, type createSchedule } from '../core/index.js';
 import type { Settings } from '../core/platform/settings.js';
-import { seriesFrom } from '../core/runs/run-name.js';
-import { LAST_DAY, type Timing, canonicalTimeZone } from '../core/schedules/calendar.js';
-import type { ScheduleCeiling } from '../core/schedules/ceiling.js';
-import type { Schedule } from '../core/schedules/schedule.js';
-import { type SourceTemplate, templateProblem } from '../core/schedules/source-template.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
 
-type TimeOfDay = Pick<Timing, 'hour' | 'minute'>;
+type TimeOfDay = Pick<ScheduleOptions['timing'], 'hour' | 'minute'>;
+type ScheduleCeiling = NonNullable<ScheduleOptions['ceiling']>;
 
 export interface ScheduleFlags extends SourceFlags {
   series: string;
@@ -31,7 +28,7 @@ export function addScheduleOptions(command: Command): Command {
       parseDay,
     )
     .requiredOption('--time <hh:mm>', 'on a 24-hour clock', parseTime)
-    .requiredOption('--time-zone <name>', 'such as Europe/Berlin or UTC', parseTimeZone)
+    .requiredOption('--time-zone <name>', 'such as Europe/Berlin or UTC')
     .option('--arrears', 'bill the month before; on the last day, the month that is ending')
     .addOption(
       new Option('--advance', 'bill the current month; on the last day, the next').conflicts(
@@ -52,7 +49,7 @@ export function scheduleFrom(
   file: string | undefined,
   flags: ScheduleFlags,
   settings: Settings,
-): Schedule {
+): Parameters<typeof createSchedule> {
   if (!flags.arrears && !flags.advance) {
     throw new Refusal('Say which month is billed: give --arrears or --advance.');
   }
@@ -60,20 +57,12 @@ export function scheduleFrom(
     throw new Refusal('Name a file with {period} in its path, or give --sql.');
   }
   const { source, options } = sourceFrom(file, flags, settings);
-  const template: SourceTemplate =
-    source.kind === 'file' ? source : { kind: 'sql', query: flags.sql ?? '' };
-  const problem = templateProblem(template);
-  if (problem) throw new Refusal(problem);
-
-  const { day, time, timeZone, ceiling } = flags;
-  return {
-    series: seriesFrom(flags.series),
-    timing: { day, ...time, timeZone, bills: flags.arrears ? 'arrears' : 'advance' },
-    source: template,
-    options,
-    batched: flags.batched ?? false,
-    ceiling,
-  };
+  const { series, day, time, timeZone, batched, ceiling, sql: query = '' } = flags;
+  const timing = { day, ...time, timeZone, bills: flags.arrears ? 'arrears' : 'advance' } as const;
+  return [
+    source.kind === 'file' ? source : { kind: 'sql', query },
+    { series, timing, reading: options, batched, ceiling },
+  ];
 }
 
 function parseDay(text: string): number {
@@ -86,12 +75,6 @@ function parseTime(text: string): TimeOfDay {
   const [, hour, minute] = /^([01]?\d|2[0-3]):([0-5]\d)$/.exec(text) ?? [];
   if (hour && minute) return { hour: Number(hour), minute: Number(minute) };
   throw new InvalidArgumentError('Give a time from 00:00 to 23:59.');
-}
-
-function parseTimeZone(text: string): string {
-  const timeZone = canonicalTimeZone(text);
-  if (timeZone) return timeZone;
-  throw new InvalidArgumentError('Give UTC or the name of a zone, such as America/New_York.');
 }
 
 function addCeiling(text: string, earlier: ScheduleCeiling | undefined): ScheduleCeiling {

@@ -1,17 +1,17 @@
 import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { NUMBER_FORMATS } from '../core/domain/decimal.js';
-import { Refusal } from '../core/platform/errors.js';
-import type { Settings } from '../core/platform/settings.js';
-import { columnOption } from '../core/sources/column-names.js';
 import {
   COLUMN_ROLES,
   type ColumnRole,
   FILE_FORMATS,
   type Match,
   type ReadOptions,
+  Refusal,
   type Source,
-} from '../core/sources/types.js';
+  columnOption,
+} from '../core/index.js';
+import type { Settings } from '../core/platform/settings.js';
 
 export type SourceFlags = Omit<ReadOptions, 'columns' | 'amountBelongsToInvoice'> &
   Partial<Record<`${ColumnRole}Column`, string>> & { sql?: string; amountPer?: 'invoice' | 'line' };

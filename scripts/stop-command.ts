@@ -1,7 +1,5 @@
 import type { Command } from 'commander';
-import type { RunCommand } from '../core/domain/run.js';
-import { runArguments, runNameFrom } from '../core/runs/run-name.js';
-import { signal } from '../core/runs/signal.js';
+import { type RunCommand, type RunName, runArguments, signal } from '../core/index.js';
 import { print, printJson, say } from './output/terminal.js';
 import { type RunFlags, commandOnRun } from './run-options.js';
 
@@ -10,10 +8,13 @@ export function stopCommand(command: Exclude<RunCommand, 'resume'>, effect: stri
   return commandOnRun(command)
     .option('--reason <text>', 'why, for the record')
     .action(async (period: string, { series, reason, json }: RunFlags & { reason?: string }) => {
-      const name = runNameFrom(period, series);
+      const options = { reason, onVaultShut };
+      const { state, changed, unheard, ...name } = await signal(
+        { period, series },
+        command,
+        options,
+      );
       const title = `${name.series} ${name.period}`;
-      const onVaultShut = (): void => say(`The vault now lets no charge through for ${title}.`);
-      const { state, changed, unheard } = await signal(name, command, { reason, onVaultShut });
 
       if (json) printJson({ ...name, state, changed });
       else print(changed ? `${title} is ${state}. ${effect}` : `${title} is already ${state}.`);
@@ -25,4 +26,8 @@ export function stopCommand(command: Exclude<RunCommand, 'resume'>, effect: stri
       // The call that is still waiting for Temporal would keep the process alive.
       process.stdout.write('', () => process.exit());
     });
+}
+
+function onVaultShut({ series, period }: RunName): void {
+  say(`The vault now lets no charge through for ${series} ${period}.`);
 }

@@ -11,7 +11,14 @@ const root = fileURLToPath(new URL('..', import.meta.url));
 const pieces = join(root, '.build/types');
 
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
-const flags = ['--declaration', '--emitDeclarationOnly', '--noCheck', '--outDir', pieces];
+const flags = [
+  '--declaration',
+  '--emitDeclarationOnly',
+  '--noCheck',
+  '--stripInternal',
+  '--outDir',
+  pieces,
+];
 execFileSync(process.execPath, [tsc, '--project', root, ...flags], { stdio: 'inherit' });
 
 const bundle = await rollup({

@@ -3,6 +3,7 @@ import pRetry from 'p-retry';
 import { VaultError } from '../../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
 import { type Connections, required } from '../connections.js';
+import type { SkipTarget } from '../domain/option-values.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { wasPaid } from '../domain/statuses.js';
 import { lockRun } from '../ledger/runs.js';
@@ -28,9 +29,6 @@ import {
  * changed. The run's workflow carries it out, so it should then be woken.
  */
 
-export const SKIP_TARGETS = ['bill', 'set-aside'] as const;
-export type SkipTarget = (typeof SKIP_TARGETS)[number];
-
 const MAX_PROBLEMS_SHOWN = 20;
 const DEADLOCK = '40P01';
 
@@ -48,14 +46,15 @@ export async function chooseBills(
   throw new Refusal(
     `Nothing was done. Name each customer as "billonce report ${runArguments(name)}" lists it:`,
     missing.slice(0, MAX_PROBLEMS_SHOWN).map((customer) => `"${customer}" has no bill in this run`),
+    'not_found',
   );
 }
 
 export function retry({ database }: Connections, choice: Choice, by: By): Promise<number> {
-  return inChunks((chunk) => outlastingDeadlocks(() => retryBills(database, choice, by, chunk)));
+  return inChunks((chunk) => retryOnDeadlock(() => retryBills(database, choice, by, chunk)));
 }
 
-/** A customer can have both a bill and a set-aside row. `only` then says which is meant. */
+/** A customer can have both a bill and a rejected row. `only` then says which is meant. */
 export function skip(
   { database }: Connections,
   choice: Choice,
@@ -103,7 +102,11 @@ export async function release(
   let undoGrant: (() => Promise<void>) | undefined;
   return underRunLock(database, choice, async (transaction) => {
     if (shown && !isDeepStrictEqual(await releasableSums(transaction, choice), shown)) {
-      throw new Refusal('The held bills changed meanwhile, so none was released. Try again.');
+      throw new Refusal(
+        'The held bills changed meanwhile, so none was released. Try again.',
+        [],
+        'stale_preview',
+      );
     }
     return inChunks(async (chunk) => {
       const bills = await releaseBills(transaction, choice, by, chunk);
@@ -116,6 +119,8 @@ export async function release(
     if (!(error instanceof VaultError) || error.code !== 'grant_closed') throw error;
     throw new Refusal(
       "The period's grant is closed, so nothing was released. Run the file again to reopen it.",
+      [],
+      'needs_approval',
     );
   });
 }
@@ -128,7 +133,7 @@ function refuseAmbiguity(bills: ChosenBill[]): void {
     'Nothing was done. Say which to skip, with --only bill or --only set-aside:',
     withBoth
       .slice(0, MAX_PROBLEMS_SHOWN)
-      .map(({ customer }) => `${customer} has both an unpaid bill and a set-aside row`),
+      .map(({ customer }) => `${customer} has both an unpaid bill and a rejected row`),
   );
 }
 
@@ -147,7 +152,7 @@ function underRunLock<Result>(
   { run }: Choice,
   work: (transaction: Transaction) => Promise<Result>,
 ): Promise<Result> {
-  return outlastingDeadlocks(() =>
+  return retryOnDeadlock(() =>
     inTransaction(database, async (transaction) => {
       await lockRun(transaction, run);
       return work(transaction);
@@ -155,8 +160,8 @@ function underRunLock<Result>(
   );
 }
 
-/** A worker writes many bills in one statement too, and in no fixed order. */
-function outlastingDeadlocks<Result>(work: () => Promise<Result>): Promise<Result> {
+/** A worker also locks many bills in one statement, in no fixed order, so deadlocks can happen. */
+function retryOnDeadlock<Result>(work: () => Promise<Result>): Promise<Result> {
   return pRetry(work, {
     retries: 4,
     minTimeout: 50,

@@ -1,25 +1,23 @@
 import { z } from 'zod';
-import { type CallOptions, type Run, checkOptions } from '../call.js';
-import { checkAccount, withConnections } from '../connections.js';
-import { NUMBER_FORMATS } from '../domain/decimal.js';
-import { actor } from '../platform/actor.js';
+import { type CallOptions, type Run, byOf, checkOptions } from '../call.js';
+import { EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
 import { runNameFrom } from '../runs/run-name.js';
-import {
-  COLUMN_ROLES,
-  FILE_FORMATS,
-  type ReadOptions,
-  type Source,
-  type SourceRecord,
-} from '../sources/types.js';
+import type { ReadOptions, Source, SourceRecord } from '../sources/types.js';
 import { requireCurrentPlan } from './approve.js';
-import { type GuardOptions, OVERRIDE_NAMES, refuseFuturePeriod } from './guards.js';
+import { type GuardOptions, refuseFuturePeriod } from './guards.js';
 import { type PlanContext, makePlan } from './make-plan.js';
+import { OVERRIDE_OPTIONS, READ_OPTIONS } from './options.js';
 import { type PlanSummary, summarizePlan } from './plan-summary.js';
 
 /** Each row has a file's columns as its keys: `customer`, `amount_minor`, `currency` and so on. */
 export type Rows = Iterable<SourceRecord> | AsyncIterable<SourceRecord>;
 
-export interface PlanOptions extends Run, CallOptions {
+export interface ReadPlanOptions extends CallOptions {
+  /** First starts all that `start` needs, so that nobody is asked to approve what cannot start. */
+  startServices?: boolean;
+}
+
+export interface PlanOptions extends Run, ReadPlanOptions {
   reading?: ReadOptions;
   guards?: GuardOptions;
   /** Who is asking, for the record. By default, the system's user and host. */
@@ -33,52 +31,36 @@ export interface Plan extends PlanSummary {
   livemode: boolean;
 }
 
-const reading = z.strictObject({
-  columns: z.partialRecord(z.enum(COLUMN_ROLES), z.string().optional()),
-  currency: z.string(),
-  numberFormat: z.enum(NUMBER_FORMATS),
-  amountUnit: z.enum(['major', 'minor']),
-  amountBelongsToInvoice: z.boolean(),
-  match: z.discriminatedUnion('by', [
-    z.strictObject({ by: z.enum(['id', 'email', 'name']) }),
-    z.strictObject({ by: z.literal('metadata'), key: z.string() }),
-  ]),
-  format: z.enum(FILE_FORMATS),
-  sheet: z.string(),
-  encoding: z.string(),
-} satisfies Record<keyof ReadOptions, z.ZodType>);
-
 const guards = z.strictObject({
   expectTotal: z.array(z.string()),
   expectCount: z.int().min(0),
-  ...Object.fromEntries(OVERRIDE_NAMES.map((name) => [name, z.boolean()])),
+  ...OVERRIDE_OPTIONS,
 });
 
-/** Checks the rows, and freezes what would be charged. It moves no money. */
 export async function plan(from: Rows | Source, options: PlanOptions): Promise<Plan> {
   checkOptions(options, {
     period: z.string(),
     series: z.string(),
-    reading: reading.partial(),
+    reading: READ_OPTIONS,
     guards: guards.partial(),
     actor: z.string(),
     onProgress: z.function(),
+    startServices: z.boolean(),
   });
   const request = {
     ...runNameFrom(options.period, options.series),
     source: 'kind' in from ? from : ({ kind: 'rows', rows: from } as const),
     options: options.reading ?? {},
     guards: options.guards ?? {},
-    createdBy: options.actor ?? actor(),
+    createdBy: byOf(options).actor,
     onProgress: options.onProgress,
   };
-  // Before any service is started.
+  // `makePlan` checks this too, but only once the services have started.
   refuseFuturePeriod(request.period, request.guards);
   return withAccount(options, (context) => makePlan(context, request));
 }
 
-/** An earlier plan, as it would stand if it were approved now. One that is superseded is refused. */
-export function readPlan(planId: string, options: CallOptions = {}): Promise<Plan> {
+export function readPlan(planId: string, options: ReadPlanOptions = {}): Promise<Plan> {
   return withAccount(options, async (context) => {
     await requireCurrentPlan(context.database, planId);
     return summarizePlan(context, planId);
@@ -86,11 +68,12 @@ export function readPlan(planId: string, options: CallOptions = {}): Promise<Pla
 }
 
 function withAccount(
-  { environment }: CallOptions,
+  options: ReadPlanOptions,
   summarize: (context: PlanContext) => Promise<PlanSummary>,
 ): Promise<Plan> {
   return withConnections(
-    ['database', 'vault'],
+    options.startServices ? EVERY_SERVICE : ['database', 'vault'],
+    options,
     async (connections) => {
       const { rate, account, livemode } = await checkAccount(connections);
       const context = {
@@ -100,6 +83,5 @@ function withAccount(
       };
       return { ...(await summarize(context)), account, livemode };
     },
-    environment,
   );
 }

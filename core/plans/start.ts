@@ -13,20 +13,15 @@ import { approvePlan } from './approve.js';
 
 export interface StartOptions extends ApprovalOptions, CallOptions {}
 
-/** Approves a plan and starts charging. Starting it again charges only what is still owed. */
 export async function start(
   planId: string,
   options: StartOptions = {},
 ): Promise<RunName & { temporalUiUrl?: string }> {
   checkOptions(options, { batched: z.boolean(), allowDeclines: z.boolean(), actor: z.string() });
-  return withConnections(
-    EVERY_SERVICE,
-    async (connections) => {
-      const run = await startRun(connections, planId, options);
-      return { ...run, temporalUiUrl: workflowLink(connections.settings, run) };
-    },
-    options.environment,
-  );
+  return withConnections(EVERY_SERVICE, options, async (connections) => {
+    const run = await startRun(connections, planId, options);
+    return { ...run, temporalUiUrl: workflowLink(connections.settings, run) };
+  });
 }
 
 export interface ApprovalOptions {
@@ -52,7 +47,7 @@ export async function startRun(
   // First, so that a Temporal that cannot start the run leaves nothing half approved.
   const temporal = await connections.temporal();
   await ensureSearchAttributes(temporal);
-  // So that the approval knows of payments that other tools have made since the plan was.
+  // Other tools may have charged these customers since the plan was made.
   const duplicatesSinceMs = Date.now() - DUPLICATE_WINDOW_DAYS * DAY_MS;
   await searchStripe(connections.database, await connections.gateway(), duplicatesSinceMs);
   const name = await approvePlan(connections, {

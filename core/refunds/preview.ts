@@ -20,9 +20,7 @@ import {
   tallyEffects,
 } from './views.js';
 
-export interface RefundRequest extends RunName {
-  /** None means the whole period. */
-  customers: string[];
+export interface PartialRefund {
   /** In major units, as it was typed. Without it, all that is left is refunded. */
   amount?: string;
   /** Which of the bill's partial refunds this is. The first, unless given. */
@@ -31,13 +29,17 @@ export interface RefundRequest extends RunName {
   inAdditionTo?: string[];
 }
 
+export interface RefundRequest extends RunName, PartialRefund {
+  /** None means the whole period. */
+  customers: string[];
+}
+
 export interface EarlierRefund extends SeenRefund {
   customer: string;
   currency: string;
 }
 
-export interface RefundPreview extends PartialTerms {
-  scope: RefundScope;
+export interface RefundEffects extends PartialTerms {
   /** What Stripe has refunded of the named customers' payments, whoever asked for it. */
   earlier: EarlierRefund[];
   effects: RunningTotal<Effect>[];
@@ -45,10 +47,10 @@ export interface RefundPreview extends PartialTerms {
 
 /** Checks a request and says what it would do. It records what Stripe proves, and moves no money. */
 export async function previewRefunds(
-  books: Context,
+  context: Context,
   request: RefundRequest,
-): Promise<RefundPreview> {
-  const { database } = books;
+): Promise<RefundEffects & { scope: RefundScope }> {
+  const { database } = context;
   const { amount, part = amount === undefined ? WHOLE : 1 } = request;
   const customers = [...new Set(request.customers)];
   if (amount === undefined && part !== WHOLE) throw new Refusal('--part needs --amount.');
@@ -60,10 +62,10 @@ export async function previewRefunds(
   }
   const run = await requireRun(database, request);
   const scope = { run, part, customers: customers.length > 0 ? customers : null };
-  await matchForgottenPayments(books, run);
+  await matchForgottenPayments(context, run);
 
-  const bills = await requireBills(books, scope);
-  const listed = await pMap(bills, ({ key }) => refreshReversals(books, key), {
+  const bills = await requireBills(context, scope);
+  const listed = await pMap(bills, ({ key }) => refreshReversals(context, key), {
     concurrency: LOOKS_AT_ONCE,
   });
   const [bill] = amount === undefined ? [] : await chosenBills(database, scope);
@@ -92,6 +94,7 @@ export async function requireBills(
     `These have no bill for ${scope.run.period} in series ${scope.run.series}, so nothing was done. ` +
       'Name each customer by its Stripe id:',
     missing,
+    'not_found',
   );
 }
 
@@ -110,13 +113,13 @@ export function refuseOtherAmount(
   );
 }
 
-/** A ledger that may have been restored can have a paid bill down as unpaid. */
-async function matchForgottenPayments(books: Context, name: RunName): Promise<void> {
-  const { database, gateway } = books;
+/** A ledger that was restored from a backup may list a paid bill as unpaid. */
+async function matchForgottenPayments(context: Context, name: RunName): Promise<void> {
+  const { database, gateway } = context;
   const run = await findOwnedRun(database, name);
   if (run === undefined || run.verifiedIn === run.incarnation) return;
   await searchStripe(database, gateway, earliestPaymentMs(run));
-  await matchPayments(books, run, {
+  await matchPayments(context, run, {
     unpaidToo: false,
     onPaying: async () => {
       if (run.verifiedIn !== null) await haltForApproval(database, run, RESTORED);

@@ -15,8 +15,9 @@ import { messageOf } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { requireRun } from '../runs/run-status.js';
 import { wakeRun, withSearchAttributes } from '../runs/workflow.js';
-import { type RefundPreview, refuseOtherAmount } from './preview.js';
+import { refuseOtherAmount } from './preview.js';
 import {
+  type PartialTerms,
   type RefundScope,
   noteEvent,
   refundApprovals,
@@ -26,36 +27,38 @@ import {
 } from './requests.js';
 import { chosenBills } from './views.js';
 
+type Approval = PartialTerms & { scope: RefundScope };
+
 /** The key outlasts the collection window by this much, for a debit that was sent at its end. */
 const KEY_GRACE_MS = 45 * DAY_MS;
 
 /** Stops collecting the bills, approves their refunds and starts on them. Safe to repeat. */
 export async function startRefunds(
   connections: Connections,
-  preview: RefundPreview,
+  approval: Approval,
   by: By,
 ): Promise<void> {
   const { database, settings } = connections;
-  const { scope } = preview;
+  const { scope } = approval;
   // Connected first, so that a Temporal that is down leaves nothing half approved.
   const temporal = await connections.temporal();
   if (scope.part === WHOLE) await stopCollecting(database, scope, by);
-  await approve(connections, preview, by);
+  await approve(connections, approval, by);
 
   await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
-  // It is the run that cancels PaymentIntents, and follows the payments that are in flight.
+  // The run's workflow cancels PaymentIntents, and polls the payments that are in flight.
   if ((await requireRun(database, scope.run)).finishedAt !== null) return;
   await pRetry(() => wakeRun(temporal, settings, scope.run), { retries: 3 });
 }
 
-/** Once this returns, no refund of the period leaves for Stripe. Says how many it held back. */
+/** Once this returns, no refund of the period leaves for Stripe. Counts those it stopped. */
 export async function stopRefunds(
   { database, vault }: Connections,
   run: Run,
   by: By,
 ): Promise<number> {
   const grantId = refundGrantId(run);
-  // At once, and again under the lock, in case an approval was under way.
+  // Closed at once, and again under the lock, in case an approval in progress reopens it.
   await vault.closeGrant(grantId);
   return inTransaction(database, async (transaction) => {
     await lockRun(transaction, run);
@@ -95,14 +98,14 @@ async function stopCollecting(database: Database, scope: RefundScope, by: By): P
  * The ledger commits before the vault is touched, so the grant never holds a refund that the ledger
  * lacks. An outer transaction keeps the run's lock meanwhile, and no worker reads a refund without it.
  */
-async function approve(connections: Connections, preview: RefundPreview, by: By): Promise<void> {
+async function approve(connections: Connections, approval: Approval, by: By): Promise<void> {
   const { database } = connections;
-  const { run } = preview.scope;
+  const { run } = approval.scope;
   await inTransaction(database, async (locked) => {
     await lockRun(locked, run);
-    const requestedAt = await inTransaction(database, (inner) => request(inner, preview, by));
+    const requestedAt = await inTransaction(database, (inner) => request(inner, approval, by));
     try {
-      await grant(connections, locked, preview.scope);
+      await grant(connections, locked, approval.scope);
     } catch (error) {
       await stopRequest(database, run, requestedAt, `its approval failed: ${messageOf(error)}`);
       throw error;
@@ -110,14 +113,14 @@ async function approve(connections: Connections, preview: RefundPreview, by: By)
   });
 }
 
-async function request(transaction: Transaction, preview: RefundPreview, by: By): Promise<string> {
-  const { scope, amountMinor } = preview;
+async function request(transaction: Transaction, approval: Approval, by: By): Promise<string> {
+  const { scope, amountMinor } = approval;
   if (amountMinor !== undefined) {
     for (const bill of await chosenBills(transaction, scope)) {
       refuseOtherAmount(bill, scope.part, amountMinor);
     }
   }
-  return requestRefunds(transaction, scope, preview, by);
+  return requestRefunds(transaction, scope, approval, by);
 }
 
 async function grant(

@@ -25,15 +25,15 @@ export interface RefundReport extends RunName {
 
 export interface RefundWaitOptions {
   onProgress?: (tried: number, total: number) => void;
-  /** Told when the ledger cannot be read. The wait goes on, as the refunds do. */
+  /** Called when the ledger cannot be read. The wait goes on, as the refunds do. */
   onTrouble?: (error: unknown) => void;
   signal?: AbortSignal;
 }
 
-const NEED_A_PERSON: RefundStatus[] = ['held', 'failed', 'stopped', 'unknown'];
+const NEED_AN_OPERATOR: RefundStatus[] = ['held', 'failed', 'stopped', 'unknown'];
 const EXCEPTIONS_SHOWN = 10;
 const SHORTEST_PAUSE_MS = 200;
-/** What awaits an answer gets this many settle waits to clear up before it is reported. */
+/** Unknown outcomes get this many settle waits to clear up before it is reported. */
 const SETTLE_WAITS = 12;
 
 export async function reportRefunds(
@@ -47,37 +47,36 @@ export async function reportRefunds(
     (totals[currency] ??= {})[kind] = amountMinor;
   }
   const { series, period } = scope.run;
-  const personNeeded = NEED_A_PERSON.some((status) => status in counts);
+  const personNeeded = NEED_AN_OPERATOR.some((status) => status in counts);
   const exceptions = await sampleRefundExceptions(database, scope, EXCEPTIONS_SHOWN);
   return { series, period, counts, totals, personNeeded, exceptions };
 }
 
-/** Waits until every refund has had its first try. False, if the signal ended the wait. */
+/** Waits until every refund has had its first try, or the signal is aborted. */
 export async function waitForRefunds(
   { database, settings }: Connections,
   scope: ReportScope,
   { onProgress, onTrouble, signal }: RefundWaitOptions = {},
-): Promise<boolean> {
+): Promise<void> {
   let giveUpAtMs: number | undefined;
   while (!signal?.aborted) {
     const askedAtMs = Date.now();
-    const tallies = await totalRefunds(database, scope).catch((error: unknown) =>
+    const totals = await totalRefunds(database, scope).catch((error: unknown) =>
       onTrouble?.(error),
     );
-    if (tallies) {
-      const [total, untried] = [sumOf(tallies, 'count'), sumOf(tallies, 'untried')];
+    if (totals) {
+      const [total, untried] = [sumOf(totals, 'count'), sumOf(totals, 'untried')];
       onProgress?.(total - untried, total);
       if (untried === 0) {
         giveUpAtMs ??= Date.now() + SETTLE_WAITS * settings.BILLONCE_SETTLE_WAIT;
-        if (sumOf(tallies, 'unsettled') === 0 || Date.now() > giveUpAtMs) return true;
+        if (sumOf(totals, 'unsettled') === 0 || Date.now() > giveUpAtMs) return;
       }
     }
     // Counting a large run takes a while, and must not keep the database busy.
     await sleep(Math.max(SHORTEST_PAUSE_MS, 4 * (Date.now() - askedAtMs)));
   }
-  return false;
 }
 
-function sumOf(tallies: RefundTotal[], field: 'count' | 'untried' | 'unsettled'): number {
-  return tallies.reduce((sum, tally) => sum + tally[field], 0);
+function sumOf(totals: RefundTotal[], field: 'count' | 'untried' | 'unsettled'): number {
+  return totals.reduce((sum, total) => sum + total[field], 0);
 }

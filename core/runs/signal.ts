@@ -1,7 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { ensureVaultToStop } from '../../embedded/services.js';
-import { type CallOptions, type Run, checkOptions } from '../call.js';
+import {
+  ACTOR_OPTIONS,
+  type ActorOptions,
+  type CallOptions,
+  type Run,
+  byOf,
+  checkOptions,
+} from '../call.js';
 import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../connections.js';
 import {
   RUN_COMMANDS,
@@ -11,42 +18,41 @@ import {
   runLabel,
 } from '../domain/run.js';
 import { changeRunState, stopWatchingDeclines } from '../ledger/runs.js';
-import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
-import { Refusal, messageOf } from '../platform/errors.js';
+import { Refusal, messageOf, withCode } from '../platform/errors.js';
 import { runNameFrom } from './run-name.js';
 import { requireRun, stateOfRun } from './run-status.js';
 import { ensureSearchAttributes } from './search-attributes.js';
 import { wakeRun } from './workflow.js';
 
-export interface SignalOptions extends CommandOptions, CallOptions {
+export interface SignalOptions extends ActorOptions, CallOptions {
   /** With `resume`: do not pause again on a spike in declines. */
   allowDeclines?: boolean;
-  /** With `revoke`: told once no charge can leave, even if the ledger then turns out to be down. */
-  onVaultShut?: () => void;
+  /** With `revoke`: called once the vault blocks the run's charges, even if the ledger is down. */
+  onVaultShut?: (run: RunName) => void;
 }
 
 export interface Signalled extends RunName {
   state: RunState | 'finished';
-  /** False if the run already stood so. */
+  /** False if the run was already in that state. */
   changed: boolean;
-  /** Why the workflow could not be told. The stop holds, and the workflow will find it. */
+  /** Why the workflow could not be signalled. The stop holds, and the workflow will find it. */
   unheard?: string;
 }
 
 /** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
-const SIGNAL_PATIENCE_MS = 4000;
+const SIGNAL_TIMEOUT_MS = 4000;
 
-/** Pauses, resumes, cancels or revokes a run. A stop neither needs nor starts Temporal or a worker. */
 export async function signal(
   { period, series }: Run,
   command: RunCommand,
   options: SignalOptions = {},
 ): Promise<Signalled> {
-  if (!RUN_COMMANDS.includes(command)) throw new Refusal(`Send ${RUN_COMMANDS.join(', ')}.`);
+  if (!RUN_COMMANDS.includes(command)) {
+    throw new Refusal(`Send ${RUN_COMMANDS.join(', ')}.`, [], 'invalid_options');
+  }
   checkOptions(options, {
-    actor: z.string(),
-    reason: z.string(),
+    ...ACTOR_OPTIONS,
     allowDeclines: z.boolean(),
     onVaultShut: z.function(),
   });
@@ -54,21 +60,21 @@ export async function signal(
   if (command === 'resume') return resume(name, options);
   if (command !== 'revoke') return stop(name, command, options);
 
-  // Side by side, and each to its end: either one stops the run while the other is down.
+  // The vault and the ledger each stop the run alone, so neither waits for the other or fails it.
   const stopping = stop(name, command, options);
   const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
   if (vault.status === 'fulfilled') return stopping;
-  const standing =
-    ledger.status === 'fulfilled' ? 'The ledger has stopped the run, but the' : 'The';
-  throw new Error(
-    `${standing} vault was not shut (${messageOf(vault.reason)}). Revoke again once it answers.`,
+  const opening = ledger.status === 'fulfilled' ? 'The ledger has stopped the run, but the' : 'The';
+  const error = new Error(
+    `${opening} vault was not shut (${messageOf(vault.reason)}). Revoke again once it answers.`,
     { cause: vault.reason },
   );
+  throw withCode(error, 'vault_unavailable');
 }
 
 async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
   await vaultOf(await ensureVaultToStop(options.environment)).closeGrant(runLabel(name));
-  options.onVaultShut?.();
+  options.onVaultShut?.(name);
 }
 
 async function stop(
@@ -76,56 +82,37 @@ async function stop(
   command: RunCommand,
   options: SignalOptions,
 ): Promise<Signalled> {
-  const { environment } = options;
-  const { changed, run } = await withConnections(
-    ['database'],
-    async ({ database }) => ({
-      changed: await commitCommand(database, name, command, options),
-      run: await requireRun(database, name),
-    }),
-    environment,
-  );
+  const { changed, run } = await withConnections(['database'], options, async ({ database }) => ({
+    changed: await commitCommand(database, name, command, options),
+    run: await requireRun(database, name),
+  }));
   const signalled = { ...name, state: stateOfRun(run), changed };
   if (run.finishedAt !== null) return signalled;
 
-  const telling = withConnections(
-    ['database'],
-    async (connections) => {
-      await wakeRun(await connections.temporal(), connections.settings, name, command);
-      return undefined;
-    },
-    environment,
-  );
+  const waking = withConnections(['database'], options, async (connections) => {
+    await wakeRun(await connections.temporal(), connections.settings, name, command);
+    return undefined;
+  });
   const unheard = await Promise.race([
-    telling.catch(messageOf),
-    sleep(SIGNAL_PATIENCE_MS, 'Temporal is not answering yet', { ref: false }),
+    waking.catch(messageOf),
+    sleep(SIGNAL_TIMEOUT_MS, 'Temporal is not answering yet', { ref: false }),
   ]);
   return unheard === undefined ? signalled : { ...signalled, unheard };
 }
 
 function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
-  return withConnections(
-    EVERY_SERVICE,
-    async (connections) => {
-      const { database, settings } = connections;
-      const run = await requireRun(database, name);
-      await checkAccount(connections);
-      // Connected first, so that a Temporal that is down leaves the run as it was.
-      const temporal = await connections.temporal();
-      await ensureSearchAttributes(temporal);
-      if (options.allowDeclines) await stopWatchingDeclines(database, run);
-      const changed = await commitCommand(database, name, 'resume', options);
-      if (changed) await wakeRun(temporal, settings, name, 'resume');
-      return { ...name, state: changed ? 'active' : 'finished', changed };
-    },
-    options.environment,
-  );
-}
-
-export interface CommandOptions {
-  /** Who is asking and why, for the record. By default, the system's user and host. */
-  actor?: string;
-  reason?: string;
+  return withConnections(EVERY_SERVICE, options, async (connections) => {
+    const { database, settings } = connections;
+    const run = await requireRun(database, name);
+    await checkAccount(connections);
+    // Connected first, so that a Temporal that is down leaves the run as it was.
+    const temporal = await connections.temporal();
+    await ensureSearchAttributes(temporal);
+    if (options.allowDeclines) await stopWatchingDeclines(database, run);
+    const changed = await commitCommand(database, name, 'resume', options);
+    if (changed) await wakeRun(temporal, settings, name, 'resume');
+    return { ...name, state: changed ? 'active' : 'finished', changed };
+  });
 }
 
 /**
@@ -136,10 +123,9 @@ export async function commitCommand(
   database: Queryable,
   name: RunName,
   command: RunCommand,
-  options: CommandOptions = {},
+  options: ActorOptions = {},
 ): Promise<boolean> {
-  const by = { reason: options.reason, actor: options.actor ?? actor() };
-  if (await changeRunState(database, name, command, by, 'operator')) return true;
+  if (await changeRunState(database, name, command, byOf(options), 'operator')) return true;
 
   // A mistyped period must not pass for a run that has been stopped.
   const run = await requireRun(database, name);
@@ -148,6 +134,8 @@ export async function commitCommand(
     throw new Refusal(
       `The run is ${run.state} (${run.reason ?? ''}), and only a new approval restarts it. ` +
         'Run its file again: only what is still owed is charged.',
+      [],
+      'needs_approval',
     );
   }
   return false;

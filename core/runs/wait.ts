@@ -7,7 +7,7 @@ import { type RunStatus, statusOf } from './run-status.js';
 
 export interface Watcher {
   onStatus?: (status: RunStatus) => void;
-  /** Told when the ledger cannot be read. The wait goes on, as the run does. */
+  /** Called when the ledger cannot be read. The wait goes on, as the run does. */
   onTrouble?: (error: unknown) => void;
   signal?: AbortSignal;
 }
@@ -17,9 +17,9 @@ const LONGEST_PAUSE_MS = 1000;
 /** Unknown outcomes get this many settle waits to clear up before they are reported. */
 const SETTLE_WAITS = 12;
 /** Long enough for a service to be restarted. */
-const STALL_PATIENCE_MS = 2 * MINUTE_MS;
+const STALL_TIMEOUT_MS = 2 * MINUTE_MS;
 
-/** Each reading of the run's status in turn, until the signal is aborted. */
+/** Polls the run's status until the signal is aborted. */
 async function* watchRun(
   connections: Connections,
   name: RunName,
@@ -37,7 +37,10 @@ async function* watchRun(
   }
 }
 
-/** Waits until every bill has had its first try, or the run has stopped or stays stalled. Nothing, if aborted. */
+/**
+ * Waits until every bill has had its first try, or the run has stopped or stays stalled. It gives
+ * undefined if aborted.
+ */
 export async function waitForFirstTries(
   connections: Connections,
   name: RunName,
@@ -48,7 +51,7 @@ export async function waitForFirstTries(
   for await (const status of watchRun(connections, name, options)) {
     options.onStatus?.(status);
     stalledAtMs = status.stall ? (stalledAtMs ?? Date.now()) : undefined;
-    if (stalledAtMs !== undefined && Date.now() - stalledAtMs > STALL_PATIENCE_MS) return status;
+    if (stalledAtMs !== undefined && Date.now() - stalledAtMs > STALL_TIMEOUT_MS) return status;
     if (!status.idle) continue;
     if (status.state !== 'active') return status;
     if (status.counts.pending) continue;

@@ -1,6 +1,5 @@
 import { Temporal as Dates } from 'temporal-polyfill';
-
-export const LAST_DAY = 31;
+import { LAST_DAY } from '../domain/option-values.js';
 
 export interface Timing {
   /** 1 to 31. A day that a month lacks means its last. */

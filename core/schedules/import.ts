@@ -1,9 +1,10 @@
 import type { ScheduleDescription } from '@temporalio/client';
 import { z } from 'zod';
 import type { Connections } from '../connections.js';
+import { LAST_DAY } from '../domain/option-values.js';
 import { canonicalSeries } from '../domain/run.js';
 import { inTransaction } from '../platform/database.js';
-import { LAST_DAY, canonicalTimeZone, lastBillingTime } from './calendar.js';
+import { canonicalTimeZone, lastBillingTime } from './calendar.js';
 import { FIRING_WORKFLOW, isFiringOpen, scheduleIdOf, seriesInTemporal } from './firing.js';
 import { insertSchedule, isImportPending, takePendingImport } from './queries.js';
 import type { Schedule } from './schedule.js';

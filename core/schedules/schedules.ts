@@ -33,7 +33,7 @@ export async function createSchedule(connections: Connections, schedule: Schedul
     }
     await insertSchedule(transaction, schedule);
     await putTemporalSchedule(client, timerOf(connections, schedule, false));
-    // Last, so that a create that fails leaves a worker no authority.
+    // Last, so that a failed create leaves no ceiling for a worker to approve under.
     if (ceiling) await connections.vault.putCeiling(series, { caps: ceiling });
   });
 }
@@ -44,13 +44,21 @@ export async function requireSchedule(
 ): Promise<StoredSchedule> {
   const schedule = await findSchedule(database, series);
   if (schedule) return schedule;
-  throw new Refusal(`The series ${series} has no schedule. See \`billonce schedule list\`.`);
+  throw new Refusal(
+    `The series ${series} has no schedule. See \`billonce schedule list\`.`,
+    [],
+    'not_found',
+  );
 }
 
-export async function pauseSchedule(connections: Connections, series: string): Promise<void> {
+export async function pauseSchedule(
+  connections: Connections,
+  series: string,
+  by = actor(),
+): Promise<void> {
   await requireSchedule(connections.database, series);
-  await recordPause(connections.database, series, 'command', reasonFor('paused'));
-  await tellTemporal(connections, series, (timer) => timer.pause(`Paused by ${actor()}`));
+  await recordPause(connections.database, series, 'command', reasonFor(by, 'paused'));
+  await tellTemporal(connections, series, (timer) => timer.pause(`Paused by ${by}`));
 }
 
 export async function resumeSchedule(connections: Connections, series: string): Promise<void> {
@@ -64,16 +72,20 @@ export async function resumeSchedule(connections: Connections, series: string): 
   });
 }
 
-export async function deleteSchedule(connections: Connections, series: string): Promise<void> {
+export async function deleteSchedule(
+  connections: Connections,
+  series: string,
+  by = actor(),
+): Promise<void> {
   const { database, settings } = connections;
   const { ceiling } = await requireSchedule(database, series);
   if (ceiling) {
     required(settings, 'BILLONCE_VAULT_TOKEN');
-    // The row goes last, so that a delete that the vault fails stops billing and can be repeated.
-    await recordPause(database, series, 'command', reasonFor('deleted'));
+    // The row is deleted last. If the vault fails, billing has stopped and the delete can be repeated.
+    await recordPause(database, series, 'command', reasonFor(by, 'deleted'));
     await connections.vault.deleteCeiling(series);
   }
-  await removeSchedule(database, series, reasonFor('deleted'));
+  await removeSchedule(database, series, reasonFor(by, 'deleted'));
   await tellTemporal(connections, series, (timer) => timer.delete());
 }
 
@@ -100,11 +112,11 @@ export async function triggerSchedule(
   }
 }
 
-function reasonFor(action: 'paused' | 'deleted'): string {
-  return `${actor()} ${action} the schedule before the month was billed`;
+function reasonFor(by: string, action: 'paused' | 'deleted'): string {
+  return `${by} ${action} the schedule before the month was billed`;
 }
 
-/** Only so that Temporal's UI agrees at once. The stop is in the ledger, and workers copy it over. */
+/** Best effort, to update Temporal's UI at once. The ledger holds the stop, and workers sync it. */
 async function tellTemporal(
   connections: Connections,
   series: string,

@@ -1,9 +1,8 @@
-import { DEFAULT_SERIES } from '../domain/run.js';
 import { listRuns } from '../ledger/runs.js';
 import { planStatus } from '../plans/approval-queries.js';
 import type { Queryable } from '../platform/database.js';
 import { HOUR_MS } from '../platform/duration.js';
-import { runArguments } from '../runs/run-name.js';
+import { runArguments, scheduleCommand } from '../runs/run-name.js';
 import { billingTimesBetween, localTime, nextBillingTimes } from './calendar.js';
 import {
   type MonthOutcome,
@@ -36,11 +35,7 @@ const TIMES_SHOWN = 3;
 /** A firing that has been planning for longer may never finish. */
 const PLANNING_LIMIT_MS = HOUR_MS;
 
-export function scheduleCommand(action: string, series: string): string {
-  return `billonce schedule ${action}${series === DEFAULT_SERIES ? '' : ` --series ${series}`}`;
-}
-
-export async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> {
+async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> {
   const statuses: ScheduleStatus[] = [];
   for (const schedule of await listSchedules(database)) {
     statuses.push(await scheduleStatus(database, schedule));

@@ -1,6 +1,5 @@
 import { Command } from 'commander';
-import type { Finding } from '../doctor/examination.js';
-import { examine } from '../doctor/examine.js';
+import { type Finding, doctor } from '../../core/index.js';
 import { ExitCode } from '../exit-code.js';
 import { print, printJson } from '../output/terminal.js';
 
@@ -9,8 +8,7 @@ const STYLES = { ok: 'green', warning: 'yellow', failed: 'red', skipped: 'dim' }
 export const command = new Command('doctor')
   .option('--json', 'print one JSON document')
   .action(async ({ json }: { json?: true }) => {
-    const checks = await examine(process.env);
-    const ok = checks.every(({ status }) => status !== 'failed');
+    const { ok, checks } = await doctor();
     if (json) printJson({ ok, checks });
     else printFindings(checks);
     process.exitCode = ok ? ExitCode.done : ExitCode.failed;

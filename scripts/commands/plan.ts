@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { plan } from '../../core/plans/plan.js';
+import { plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { ExitCode } from '../exit-code.js';
 import { planDocument, planLines } from '../output/plan.js';

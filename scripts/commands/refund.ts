@@ -1,31 +1,26 @@
 import { InvalidArgumentError, Option } from 'commander';
 import {
-  type Connections,
-  checkAccount,
-  required,
-  withConnections,
-} from '../../core/connections.js';
-import { WHOLE } from '../../core/domain/refund.js';
-import type { RunName } from '../../core/domain/run.js';
-import { actor } from '../../core/platform/actor.js';
-import { Refusal, messageOf } from '../../core/platform/errors.js';
+  type RefundPreview,
+  type RefundReport,
+  Refusal,
+  type Run,
+  dropHeldRefunds,
+  previewRefund,
+  refund,
+  refundStatus,
+  runArguments,
+  stopRefunds,
+  waitForRefunds,
+} from '../../core/index.js';
+import { messageOf } from '../../core/platform/errors.js';
 import { untilInterrupted } from '../../core/platform/signals.js';
-import { previewRefunds, requireBills } from '../../core/refunds/preview.js';
-import { startRefunds, stopRefunds } from '../../core/refunds/refund.js';
-import { type RefundReport, reportRefunds, waitForRefunds } from '../../core/refunds/report.js';
-import { dropHeldRefunds } from '../../core/refunds/requests.js';
-import type { ReportScope } from '../../core/refunds/views.js';
-import { runArguments, runNameFrom } from '../../core/runs/run-name.js';
-import { requireRun } from '../../core/runs/run-status.js';
-import { hasLostRefundWorkflow } from '../../core/runs/stall.js';
-import { ensureServices, ensureVaultToStop } from '../../embedded/services.js';
 import { ExitCode } from '../exit-code.js';
-import { requireConsent } from '../output/ask.js';
+import { requireConsent, warnIfLive } from '../output/ask.js';
 import { formatCount, plural } from '../output/format.js';
 import { ProgressBar } from '../output/progress.js';
 import { previewLines, questionFor, reportLines } from '../output/refunds.js';
 import { print, printJson, say } from '../output/terminal.js';
-import { type RunFlags, commandOnRun } from '../run-options.js';
+import { type RunFlags, commandOnRun, namedOrAll } from '../run-options.js';
 
 interface Flags extends RunFlags {
   amount?: string;
@@ -58,90 +53,65 @@ export const command = commandOnRun('refund')
   .addOption(otherAction('--status', 'only show where the refunds stand'))
   .addOption(otherAction('--stop', "stop the period's refunds that have not left"))
   .addOption(otherAction('--drop-held', "give up these customers' held refunds"))
-  .action(async (period: string, named: string[], flags: Flags) => {
-    const name = runNameFrom(period, flags.series);
-    const customers = named.map((customer) => customer.trim());
-    const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : refund;
-    const report = await act(name, customers, flags);
+  .action(async (period: string, customers: string[], flags: Flags) => {
+    const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : approve;
+    const report = await act({ period, series: flags.series }, customers, flags);
     if (flags.json) printJson(report);
     else for (const line of reportLines(report)) print(line);
     if (report.personNeeded && !flags.stop) process.exitCode = ExitCode.personNeeded;
   });
 
-async function refund(name: RunName, customers: string[], flags: Flags): Promise<RefundReport> {
-  const preview = await withConnections(['database', 'vault'], async (connections) => {
-    required(connections.settings, 'BILLONCE_VAULT_TOKEN');
-    const { livemode, account } = await checkAccount(connections);
-    const { amount, part, inAdditionTo } = flags;
-    const request = { ...name, customers, amount, part, inAdditionTo };
-    const previewed = await previewRefunds(await connections.books(), request);
-    for (const line of previewLines(previewed)) say(line);
-    if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
-    return previewed;
-  });
+async function approve(run: Run, customers: string[], flags: Flags): Promise<RefundReport> {
+  const { amount, part, inAdditionTo, reason } = flags;
+  const preview = await previewRefund(run, namedOrAll(customers), { amount, part, inAdditionTo });
+  for (const line of previewLines(preview)) say(line);
+  warnIfLive(preview);
   await requireConsent(questionFor(preview), flags.yes);
-
-  return withConnections(['database', 'temporal', 'vault'], async (connections) => {
-    await startRefunds(connections, preview, { actor: actor(), reason: flags.reason });
-    // A worker also charges, so none is started until these bills have been stopped.
-    await ensureServices(['worker']);
-    await follow(connections, preview.scope);
-    say();
-    return reportRefunds(connections.database, preview.scope);
-  });
+  await refund(preview, { reason });
+  return follow(preview);
 }
 
-function dropHeld(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
+async function dropHeld(run: Run, customers: string[], { reason }: Flags): Promise<RefundReport> {
   if (customers.length === 0) throw new Refusal('--drop-held needs the customers by name.');
-  return withConnections(['database'], async (connections) => {
-    const { database } = connections;
-    const scope = { run: await requireRun(database, name), customers };
-    await requireBills(connections, { ...scope, part: WHOLE });
-    const dropped = await dropHeldRefunds(database, scope, { actor: actor(), reason });
-    say(`Dropped ${plural(dropped, 'held refund')}.`);
-    return reportRefunds(database, { ...scope, part: null });
-  });
+  const { dropped, ...report } = await dropHeldRefunds(run, customers, { reason });
+  say(`Dropped ${plural(dropped, 'held refund')}.`);
+  return report;
 }
 
-function status(name: RunName, customers: string[]): Promise<RefundReport> {
-  return withConnections(['database'], async (connections) => {
-    const run = await requireRun(connections.database, name);
-    const scope = { run, customers: customers.length > 0 ? customers : null };
-    await requireBills(connections, { ...scope, part: WHOLE });
-    const report = await reportRefunds(connections.database, { ...scope, part: null });
-    if (!(await hasLostRefundWorkflow(connections, run))) return report;
+async function status(run: Run, customers: string[]): Promise<RefundReport> {
+  const { workflowLost, ...report } = await refundStatus(run, namedOrAll(customers));
+  if (workflowLost) {
     say('The refund workflow was terminated or lost. Run the refund command again.', 'yellow');
-    return { ...report, personNeeded: true };
-  });
+  }
+  return report;
 }
 
-async function stop(name: RunName, customers: string[], { reason }: Flags): Promise<RefundReport> {
+async function stop(run: Run, customers: string[], { reason }: Flags): Promise<RefundReport> {
   if (customers.length > 0) {
     throw new Refusal("--stop stops all of the period's refunds. Name no customer.");
   }
-  await ensureVaultToStop();
-  return withConnections(['database'], async (connections) => {
-    const run = await requireRun(connections.database, name);
-    const stopped = await stopRefunds(connections, run, { actor: actor(), reason });
-    say(`Stopped ${plural(stopped, 'refund')}. No new one can leave for Stripe.`);
-    return reportRefunds(connections.database, { run, customers: null, part: null });
-  });
+  const { stopped, ...report } = await stopRefunds(run, { reason });
+  say(`Stopped ${plural(stopped, 'refund')}. No new one can leave for Stripe.`);
+  return report;
 }
 
 /** Ctrl-C only stops the watching. */
-async function follow(connections: Connections, scope: ReportScope): Promise<void> {
+async function follow(preview: RefundPreview): Promise<RefundReport> {
   const detach = new AbortController();
   void untilInterrupted().then(() => detach.abort());
   const bar = new ProgressBar();
-  const finished = await waitForRefunds(connections, scope, {
+  const report = await waitForRefunds(preview, {
     signal: detach.signal,
     onProgress: (tried, total) => bar.note(`${formatCount(tried)}/${formatCount(total)} tried`),
     onTrouble: (error) => bar.note(`Waiting for the ledger: ${messageOf(error)}`),
   });
   bar.clear();
-  if (finished) return;
-  const stopping = `billonce refund ${runArguments(scope.run)} --stop`;
-  say(`Detached. The refunds go on; to stop them: ${stopping}`, 'yellow');
+  if (detach.signal.aborted) {
+    const stopping = `billonce refund ${runArguments(preview)} --stop`;
+    say(`Detached. The refunds go on; to stop them: ${stopping}`, 'yellow');
+  }
+  say();
+  return report;
 }
 
 function otherAction(flag: string, description: string): Option {

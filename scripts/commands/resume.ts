@@ -1,5 +1,4 @@
-import { runArguments } from '../../core/runs/run-name.js';
-import { signal } from '../../core/runs/signal.js';
+import { runArguments, signal } from '../../core/index.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { type RunFlags, commandOnRun } from '../run-options.js';
 

@@ -1,19 +1,22 @@
 import { Command } from 'commander';
-import { EVERY_SERVICE } from '../../core/connections.js';
 import { formatMoney } from '../../core/domain/money.js';
-import { type Plan, plan, readPlan } from '../../core/plans/plan.js';
-import { type StartOptions, start } from '../../core/plans/start.js';
-import { Refusal } from '../../core/platform/errors.js';
+import {
+  type Plan,
+  Refusal,
+  type StartOptions,
+  plan,
+  readPlan,
+  runArguments,
+  start,
+} from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
-import { runArguments } from '../../core/runs/run-name.js';
-import { ensureServices } from '../../embedded/services.js';
 import { followRun } from '../follow-run.js';
-import { requireConsent } from '../output/ask.js';
+import { requireConsent, warnIfLive } from '../output/ask.js';
 import { plural } from '../output/format.js';
 import { planLines } from '../output/plan.js';
+import { reportStatus } from '../output/status.js';
 import { say } from '../output/terminal.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
-import { reportStatus } from '../run-options.js';
 
 type Flags = PlanFlags & StartOptions & { plan?: string; yes?: true };
 
@@ -28,16 +31,10 @@ export const command: Command = addPlanOptions(new Command('run'))
   .option('--allow-declines', 'do not pause on a spike in declines')
   .action(async (file: string | undefined, flags: Flags) => {
     const { batched, allowDeclines } = flags;
-    if (flags.plan !== undefined) refuseSourceBesidePlan(file, flags);
-    const source = flags.plan ?? planArgumentsFrom(file, flags, readSettings());
-    // All of them now, so that nobody is asked to approve a run that cannot start.
-    await ensureServices(EVERY_SERVICE);
-    const planned = await (typeof source === 'string' ? readPlan(source) : plan(...source));
-
-    const { account, livemode } = planned;
+    const planned = await planFrom(file, flags);
     for (const line of [...planLines(planned), ...approvalLines(planned), '']) say(line);
-    if (livemode) say(`LIVE key for ${account}: this moves real money.`, ['red', 'bold']);
-    else say(`Test key for ${account}: no real money moves.`);
+    warnIfLive(planned);
+    if (!planned.livemode) say(`Test key for ${planned.account}: no real money moves.`);
     await requireConsent(questionFor(planned), flags.yes);
 
     const run = await start(planned.id, { batched, allowDeclines });
@@ -48,9 +45,15 @@ export const command: Command = addPlanOptions(new Command('run'))
     reportStatus(status, flags.json);
   });
 
-function refuseSourceBesidePlan(file: string | undefined, flags: Flags): void {
+function planFrom(file: string | undefined, flags: Flags): Promise<Plan> {
+  if (flags.plan === undefined) {
+    const [source, options] = planArgumentsFrom(file, flags, readSettings());
+    return plan(source, { ...options, startServices: true });
+  }
   const given = Object.keys(flags).filter((name) => command.getOptionValueSource(name) === 'cli');
-  if (file === undefined && given.every((name) => WITH_PLAN.includes(name))) return;
+  if (file === undefined && given.every((name) => WITH_PLAN.includes(name))) {
+    return readPlan(flags.plan, { startServices: true });
+  }
   throw new Refusal(
     'A plan already has its rows, period and series. With --plan, give no file and no planning option.',
   );
@@ -61,7 +64,7 @@ function questionFor({ inAll }: Plan): string {
   return `Charge ${plural(inAll.bills, 'customer')} ${amounts(inAll)}?`;
 }
 
-/** The plan's own total leaves out bills that an approval lets be charged all the same. */
+/** An approval also covers earlier open bills, which the plan's own total leaves out. */
 function approvalLines(planned: Plan): string[] {
   const { inAll, toCharge, droppedRefunds, paused } = planned;
   return [

@@ -1,11 +1,8 @@
 import { Command } from 'commander';
-import { withConnections } from '../../core/connections.js';
-import { fold } from '../../core/plans/alias.js';
-import { Refusal } from '../../core/platform/errors.js';
-import { storyOf } from '../../core/reports/story.js';
-import { runNameFrom, seriesFrom } from '../../core/runs/run-name.js';
+import { show } from '../../core/index.js';
 import { printStory } from '../output/story.js';
 import { printJson } from '../output/terminal.js';
+import { allOf } from '../pages.js';
 
 interface Flags {
   series?: string;
@@ -18,20 +15,8 @@ export const command = new Command('show')
   .option('--series <name>', 'only this series')
   .option('--period <month>', 'only this month, such as 2027-01')
   .option('--json', 'print one JSON document')
-  .action(async (text: string, flags: Flags) => {
-    const customer = text.trim();
-    const series = flags.series === undefined ? undefined : seriesFrom(flags.series);
-    const period = flags.period === undefined ? undefined : runNameFrom(flags.period).period;
-    const bills = await withConnections(['database'], ({ database }) =>
-      storyOf(database, [customer, fold(customer)], { series, period }),
-    );
-    if (bills.length === 0) {
-      const within = [series, period].filter(Boolean).join(' ');
-      throw new Refusal(
-        `The ledger has no approved bill for "${customer}"${within && ` in ${within}`}. ` +
-          'Give a Stripe id, or the customer as the source wrote it.',
-      );
-    }
-    if (flags.json) printJson({ customer, bills });
+  .action(async (customer: string, { series, period, json }: Flags) => {
+    const bills = await allOf((page) => show(customer, { series, period, ...page }));
+    if (json) printJson({ customer: customer.trim(), bills });
     else printStory(bills);
   });

@@ -1,25 +1,22 @@
 import { Command } from 'commander';
-import { type Connections, withConnections } from '../../core/connections.js';
-import type { RunName } from '../../core/domain/run.js';
 import { sumOf } from '../../core/domain/statuses.js';
-import { listRuns } from '../../core/ledger/runs.js';
-import { plansAwaitingApproval } from '../../core/plans/waiting-plans.js';
-import { Refusal } from '../../core/platform/errors.js';
-import { runNameFrom, seriesFrom } from '../../core/runs/run-name.js';
-import { type RunStatus, statusOf } from '../../core/runs/run-status.js';
-import { findStall } from '../../core/runs/stall.js';
-import { status } from '../../core/runs/status.js';
-import { listSchedules } from '../../core/schedules/queries.js';
-import { monthsNeedingOperator } from '../../core/schedules/status.js';
+import {
+  Refusal,
+  type Run,
+  type RunStatus,
+  listRuns,
+  pendingWork,
+  status,
+} from '../../core/index.js';
 import { DiskFull } from '../../embedded/disk.js';
 import { ExitCode } from '../exit-code.js';
 import { formatCount } from '../output/format.js';
 import { stallLine, waitingPlanLine } from '../output/next-steps.js';
 import type { RunView } from '../output/progress.js';
-import { stateOf } from '../output/status.js';
+import { reportStatus, stateOf } from '../output/status.js';
 import { printTable } from '../output/table.js';
 import { print, printJson, say } from '../output/terminal.js';
-import { reportStatus } from '../run-options.js';
+import { allOf } from '../pages.js';
 
 interface Flags {
   series?: string;
@@ -35,8 +32,8 @@ export const command = new Command('status')
   .action(async (period: string | undefined, flags: Flags) => {
     if (period === undefined && flags.watch) throw new Refusal('--watch needs a period.');
     try {
-      if (period !== undefined) await showRun(runNameFrom(period, flags.series), flags);
-      else await withConnections(['database'], (connections) => showAll(connections, flags));
+      if (period === undefined) await showAll(flags);
+      else await showRun({ period, series: flags.series }, flags);
     } catch (error) {
       if (!(error instanceof DiskFull)) throw error;
       say(error.message, 'red');
@@ -44,39 +41,30 @@ export const command = new Command('status')
     }
   });
 
-async function showRun(name: RunName, { watch, json }: Flags): Promise<void> {
+async function showRun(run: Run, { watch, json }: Flags): Promise<void> {
+  let current = await status(run);
   // There is nothing to watch while nothing works on the run.
-  if (watch && !(await status(name)).stall) {
+  if (watch && !current.stall) {
     const { followRun } = await import('../follow-run.js');
-    await followRun(name, await liveView(name));
+    await followRun(current, await liveView());
+    current = await status(run);
   }
-  reportStatus(await status(name), json);
+  reportStatus(current, json);
 }
 
-async function liveView(name: RunName): Promise<RunView | undefined> {
+async function liveView(): Promise<RunView | undefined> {
   if (!process.stderr.isTTY) return undefined;
   const { LiveStatus } = await import('../output/live-status.js');
-  return new LiveStatus(() => status(name));
+  return new LiveStatus();
 }
 
-async function showAll(connections: Connections, flags: Flags): Promise<void> {
-  const { database } = connections;
-  const series = flags.series === undefined ? undefined : seriesFrom(flags.series);
-  const names = await listRuns(database, series);
-  const runs = await Promise.all(names.map((name) => statusOf(connections, name)));
-  const awaitingApproval = await plansAwaitingApproval(database, { series });
-  const inSeries = (item: { series: string }): boolean => (series ?? item.series) === item.series;
-  const unbilledMonths = (await monthsNeedingOperator(database))
-    .filter(inSeries)
-    .filter(({ outcome }) => outcome !== 'waiting');
-  const isScheduled = (await listSchedules(database)).some((one) => inSeries(one) && !one.paused);
-  const stall =
-    runs.find((run) => run.stall)?.stall ??
-    (isScheduled ? await findStall(connections) : undefined) ??
-    null;
+async function showAll({ series, json }: Flags): Promise<void> {
+  const runs = await allOf((page) => listRuns({ series, ...page }));
+  const { awaitingApproval, unbilledMonths, ...pending } = await pendingWork({ series });
+  const stall = runs.find((run) => run.stall)?.stall ?? pending.stall;
   const isAnyWaiting = runs.some(({ state }) => state === 'paused' || state === 'halted');
   if (stall || isAnyWaiting || unbilledMonths.length > 0) process.exitCode = ExitCode.personNeeded;
-  if (flags.json) {
+  if (json) {
     printJson({ runs, awaitingApproval, unbilledMonths, stall });
     return;
   }
@@ -103,7 +91,7 @@ function printRuns(runs: RunStatus[]): void {
       stateOf(run),
       formatCount(sumOf(run.counts)),
       formatCount(run.counts.paid ?? 0),
-      run.personNeeded ? 'needs a person' : '',
+      run.personNeeded ? 'needs an operator' : '',
     ]),
     ['Bills', 'Paid'],
   );

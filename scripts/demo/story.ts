@@ -6,12 +6,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
 import type { Environment } from '../../core/platform/settings.js';
-import { readRows } from '../../core/sources/read-rows.js';
-import type { SourceRow } from '../../core/sources/types.js';
 import { describeServices } from '../../embedded/services.js';
 import type { SimulatorControl } from '../../simulator/control.js';
 import { say } from '../output/terminal.js';
-import { type Verdict, auditBooks } from './books.js';
+import { type Verdict, auditBooks, readOwed } from './books.js';
 import { KILLED_DURING, LOSES_REPLY, setTheStage } from './cast.js';
 
 const BIN = fileURLToPath(new URL('../billonce.js', import.meta.url));
@@ -29,8 +27,7 @@ export interface Stage {
 }
 
 export async function tellTheStory(stage: Stage): Promise<Verdict> {
-  const rows: SourceRow[] = [];
-  for await (const batch of readRows({ kind: 'file', path: FILE }, {}).batches) rows.push(...batch);
+  const rows = await readOwed(FILE);
   await setTheStage(
     stage.stripe,
     rows.map(({ customer }) => customer),

@@ -1,6 +1,11 @@
 import { Refusal } from '../../core/platform/errors.js';
+import { say } from './terminal.js';
 
-/** Goes on only with a person's yes, or `--yes`. With neither, it refuses. */
+export function warnIfLive({ account, livemode }: { account?: string; livemode?: boolean }): void {
+  if (livemode) say(`LIVE key for ${account ?? ''}: this moves real money.`, ['red', 'bold']);
+}
+
+/** Goes on only with the operator's yes, or `--yes`. With neither, it refuses. */
 export async function requireConsent(question: string, yes: boolean | undefined): Promise<void> {
   if (yes) return;
   if (!process.stdin.isTTY || !process.stderr.isTTY) {

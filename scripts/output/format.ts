@@ -1,4 +1,4 @@
-export { formatCount, formatTime, plural } from '../../core/reports/wording.js';
+export { formatCount, formatTime, plural } from '../../core/index.js';
 
 export function formatDuration(seconds: number): string {
   const whole = Math.ceil(seconds);

@@ -1,13 +1,10 @@
 import { STATUSES, isFinal, wasPaid } from '../../core/domain/statuses.js';
-import type { WaitingPlan } from '../../core/plans/waiting-plans.js';
-import { runArguments } from '../../core/runs/run-name.js';
-import type { RunStatus } from '../../core/runs/run-status.js';
-import type { Stall } from '../../core/runs/stall.js';
+import { type RunStatus, type Stall, type WaitingPlan, runArguments } from '../../core/index.js';
 import { formatTime, plural } from './format.js';
 
 type Step = string | false | 0 | null | undefined;
 
-/** What a person might do next, each with the command to type. */
+/** What an operator might do next, each with the command to type. */
 export function nextSteps(status: RunStatus & { awaitingApproval?: WaitingPlan | null }): string[] {
   const { state, stall, awaitingApproval } = status;
   return [
@@ -71,7 +68,7 @@ function whileRunning(status: RunStatus): Step[] {
   const isAllPaid = STATUSES.every((name) => wasPaid(name) || name === 'skipped' || !counts[name]);
   return [
     counts.held &&
-      `${plural(counts.held, 'held bill')}: mend the rows and run the file again, ` +
+      `${plural(counts.held, 'held bill')}: fix the rows and run the file again, ` +
         `or billonce release ${run} CUSTOMER, or billonce skip ${run} CUSTOMER`,
     counts.failed &&
       `${plural(counts.failed, 'failed bill')}: to try again, billonce run FILE --period ${run}`,

@@ -1,14 +1,17 @@
 import { formatMoney } from '../../core/domain/money.js';
 import { type Status, wasPaid } from '../../core/domain/statuses.js';
 import {
+  type Cause,
+  type EffectTotal,
+  type Movement,
   type PlanSummary,
+  type StuckBills,
   type Sum,
   describeIgnored,
   sumOf,
-} from '../../core/plans/plan-summary.js';
-import type { Cause, EffectTotal, Movement, StuckBills } from '../../core/plans/review.js';
+} from '../../core/index.js';
 import { HOUR_MS, MINUTE_MS } from '../../core/platform/duration.js';
-import { counted } from '../../core/sources/limits.js';
+import { plural } from './format.js';
 import { tableLines } from './table.js';
 
 const EXAMPLES_SHOWN = 10;
@@ -30,7 +33,7 @@ const CAUSE_HEADINGS: Record<Cause, string> = {
   earlier: 'Still waiting since an earlier run',
 };
 
-const STANDINGS: Partial<Record<Status, string>> = {
+const STATUS_LABELS: Partial<Record<Status, string>> = {
   held: 'held',
   needs_customer: 'needs the customer',
   skipped: 'skipped',
@@ -60,23 +63,23 @@ export function planDocument({ id, remarks, ...summary }: PlanSummary): object {
   return { planId: id, ...summary, ...remarks };
 }
 
-function standingOf({ status, effect }: EffectTotal): string {
+function labelOf({ status, effect }: EffectTotal): string {
   if (wasPaid(status)) return `already ${status}`;
   const change = effect === 'unchanged' ? 'as before' : effect;
-  return STANDINGS[status] ?? `to charge, ${change}`;
+  return STATUS_LABELS[status] ?? `to charge, ${change}`;
 }
 
 function breakdownLines({ breakdown }: PlanSummary): string[] {
   if (breakdown.length === 0) return [];
-  const standings = [...new Set(breakdown.map(standingOf))];
-  const isToCharge = (standing: string): number => Number(standing.startsWith('to charge'));
-  const rows = standings
+  const labels = [...new Set(breakdown.map(labelOf))];
+  const isToCharge = (label: string): number => Number(label.startsWith('to charge'));
+  const rows = labels
     .sort((a, b) => isToCharge(b) - isToCharge(a))
-    .flatMap((standing) => {
-      const parts = breakdown.filter((part) => standingOf(part) === standing);
+    .flatMap((label) => {
+      const parts = breakdown.filter((part) => labelOf(part) === label);
       return [...new Set(parts.map(({ currency }) => currency))].map((currency) => {
         const sum = sumOf(parts.filter((part) => part.currency === currency));
-        return [standing, sum.bills.toLocaleString('en'), amounts(sum)];
+        return [label, sum.bills.toLocaleString('en'), amounts(sum)];
       });
     });
   return tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']);
@@ -106,7 +109,7 @@ function stuckLines({ cause, bills, examples }: StuckBills): string[] {
   });
   if (bills > shown.length) lines.push(`and ${(bills - shown.length).toLocaleString('en')} more`);
   if (sharedReason) lines.push(`In each case, ${sharedReason}`);
-  return [`${CAUSE_HEADINGS[cause]} (${counted(bills, 'bill')}):`, ...lines.map(indent)];
+  return [`${CAUSE_HEADINGS[cause]} (${plural(bills, 'bill')}):`, ...lines.map(indent)];
 }
 
 function movementLines({ period, sinceLastPeriod }: PlanSummary): string[] {
@@ -133,13 +136,13 @@ function closingLines({ toCharge, unlisted, expectedDurationMs }: PlanSummary): 
   const lines = [
     toCharge.bills === 0
       ? 'The plan has nothing to charge.'
-      : `To charge: ${counted(toCharge.bills, 'bill')}, ${amounts(toCharge)}. ` +
+      : `To charge: ${plural(toCharge.bills, 'bill')}, ${amounts(toCharge)}. ` +
         `At Stripe's pace that takes ${roughly(expectedDurationMs)}.`,
   ];
   if (unlisted.bills > 0) {
     lines.push(
       `Still collected from earlier plans, though not listed here: ` +
-        `${counted(unlisted.bills, 'bill')}, ${amounts(unlisted)}. To stop one, skip it.`,
+        `${plural(unlisted.bills, 'bill')}, ${amounts(unlisted)}. To stop one, skip it.`,
     );
   }
   return lines;
@@ -154,8 +157,8 @@ function amounts({ totals }: Sum): string {
 function roughly(durationMs: number): string {
   if (durationMs < MINUTE_MS) return 'under a minute';
   if (durationMs < 2 * HOUR_MS)
-    return `about ${counted(Math.round(durationMs / MINUTE_MS), 'minute')}`;
-  return `about ${counted(Math.round(durationMs / HOUR_MS), 'hour')}`;
+    return `about ${plural(Math.round(durationMs / MINUTE_MS), 'minute')}`;
+  return `about ${plural(Math.round(durationMs / HOUR_MS), 'hour')}`;
 }
 
 function indent(line: string): string {

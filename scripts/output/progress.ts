@@ -1,5 +1,5 @@
 import { sumOf } from '../../core/domain/statuses.js';
-import type { RunStatus } from '../../core/runs/run-status.js';
+import type { RunStatus, WaitOptions } from '../../core/index.js';
 import { formatCount, formatDuration } from './format.js';
 import { plain, say } from './terminal.js';
 
@@ -12,6 +12,8 @@ const LOG_EVERY_MS = 5000;
 /** How a run is shown while someone waits for it. */
 export interface RunView {
   show(status: RunStatus): void;
+  /** Only a view that has this makes the wait read the details. */
+  keepDetails?: WaitOptions['onDetails'];
   note(line: string): void;
   clear(): void;
 }

@@ -1,12 +1,10 @@
 import { formatMoney } from '../../core/domain/money.js';
 import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../core/domain/refund.js';
-import type { RefundPreview } from '../../core/refunds/preview.js';
-import type { RefundReport } from '../../core/refunds/report.js';
-import type { Effect } from '../../core/refunds/views.js';
+import type { RefundPreview, RefundReport } from '../../core/index.js';
 import { formatCount, plural } from './format.js';
 import { tableLines } from './table.js';
 
-const EFFECTS: Record<Effect, string> = {
+const EFFECTS: Record<RefundPreview['effects'][number]['kind'], string> = {
   refund: 'Refund',
   refund_again: 'Refund again, after a refund that failed',
   refund_if_paid: 'Refund if the payment in flight succeeds',
@@ -27,18 +25,19 @@ const MEANINGS: Record<RefundStatus, string> = {
   held: 'see why below; ask for it again, or give it up with --drop-held',
 };
 
-export function previewLines({ scope, effects, earlier }: RefundPreview): string[] {
+export function previewLines(preview: RefundPreview): string[] {
+  const { series, period, effects, earlier } = preview;
   const rows = Object.entries(EFFECTS).flatMap(([effect, label]) =>
     effects
       .filter(({ kind }) => kind === effect)
-      .map((tally) => [label, formatCount(tally.count), formatMoney(tally)]),
+      .map((total) => [label, formatCount(total.count), formatMoney(total)]),
   );
   return [
-    `Refunds for ${scope.run.series} ${scope.run.period}`,
+    `Refunds for ${series} ${period}`,
     ...tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']),
     ...earlierLines(earlier),
     '',
-    consequenceOf(scope),
+    consequenceOf(preview),
   ];
 }
 
@@ -55,11 +54,11 @@ function earlierLines(earlier: RefundPreview['earlier']): string[] {
   return ['', 'Earlier refunds', ...tableLines(heads, rows, ['Amount'])];
 }
 
-function consequenceOf({ customers, part }: RefundPreview['scope']): string {
+function consequenceOf({ customers, part }: RefundPreview): string {
   if (part !== WHOLE) {
     return `This is partial refund ${part} of the bill, and is made once. A further one needs --part ${part + 1}.`;
   }
-  return customers === null
+  return customers === 'all'
     ? 'The run is cancelled, and whatever it has collected by then is refunded.'
     : 'No rerun of the period will charge these customers.';
 }
@@ -72,7 +71,7 @@ export function questionFor({ effects }: RefundPreview): string {
   for (const { currency, amountMinor } of refunds) {
     totals.set(currency, (totals.get(currency) ?? 0) + amountMinor);
   }
-  const count = refunds.reduce((sum, tally) => sum + tally.count, 0);
+  const count = refunds.reduce((sum, total) => sum + total.count, 0);
   if (count === 0) return 'Nothing new would be refunded. Go ahead anyway?';
   const sums = [...totals].map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }));
   return `Refund ${plural(count, 'customer')} ${sums.join(' + ')}? This cannot be undone.`;

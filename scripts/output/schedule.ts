@@ -1,18 +1,18 @@
 import { formatMoney } from '../../core/domain/money.js';
-import type { Stall } from '../../core/runs/stall.js';
-import { LAST_DAY } from '../../core/schedules/calendar.js';
+import { LAST_DAY } from '../../core/domain/option-values.js';
 import {
   type MonthStatus,
   type ScheduleStatus,
+  type Stall,
   scheduleCommand,
-} from '../../core/schedules/status.js';
+} from '../../core/index.js';
 import { stallLine } from './next-steps.js';
 import { tableLines } from './table.js';
 
-/** Older months are shown only while they need a person. */
+/** Older months are shown only while they need an operator. */
 const MONTHS_SHOWN = 6;
 
-export function listLines(schedules: ScheduleStatus[], stall: Stall | undefined): string[] {
+export function listLines(schedules: ScheduleStatus[], stall: Stall | null): string[] {
   if (schedules.length === 0) return ['No schedules. See `billonce schedule create --help`.'];
   return [
     ...schedules.flatMap((schedule) => ['', ...scheduleLines(schedule)]).slice(1),
@@ -52,12 +52,12 @@ export function scheduleLines(status: ScheduleStatus): string[] {
 
 export function monthLines(month: MonthStatus): string[] {
   const { period, outcome, reason, nextCommand } = month;
-  const wasOvertaken =
+  const wasRunSince =
     month.hasRun && !month.personNeeded && ['waiting', 'refused'].includes(outcome);
   const [first, ...rest] = reason?.split('\n') ?? [];
-  const details = [...(wasOvertaken ? [] : rest), ...(nextCommand ? [`Next: ${nextCommand}`] : [])];
+  const details = [...(wasRunSince ? [] : rest), ...(nextCommand ? [`Next: ${nextCommand}`] : [])];
   return [
-    `${period} ${wasOvertaken ? 'has since been run' : outcome + (first ? `: ${first}` : '')}`,
+    `${period} ${wasRunSince ? 'has since been run' : outcome + (first ? `: ${first}` : '')}`,
     ...details.map((line) => `  ${line}`),
   ];
 }

@@ -1,21 +1,27 @@
 import { formatMoney } from '../../core/domain/money.js';
 import { STATUSES, type Totals } from '../../core/domain/statuses.js';
-import { WORTH_A_LOOK } from '../../core/runs/exceptions.js';
-import { runArguments } from '../../core/runs/run-name.js';
-import type { RunStatus } from '../../core/runs/run-status.js';
-import type { StatusDetails } from '../../core/runs/status-details.js';
+import {
+  type RunStatus,
+  type StatusDetails,
+  WORTH_A_LOOK,
+  runArguments,
+} from '../../core/index.js';
+import { ExitCode } from '../exit-code.js';
 import { formatCount, formatDuration } from './format.js';
 import { billsStillCancelling, nextSteps } from './next-steps.js';
 import { tableLines } from './table.js';
+import { print, printJson } from './terminal.js';
 
 export type ShownStatus = RunStatus & Partial<StatusDetails>;
 
-export function statusLines(status: ShownStatus): string[] {
-  return [...standingLines(status), '', ...nextSteps(status)];
+export function reportStatus(status: RunStatus, json: boolean | undefined): void {
+  if (json) printJson(status);
+  else for (const line of [...summaryLines(status), '', ...nextSteps(status)]) print(line);
+  if (status.personNeeded) process.exitCode = ExitCode.personNeeded;
 }
 
-/** Where the run stands, without the advice. */
-export function standingLines(status: ShownStatus): string[] {
+/** The status without the next steps. */
+export function summaryLines(status: ShownStatus): string[] {
   return paragraphs([
     [heading(status)],
     totalsLines(status),
@@ -73,7 +79,7 @@ function detailLines({ pace, refunded = {}, vault }: ShownStatus): string[] {
 
 function exceptionLines(status: RunStatus): string[] {
   const { exceptions, counts } = status;
-  // Most pending and unknown bills are simply waiting their turn, or in flight.
+  // Most pending and unknown bills are only queued, or in flight.
   const troubled = WORTH_A_LOOK.filter((name) => name !== 'pending' && name !== 'unknown');
   const count = troubled.reduce((sum, name) => sum + (counts[name] ?? 0), 0);
   const unseen =

@@ -1,6 +1,5 @@
 import { formatMoney } from '../../core/domain/money.js';
-import type { TimelineEntry } from '../../core/reports/bill-timeline.js';
-import type { BillStory } from '../../core/reports/story.js';
+import type { BillStory } from '../../core/index.js';
 import { formatTime } from './format.js';
 import { print } from './terminal.js';
 
@@ -29,7 +28,7 @@ function factsOf(bill: BillStory): Record<string, string | false | null | undefi
     status === 'needs_customer' && /authenticate/.test(bill.reason ?? '');
   return {
     Reason: bill.reason,
-    'Set aside': bill.setAside && 'this row is counted, but never charged',
+    Rejected: bill.setAside && 'this row is counted, but never charged',
     'About to be':
       closing && (closing.terms ? `corrected to ${formatMoney(closing.terms)}` : closing.status),
     Reference: details.references?.join(', '),
@@ -50,7 +49,10 @@ function factsOf(bill: BillStory): Record<string, string | false | null | undefi
 const because = (reason: string | null): string => (reason ? `: ${reason}` : '');
 const listed = (ids: (string | null)[]): string => ids.filter(Boolean).join(', ');
 
-function describe(entry: TimelineEntry, { customer, currency }: BillStory): string[] {
+function describe(
+  entry: BillStory['timeline'][number],
+  { customer, currency }: BillStory,
+): string[] {
   switch (entry.kind) {
     case 'planned': {
       const lines = `${entry.lines.length === 1 ? 'line' : 'lines'} ${entry.lines.join(', ')}`;

@@ -3,10 +3,10 @@ import { existsSync } from 'node:fs';
 import { createServer, request } from 'node:http';
 import { createServer as createTcpServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
+import { doctor } from '../../core/index.js';
 import { bindAccount } from '../../core/ledger/account.js';
 import { openOutbox } from '../../core/notifications/outbox.js';
 import { ensureSearchAttributes } from '../../core/runs/search-attributes.js';
-import { examine } from '../../scripts/doctor/examine.js';
 import { startBilling } from '../support/billing.js';
 import { buildPath } from '../support/build.js';
 import { billonce } from '../support/cli.js';
@@ -20,6 +20,7 @@ function failures(checks) {
   );
 }
 
+const examine = async (environment) => (await doctor({ environment })).checks;
 const saying = (text) => expect.stringContaining(text);
 
 async function addressOf(server) {

@@ -1,4 +1,4 @@
-import type { Environment, Settings } from '../../core/platform/settings.js';
+import type { Environment, Settings } from '../platform/settings.js';
 import { checkConfigDrift, checkWorkingSettings } from '../../embedded/config-drift.js';
 import { Home } from '../../embedded/home.js';
 import { PARTS, bringsEveryServer, partsToEmbed } from '../../embedded/parts.js';

@@ -1,11 +1,11 @@
 import { Client, Connection } from '@temporalio/client';
-import type { Environment, Settings } from '../../core/platform/settings.js';
-import { clientOptions } from '../../core/platform/temporal.js';
-import { hasSearchAttributes } from '../../core/runs/search-attributes.js';
+import type { Environment, Settings } from '../platform/settings.js';
+import { clientOptions } from '../platform/temporal.js';
+import { hasSearchAttributes } from '../runs/search-attributes.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import {
   type Examination,
-  PATIENCE_MS,
+  TIMEOUT_MS,
   type Verdict,
   failed,
   notRunning,
@@ -49,7 +49,7 @@ export async function examineTemporal(
 }
 
 function inTime<Result>(connection: Connection, ask: () => Promise<Result>): Promise<Result> {
-  return connection.withDeadline(Date.now() + PATIENCE_MS, ask);
+  return connection.withDeadline(Date.now() + TIMEOUT_MS, ask);
 }
 
 async function judgeSearchAttributes(client: Client): Promise<Verdict> {

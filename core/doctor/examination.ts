@@ -1,8 +1,8 @@
-import { Refusal, messageOf } from '../../core/platform/errors.js';
-import { redactSecrets } from '../../core/platform/secrets.js';
+import { Refusal, messageOf } from '../platform/errors.js';
+import { redactSecrets } from '../platform/secrets.js';
 
 /** How long a server has to answer. */
-export const PATIENCE_MS = 5000;
+export const TIMEOUT_MS = 5000;
 
 /** In the order in which they are shown. */
 const CHECKS = [
@@ -56,7 +56,7 @@ export class Examination {
   async check(
     name: Check,
     judge: () => Verdict | Promise<Verdict>,
-    remedy = 'Mend the cause, and run `billonce doctor` again.',
+    remedy = 'Fix the cause, and run `billonce doctor` again.',
   ): Promise<boolean> {
     let verdict: Verdict;
     try {

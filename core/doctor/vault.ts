@@ -1,9 +1,9 @@
-import { messageOf } from '../../core/platform/errors.js';
-import type { Settings } from '../../core/platform/settings.js';
+import { messageOf } from '../platform/errors.js';
+import type { Settings } from '../platform/settings.js';
 import { VaultClient, VaultError } from '../../vault/client.js';
 import {
   type Examination,
-  PATIENCE_MS,
+  TIMEOUT_MS,
   type Verdict,
   failed,
   notRunning,
@@ -45,7 +45,7 @@ export async function examineVault(
       const token = settings[setting];
       if (token === undefined)
         return hasNoToken ? failed('not set', remedy) : warning(ifUnset, remedy);
-      const client = new VaultClient(url, token, PATIENCE_MS);
+      const client = new VaultClient(url, token, TIMEOUT_MS);
       const actual = await roleOf(client);
       accepted = client;
       return actual === role ? ok('accepted') : failed(`it is the ${actual} token`, remedy);
@@ -59,7 +59,7 @@ async function judgeVault(url: string): Promise<Verdict> {
   const remedy = "Check BILLONCE_VAULT_URL and the vault's log. `billonce vault` starts one.";
   try {
     const response = await fetch(`${url.replace(/\/+$/, '')}/healthz`, {
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     await response.body?.cancel();
     return response.ok ? ok(url) : failed(`${url} answered ${response.status}`, remedy);

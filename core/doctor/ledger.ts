@@ -1,17 +1,17 @@
 import pg from 'pg';
-import { ledgerSchema } from '../../core/ledger/schema.js';
-import { outboxStatus } from '../../core/notifications/outbox.js';
-import { senderFor } from '../../core/notifications/receiver.js';
-import { type Database, openDatabase } from '../../core/platform/database.js';
-import { messageOf } from '../../core/platform/errors.js';
-import { pendingMigrations } from '../../core/platform/migrations.js';
-import type { Settings } from '../../core/platform/settings.js';
+import { ledgerSchema } from '../ledger/schema.js';
+import { outboxStatus } from '../notifications/outbox.js';
+import { senderFor } from '../notifications/receiver.js';
+import { type Database, openDatabase } from '../platform/database.js';
+import { messageOf } from '../platform/errors.js';
+import { pendingMigrations } from '../platform/migrations.js';
+import type { Settings } from '../platform/settings.js';
 import { Home } from '../../embedded/home.js';
 import { vaultDatabaseUrl } from '../../embedded/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
 import {
   type Examination,
-  PATIENCE_MS,
+  TIMEOUT_MS,
   type Verdict,
   failed,
   notRunning,
@@ -71,10 +71,7 @@ const TLS_REMEDIES = [
     "The server's certificate is not from an authority that billonce trusts. Download your " +
       "provider's CA file, and add sslrootcert=ITS_PATH to DATABASE_URL.",
   ],
-  [
-    /does not support SSL/,
-    'AttemptResult on TLS in PostgreSQL, or take sslmode out of DATABASE_URL.',
-  ],
+  [/does not support SSL/, 'Turn on TLS in PostgreSQL, or take sslmode out of DATABASE_URL.'],
   [
     /pg_hba\.conf/,
     'Have the server admit this machine and user, and check sslmode in DATABASE_URL.',
@@ -100,7 +97,7 @@ async function judgeVaultSchema(settings: Settings): Promise<Verdict> {
     settings.DATABASE_URL ?? '',
     Home.of({ BILLONCE_HOME: settings.BILLONCE_HOME }),
   );
-  const limits = { connectionTimeoutMillis: PATIENCE_MS, query_timeout: PATIENCE_MS };
+  const limits = { connectionTimeoutMillis: TIMEOUT_MS, query_timeout: TIMEOUT_MS };
   const database = openDatabase(url, limits);
   const elsewhere: Verdict = { status: 'skipped', detail: 'not to be seen in this database' };
   try {

@@ -1,17 +1,21 @@
-import { findWriteStall } from '../../core/ledger/write-check.js';
-import { openDatabase } from '../../core/platform/database.js';
-import { type Environment, type Settings, readSettings } from '../../core/platform/settings.js';
-import { findDiskStall } from '../../core/runs/stall.js';
 import { runningServices } from '../../embedded/services.js';
-import { Examination, type Finding, PATIENCE_MS, failed, ok } from './examination.js';
+import { type CallOptions, checkOptions } from '../call.js';
+import { findWriteStall } from '../ledger/write-check.js';
+import { openDatabase } from '../platform/database.js';
+import { type Environment, type Settings, readSettings } from '../platform/settings.js';
+import { findDiskStall } from '../runs/stall.js';
+import { Examination, type Finding, TIMEOUT_MS, failed, ok } from './examination.js';
 import { examineLedger } from './ledger.js';
 import { judgeSettings } from './settings.js';
 import { examineStripe } from './stripe.js';
 import { examineTemporal } from './temporal.js';
 import { examineVault } from './vault.js';
 
-/** Looks at an installation as it is: starts no service, and changes nothing in the ledger. */
-export async function examine(environment: Environment): Promise<Finding[]> {
+export async function doctor(
+  options: CallOptions = {},
+): Promise<{ ok: boolean; checks: Finding[] }> {
+  checkOptions(options, {});
+  const { environment = process.env } = options;
   const exam = new Examination();
   let settings: Settings | undefined;
   await exam.check('settings', () => {
@@ -19,7 +23,8 @@ export async function examine(environment: Environment): Promise<Finding[]> {
     return judgeSettings(readSettings(environment), environment);
   });
   if (settings) await examineServers(exam, settings, environment);
-  return exam.findings;
+  const checks = exam.findings;
+  return { ok: checks.every(({ status }) => status !== 'failed'), checks };
 }
 
 /** Side by side, so that several dead servers take no longer than one. */
@@ -29,7 +34,7 @@ async function examineServers(
   environment: Environment,
 ): Promise<void> {
   const { DATABASE_URL: databaseUrl, BILLONCE_VAULT_URL: vaultUrl } = settings;
-  const limits = { connectionTimeoutMillis: PATIENCE_MS, query_timeout: PATIENCE_MS };
+  const limits = { connectionTimeoutMillis: TIMEOUT_MS, query_timeout: TIMEOUT_MS };
   const database = databaseUrl === undefined ? undefined : openDatabase(databaseUrl, limits);
   const ledger = examineLedger(exam, settings, database).then((readable) =>
     readable ? database : undefined,

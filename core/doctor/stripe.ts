@@ -1,14 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import {
-  type FindsObject,
-  describeAccount,
-  refuseOtherAccount,
-} from '../../core/ledger/account.js';
-import type { Database } from '../../core/platform/database.js';
-import { idempotencyKey } from '../../core/stripe/idempotency-key.js';
+import { type FindsObject, describeAccount, refuseOtherAccount } from '../ledger/account.js';
+import type { Database } from '../platform/database.js';
+import { idempotencyKey } from '../stripe/idempotency-key.js';
 import type { VaultClient } from '../../vault/client.js';
 import { type KeySecret, REFUSAL_HEADER, type VaultInfo } from '../../vault/protocol.js';
-import { type Examination, PATIENCE_MS, type Verdict, failed, ok, warning } from './examination.js';
+import { type Examination, TIMEOUT_MS, type Verdict, failed, ok, warning } from './examination.js';
 
 interface Probe {
   permission: string;
@@ -112,7 +108,7 @@ function askingThrough(vault: VaultClient, vaultUrl: string): Ask {
         authorization: `Bearer ${vault_key}`,
         ...(method === 'POST' && { 'idempotency-key': key }),
       },
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
     });
     await body?.cancel();
     const refusal = headers.get(REFUSAL_HEADER);

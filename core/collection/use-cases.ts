@@ -1,0 +1,251 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import { ensureVaultToStop } from '../../embedded/services.js';
+import {
+  type ActorOptions,
+  CUSTOMERS,
+  type CallOptions,
+  type Customers,
+  type Run,
+  byOf,
+  checkOptions,
+  checkRequired,
+} from '../call.js';
+import {
+  type Connections,
+  EVERY_SERVICE,
+  checkAccount,
+  vaultOf,
+  withConnections,
+} from '../connections.js';
+import { MAX_REASON_LENGTH, SKIP_TARGETS, type SkipTarget } from '../domain/option-values.js';
+import type { RunName } from '../domain/run.js';
+import { STATUSES, type Totals } from '../domain/statuses.js';
+import { totalsOf } from '../ledger/totals.js';
+import { SECOND_MS } from '../platform/duration.js';
+import { messageOf } from '../platform/errors.js';
+import { formatCount } from '../reports/wording.js';
+import { runArguments, runNameFrom } from '../runs/run-name.js';
+import { type RunStatus, requireRun, stateOfRun } from '../runs/run-status.js';
+import { type Stall, findStall } from '../runs/stall.js';
+import { wakeRun } from '../runs/workflow.js';
+import { type Choice, type ChosenBill, anyAwaitsAttempt, namedBills } from './chosen-bills.js';
+import { type HeldSum, releasableSums } from './intervention-queries.js';
+import * as commit from './interventions.js';
+import { RELEASE_REMARKS, RETRY_REMARKS, type Remarks, skipRemarks } from './remarks.js';
+
+export interface InterventionOptions extends ActorOptions, CallOptions {
+  /** How long to wait for the outcome: by default, 30 seconds. The run goes on after it. */
+  waitMs?: number;
+}
+
+export interface SkipOptions extends InterventionOptions {
+  reason: string;
+  /** Needed for a customer who has both an unpaid bill and a rejected row. */
+  only?: SkipTarget;
+}
+
+export interface ReleasePreview extends RunName {
+  customers: Customers;
+  /** What would be charged, by currency. */
+  sums: HeldSum[];
+  /** The Stripe account, and whether its money is real. Left out if nothing would be charged. */
+  account?: string;
+  livemode?: boolean;
+}
+
+/** The result of `retry`, `skip` or `release`. The counts and totals are of the whole run. */
+export interface Intervention extends RunName, Totals {
+  state: RunStatus['state'];
+  /** How many bills it changed. */
+  changed: number;
+  personNeeded: boolean;
+  /** The named customers' bills afterwards. */
+  bills: (ChosenBill & { remark: string | null; personNeeded: boolean })[];
+  notes: string[];
+  /** The change is committed. This says what has yet to follow from it, and why. */
+  unfinished: {
+    /** The vault's grant still lists the skipped bills. Repeat the skip. */
+    vaultError?: string;
+    /** The workflow was not signalled. It finds the change by itself. */
+    signalError?: string;
+    stall?: Stall;
+    timedOut?: true;
+  };
+}
+
+interface Action {
+  /** Such an action starts every service, and has no effect while the run is stopped. */
+  charges: boolean;
+  remarks: Remarks;
+  commit: (
+    connections: Connections,
+    choice: Choice,
+  ) => Promise<{ changed: number; vaultError?: string }>;
+}
+
+const DEFAULT_WAIT_MS = 30 * SECOND_MS;
+const POLL_MS = 250;
+const OPTIONS = {
+  actor: z.string(),
+  reason: z.string().trim().min(1).max(MAX_REASON_LENGTH),
+  waitMs: z.number().min(0),
+};
+
+export function retry(
+  run: Run,
+  customers: Customers,
+  options: InterventionOptions = {},
+): Promise<Intervention> {
+  checkRequired({ customers }, { customers: CUSTOMERS });
+  checkOptions(options, OPTIONS);
+  return intervene(run, customers, options, {
+    charges: true,
+    remarks: RETRY_REMARKS,
+    commit: async (connections, choice) => ({
+      changed: await commit.retry(connections, choice, byOf(options)),
+    }),
+  });
+}
+
+export function skip(run: Run, customers: string[], options: SkipOptions): Promise<Intervention> {
+  checkRequired(
+    { ...options, customers },
+    { customers: z.array(z.string()).min(1), reason: z.string() },
+  );
+  checkOptions(options, { ...OPTIONS, only: z.enum(SKIP_TARGETS) });
+  const { reason, only, environment } = options;
+  return intervene(run, customers, options, {
+    charges: false,
+    remarks: skipRemarks(only),
+    commit: async (connections, choice) => {
+      const changed = await commit.skip(connections, choice, { ...byOf(options), reason }, only);
+      try {
+        const vault = vaultOf(await ensureVaultToStop(environment));
+        await commit.withdrawSkipped({ database: connections.database, vault }, choice);
+        return { changed };
+      } catch (error) {
+        return { changed, vaultError: messageOf(error) };
+      }
+    },
+  });
+}
+
+export function previewRelease(
+  { period, series }: Run,
+  customers: Customers,
+  options: CallOptions & { startServices?: boolean } = {},
+): Promise<ReleasePreview> {
+  checkRequired({ customers }, { customers: CUSTOMERS });
+  checkOptions(options, { startServices: z.boolean() });
+  const name = runNameFrom(period, series);
+  const needs = options.startServices ? EVERY_SERVICE : (['database', 'vault'] as const);
+  return withConnections(needs, options, async (connections) => {
+    const choice = await choose(connections, name, customers);
+    const preview = {
+      ...name,
+      customers,
+      sums: await releasableSums(connections.database, choice),
+    };
+    if (preview.sums.length === 0) return preview;
+    const { account, livemode } = await checkAccount(connections);
+    return { ...preview, account, livemode };
+  });
+}
+
+export function release(
+  preview: ReleasePreview,
+  options: InterventionOptions = {},
+): Promise<Intervention> {
+  checkRequired(preview, { customers: CUSTOMERS, sums: z.array(z.unknown()) });
+  checkOptions(options, OPTIONS);
+  return intervene(preview, preview.customers, options, {
+    charges: true,
+    remarks: RELEASE_REMARKS,
+    commit: async (connections, choice) => {
+      if (preview.sums.length === 0) return { changed: 0 };
+      await checkAccount(connections);
+      return { changed: await commit.release(connections, choice, byOf(options), preview.sums) };
+    },
+  });
+}
+
+function choose({ database }: Connections, name: RunName, customers: Customers): Promise<Choice> {
+  return commit.chooseBills(database, name, customers === 'all' ? [] : customers);
+}
+
+function intervene(
+  { period, series }: Run,
+  customers: Customers,
+  options: InterventionOptions,
+  action: Action,
+): Promise<Intervention> {
+  const name = runNameFrom(period, series);
+  const { onBill, byStatus } = action.remarks;
+  // A skip must not start a worker, which would charge the other bills.
+  const needs = action.charges ? EVERY_SERVICE : (['database'] as const);
+  return withConnections(needs, options, async (connections) => {
+    const { database } = connections;
+    const choice = await choose(connections, name, customers);
+    const before = await namedBills(database, choice);
+    const { changed, ...failures } = await action.commit(connections, choice);
+    const delays = await awaitOutcome(connections, choice, changed > 0, options);
+
+    const run = await requireRun(database, name);
+    const totals = await totalsOf(database, run);
+    const bills = (await namedBills(database, choice)).map((bill) => {
+      const rows = before.filter(({ customer }) => customer === bill.customer);
+      const { text = null, personNeeded = false } = onBill(bill, rows) ?? {};
+      return { ...bill, remark: text, personNeeded };
+    });
+    const isBlocked = action.charges && run.state !== 'active';
+    const notes = STATUSES.flatMap((status) => {
+      const [count, remark] = [totals.counts[status], byStatus[status]];
+      const applies = customers === 'all' && count && remark;
+      return applies ? [`${formatCount(count)} ${status}: ${remark.text}.`] : [];
+    });
+    return {
+      ...name,
+      state: stateOfRun(run),
+      changed,
+      personNeeded: isBlocked || bills.some((bill) => bill.personNeeded),
+      bills,
+      notes: isBlocked ? [...notes, describeStop(run)] : notes,
+      ...totals,
+      unfinished: { ...failures, ...delays },
+    };
+  });
+}
+
+async function awaitOutcome(
+  connections: Connections,
+  choice: Choice,
+  changed: boolean,
+  { waitMs = DEFAULT_WAIT_MS }: InterventionOptions,
+): Promise<Intervention['unfinished']> {
+  const { database, settings } = connections;
+  if (choice.run.finishedAt !== null) return {};
+  // An earlier call may have died after its commit, so bills that are due still wake the run.
+  if (!changed && !(await anyAwaitsAttempt(database, choice))) return {};
+  try {
+    await wakeRun(await connections.temporal(), settings, choice.run);
+  } catch (error) {
+    return { signalError: messageOf(error) };
+  }
+  const giveUpAtMs = Date.now() + waitMs;
+  while (await anyAwaitsAttempt(database, choice)) {
+    const stall = await findStall(connections, choice.run);
+    if (stall) return { stall };
+    if (Date.now() >= giveUpAtMs) return { timedOut: true };
+    await sleep(POLL_MS);
+  }
+  return {};
+}
+
+function describeStop(run: Choice['run']): string {
+  const resumable = (run.state === 'paused' || run.state === 'halted') && !run.needsApproval;
+  const remedy = resumable
+    ? `billonce resume ${runArguments(run)}`
+    : `billonce run FILE --period ${runArguments(run)}`;
+  return `The run is ${run.state} (${run.reason ?? ''}), and charges nothing until: ${remedy}`;
+}

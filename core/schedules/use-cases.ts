@@ -1,0 +1,212 @@
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import {
+  type CallOptions,
+  PAGE_OPTIONS,
+  type Page,
+  type PageOptions,
+  byOf,
+  checkOptions,
+  checkRequired,
+  pageOf,
+} from '../call.js';
+import { type Connections, EVERY_SERVICE, type Service, withConnections } from '../connections.js';
+import { currencyProblem } from '../domain/currencies.js';
+import { LAST_DAY } from '../domain/option-values.js';
+import type { RunName } from '../domain/run.js';
+import { type Override, refuseFuturePeriod } from '../plans/guards.js';
+import { OVERRIDE_OPTIONS, READ_OPTIONS } from '../plans/options.js';
+import { Refusal } from '../platform/errors.js';
+import { runNameFrom, seriesFrom } from '../runs/run-name.js';
+import { type Stall, findStall } from '../runs/stall.js';
+import type { ReadOptions } from '../sources/types.js';
+import { type Timing, canonicalTimeZone, lastBillingTime } from './calendar.js';
+import type { ScheduleCeiling } from './ceiling.js';
+import { checkNewSchedule } from './check.js';
+import { importSchedules } from './import.js';
+import * as queries from './queries.js';
+import type { Schedule, StoredSchedule } from './schedule.js';
+import * as commit from './schedules.js';
+import { type SourceTemplate, templateProblem } from './source-template.js';
+import { type MonthStatus, type ScheduleStatus, scheduleStatus } from './status.js';
+
+interface SeriesOptions extends CallOptions {
+  /** By default, `monthly`. */
+  series?: string;
+}
+
+interface StopOptions extends SeriesOptions {
+  /** Who is asking, for the record. By default, the system's user and host. */
+  actor?: string;
+}
+
+export interface ScheduleOptions extends SeriesOptions {
+  timing: Timing;
+  reading?: ReadOptions;
+  batched?: boolean;
+  /** The most that it approves by itself in a month. Without one, each plan waits for approval. */
+  ceiling?: ScheduleCeiling;
+}
+
+export interface TriggerOptions extends SeriesOptions {
+  /** By default, that of the last billing time. */
+  period?: string;
+  /** With a guard lifted, the plan waits for approval. */
+  guards?: Partial<Record<Override, boolean>>;
+  /** Called once the period is known, before the wait for a worker. */
+  onPeriod?: (run: RunName) => void;
+}
+
+/** Reading and stopping start no worker, and work with Temporal down. */
+const LEDGER_ONLY: Service[] = ['database'];
+const SERIES = { series: z.string() };
+const STOP_OPTIONS = { ...SERIES, actor: z.string() };
+const TIMING = z.strictObject({
+  day: z.int().min(1).max(LAST_DAY),
+  hour: z.int().min(0).max(23),
+  minute: z.int().min(0).max(59),
+  timeZone: z.string(),
+  bills: z.enum(['arrears', 'advance']),
+});
+const SOURCE = z.discriminatedUnion('kind', [
+  z.strictObject({ kind: z.literal('file'), path: z.string() }),
+  z.strictObject({ kind: z.literal('sql'), query: z.string() }),
+]);
+const CURRENCY = z.string().refine((code) => code === code.toLowerCase() && !currencyProblem(code));
+
+/** The warnings say what could not be checked. */
+export function createSchedule(
+  source: SourceTemplate,
+  options: ScheduleOptions,
+): Promise<ScheduleStatus & { warnings: string[] }> {
+  const schedule = scheduleFrom(source, options);
+  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+    const warnings = await checkNewSchedule(connections, schedule);
+    await commit.createSchedule(connections, schedule);
+    return { ...(await statusOfSeries(connections, schedule.series)), warnings };
+  });
+}
+
+/** `stall` is set when a schedule is active and no worker would fire it. */
+export function listSchedules(
+  options: PageOptions & CallOptions = {},
+): Promise<Page<ScheduleStatus> & { stall: Stall | null }> {
+  checkOptions(options, PAGE_OPTIONS);
+  return withSchedules(LEDGER_ONLY, options, async (connections) => {
+    const { database } = connections;
+    const all = await queries.listSchedules(database);
+    const page = pageOf(all, ({ series }) => series, options);
+    const items = await Promise.all(page.items.map((one) => scheduleStatus(database, one)));
+    const stall = all.some(({ paused }) => !paused) ? await findStall(connections) : undefined;
+    return { ...page, items, stall: stall ?? null };
+  });
+}
+
+export function pauseSchedule(options: StopOptions = {}): Promise<ScheduleStatus> {
+  checkOptions(options, STOP_OPTIONS);
+  const series = seriesFrom(options.series);
+  return withSchedules(LEDGER_ONLY, options, async (connections) => {
+    await commit.pauseSchedule(connections, series, byOf(options).actor);
+    return statusOfSeries(connections, series);
+  });
+}
+
+export function resumeSchedule(options: SeriesOptions = {}): Promise<ScheduleStatus> {
+  checkOptions(options, SERIES);
+  const series = seriesFrom(options.series);
+  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+    await commit.resumeSchedule(connections, series);
+    return statusOfSeries(connections, series);
+  });
+}
+
+export function triggerSchedule(
+  options: TriggerOptions = {},
+): Promise<MonthStatus & { series: string }> {
+  checkOptions(options, {
+    ...SERIES,
+    period: z.string(),
+    guards: z.strictObject(OVERRIDE_OPTIONS).partial(),
+    onPeriod: z.function(),
+  });
+  const { guards = {} } = options;
+  const series = seriesFrom(options.series);
+  const given = options.period === undefined ? undefined : runNameFrom(options.period).period;
+  if (given) refuseFuturePeriod(given, guards);
+  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+    const schedule = await commit.requireSchedule(connections.database, series);
+    const period = given ?? lastPeriodDue(schedule);
+    options.onPeriod?.({ series, period });
+    await commit.triggerSchedule(connections, { series, period }, guards);
+
+    const { months } = await scheduleStatus(connections.database, schedule);
+    const month = months.find((each) => each.period === period);
+    if (!month) throw new Error(`The firing was ended before it took up ${period}.`);
+    return { series, ...month };
+  });
+}
+
+export async function deleteSchedule(
+  options: StopOptions = {},
+): Promise<{ series: string; deleted: true }> {
+  checkOptions(options, STOP_OPTIONS);
+  const series = seriesFrom(options.series);
+  const { ceiling } = await withSchedules(LEDGER_ONLY, options, ({ database }) =>
+    commit.requireSchedule(database, series),
+  );
+  await withConnections(ceiling ? ['database', 'vault'] : LEDGER_ONLY, options, (connections) =>
+    commit.deleteSchedule(connections, series, byOf(options).actor),
+  );
+  return { series, deleted: true };
+}
+
+function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Schedule {
+  checkRequired({ ...options, source: template }, { source: SOURCE, timing: z.object({}) });
+  checkOptions(options, {
+    ...SERIES,
+    timing: TIMING,
+    reading: READ_OPTIONS,
+    batched: z.boolean(),
+    ceiling: z.record(CURRENCY, z.int().positive()),
+  });
+  const { timing, reading = {}, batched = false, ceiling } = options;
+  const timeZone = canonicalTimeZone(timing.timeZone);
+  if (timeZone === undefined) {
+    const advice = 'Give UTC or the name of a zone, such as America/New_York.';
+    throw new Refusal(`"${timing.timeZone}" is not a time zone. ${advice}`, [], 'invalid_options');
+  }
+  // A worker reads the file, from another working directory.
+  const source =
+    template.kind === 'file' ? { ...template, path: resolve(template.path) } : template;
+  const problem = templateProblem(source);
+  if (problem) throw new Refusal(problem, [], 'invalid_options');
+  const series = seriesFrom(options.series);
+  return { series, timing: { ...timing, timeZone }, source, options: reading, batched, ceiling };
+}
+
+/** The first call after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */
+function withSchedules<Result>(
+  needs: readonly Service[],
+  options: CallOptions,
+  work: (connections: Connections) => Promise<Result>,
+): Promise<Result> {
+  return withConnections(needs, options, async (connections) => {
+    if (await queries.isImportPending(connections.database)) {
+      await withConnections(['database', 'temporal'], options, importSchedules);
+    }
+    return work(connections);
+  });
+}
+
+async function statusOfSeries({ database }: Connections, series: string): Promise<ScheduleStatus> {
+  return scheduleStatus(database, await commit.requireSchedule(database, series));
+}
+
+/** A month from before the schedule may have been billed some other way, so it must be named. */
+function lastPeriodDue({ timing, createdAt }: StoredSchedule): string {
+  const { period, dueMs } = lastBillingTime(timing, Date.now());
+  if (dueMs >= createdAt.getTime()) return period;
+  throw new Refusal(
+    `No month has fallen due since the schedule was created. Name one, as in --period ${period}.`,
+  );
+}

@@ -1,0 +1,8 @@
+// Names and phrases that billonce's own interfaces share with its messages. They are not public.
+export { OVERRIDES, OVERRIDE_NAMES } from './plans/guards.js';
+export { describeIgnored, sumOf } from './plans/plan-summary.js';
+export { formatCount, formatTime, plural } from './reports/wording.js';
+export { WORTH_A_LOOK } from './runs/exceptions.js';
+export { runArguments, scheduleCommand } from './runs/run-name.js';
+export { columnOption } from './sources/column-names.js';
+export { COLUMN_ROLES, FILE_FORMATS } from './sources/types.js';
