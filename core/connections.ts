@@ -92,7 +92,7 @@ export class Connections {
   }
 }
 
-/** Under the admin token if there is one, and else under the worker's. */
+/** Uses the admin token if there is one, and otherwise the worker token. */
 export function vaultOf(settings: Settings): VaultClient {
   const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
   return new VaultClient(

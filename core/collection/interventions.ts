@@ -89,7 +89,7 @@ export async function withdrawSkipped(
   }
 }
 
-/** An approval of held bills. With `shown`, it approves those sums or nothing. */
+/** Approves held bills. With `shown`, it refuses unless their sums are still those. */
 export async function release(
   connections: Connections,
   choice: Choice,

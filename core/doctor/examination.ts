@@ -52,7 +52,7 @@ export function notRunning(setting: string): Verdict {
 export class Examination {
   readonly #verdicts = new Map<Check, Verdict>();
 
-  /** Says whether the check passed. If `judge` throws, it fails with `remedy`, or a refusal's own. */
+  /** Says whether the check passed. If `judge` throws, it fails with `remedy` or the refusal's advice. */
   async check(
     name: Check,
     judge: () => Verdict | Promise<Verdict>,

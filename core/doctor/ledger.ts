@@ -19,7 +19,7 @@ import {
   warning,
 } from './examination.js';
 
-/** As the alert in examples/alerts.yml. */
+/** The same threshold as the alert in examples/alerts.yml. */
 const STALE_SECONDS = 15 * 60;
 const NOT_ALLOWED = '42501';
 

@@ -67,7 +67,7 @@ export async function stopRefunds(
     for (;;) {
       const keys = await stopSomeRefunds(transaction, run, by, MAX_BILLS_PER_PAGE);
       if (keys.length === 0) break;
-      // A later refund for someone else reopens the grant.
+      // Closing is not enough, since a later refund for someone else reopens the grant.
       await vault.withdrawGrantBills(grantId, keys);
       stopped += keys.length;
     }

@@ -13,7 +13,7 @@ export const command = new Command('worker')
     const settings = await ensureServices(['database', 'temporal', 'vault']);
     // An embedded vault's token is not in the environment.
     keepSecret(settings.BILLONCE_VAULT_WORKER_TOKEN);
-    // Whatever this shell holds, a worker acts under the lesser token if there is one.
+    // A worker drops the admin token whenever it has the worker token.
     if (settings.BILLONCE_VAULT_WORKER_TOKEN) delete settings.BILLONCE_VAULT_TOKEN;
 
     const stop = new AbortController();
