@@ -37,8 +37,8 @@ const webhookSecret = z
   .transform((text) => text.replace(/^whsec_/, ''))
   .pipe(z.base64({ error: SECRET_FORM, abort: true }).min(32, SECRET_FORM));
 
-/** Secrets that no pattern would recognise. */
-const SHAPELESS_SECRETS = [
+/** Secrets with no recognisable prefix, which must be registered to be redacted. */
+const OPAQUE_SECRETS = [
   'BILLONCE_VAULT_TOKEN',
   'BILLONCE_VAULT_WORKER_TOKEN',
   'BILLONCE_WEBHOOK_SECRET',
@@ -46,43 +46,134 @@ const SHAPELESS_SECRETS = [
   'PGPASSWORD',
 ];
 
-/** Every setting, under the name that users give it. Times come out in milliseconds. */
-const schema = z.object({
+/**
+ * Every setting, under the name that users give it. Durations come out in milliseconds.
+ * docs/reference/settings.md is generated from the metadata.
+ */
+export const settingsSchema = z.object({
   STRIPE_SECRET_KEY: z
     .string()
     .regex(/^[sr]k_(live|test)_\S+$/, 'must be a secret (sk_...) or restricted (rk_...) Stripe key')
-    .optional(),
-  STRIPE_API_BASE: httpUrl.optional(),
-  DATABASE_URL: z.string().optional(),
-  TEMPORAL_ADDRESS: z.string().optional(),
-  TEMPORAL_NAMESPACE: z.string().default('default'),
-  BILLONCE_TASK_QUEUE: z.string().default('billonce'),
-  BILLONCE_TEMPORAL_UI_URL: httpUrl.optional(),
-  BILLONCE_VAULT_URL: httpUrl.optional(),
-  BILLONCE_VAULT_TOKEN: z.string().optional(),
-  BILLONCE_VAULT_WORKER_TOKEN: z.string().optional(),
-  BILLONCE_HOME: z.string().optional(),
+    .optional()
+    .meta({ readBy: 'Vault', description: 'A secret or restricted key. The vault requires one' }),
+  STRIPE_API_BASE: httpUrl.optional().meta({
+    readBy: 'Vault',
+    description: "An address in place of Stripe's, such as the simulator's",
+  }),
+  DATABASE_URL: z.string().optional().meta({
+    readBy: 'All',
+    description: 'PostgreSQL. Unset: the embedded one',
+  }),
+  TEMPORAL_ADDRESS: z.string().optional().meta({
+    readBy: 'Worker, commands',
+    description: 'Temporal. Unset: the embedded one, with its UI',
+  }),
+  TEMPORAL_NAMESPACE: z.string().default('default').meta({
+    readBy: 'Worker, commands',
+    description: "Temporal's namespace",
+  }),
+  BILLONCE_TASK_QUEUE: z.string().default('billonce').meta({
+    readBy: 'Worker, commands',
+    description: 'Ledgers that share a namespace each need their own',
+  }),
+  BILLONCE_TEMPORAL_UI_URL: httpUrl.optional().meta({
+    readBy: 'Commands',
+    description: 'For the links that they print. Unset: the embedded UI',
+  }),
+  BILLONCE_VAULT_URL: httpUrl.optional().meta({
+    readBy: 'Worker, commands',
+    description: 'The vault; set its tokens too. Unset: the embedded one',
+  }),
+  BILLONCE_VAULT_TOKEN: z.string().optional().meta({
+    readBy: 'Vault, commands',
+    description:
+      'The admin token, which approves. Never give it to a worker. Generated, if embedded',
+  }),
+  BILLONCE_VAULT_WORKER_TOKEN: z.string().optional().meta({
+    readBy: 'Vault, worker',
+    description:
+      'The worker token. Changing it changes the secrets of grant and reader keys. Generated, if embedded',
+  }),
+  BILLONCE_HOME: z.string().optional().meta({
+    readBy: 'Commands',
+    description: "The embedded services' folder: a path of at most 450 bytes. Unset: `~/.billonce`",
+  }),
   BILLONCE_SOURCE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, 'must be a postgres:// URL')
-    .optional(),
-  BILLONCE_CACHE: z.string().optional(),
-  BILLONCE_TEMPORAL_CLI: z.string().optional(),
-  BILLONCE_STRIPE_RATE: count.optional(),
-  BILLONCE_STRIPE_CONCURRENCY: count.optional(),
-  BILLONCE_STRIPE_TIMEOUT: duration.prefault('40s'),
-  BILLONCE_PAGE_SIZE: count.max(5000).optional(),
-  BILLONCE_RETRY_SCHEDULE: retrySchedule.prefault('1d,3d,5d,7d'),
-  BILLONCE_COLLECTION_WINDOW: duration.prefault('21d'),
-  BILLONCE_SETTLE_WAIT: duration.prefault('10s'),
-  BILLONCE_PARTIAL_REFUND_WAIT: duration.prefault('24h'),
-  BILLONCE_POLL_INTERVAL: duration.prefault('5m'),
-  BILLONCE_WEBHOOK_URL: webhookUrl.optional(),
-  BILLONCE_WEBHOOK_SECRET: webhookSecret.optional(),
-  BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info'),
+    .optional()
+    .meta({
+      readBy: 'Worker, commands',
+      description: 'The database that `--sql` reads',
+    }),
+  BILLONCE_CACHE: z.string().optional().meta({
+    readBy: 'Commands',
+    description:
+      'Where programs are installed, for all homes. Unset: `~/.cache/billonce`, or `/var/cache/billonce` for root',
+  }),
+  BILLONCE_TEMPORAL_CLI: z.string().optional().meta({
+    readBy: 'Commands',
+    description: 'The `temporal` program for the embedded services',
+  }),
+  BILLONCE_STRIPE_RATE: count.optional().meta({
+    readBy: 'Vault',
+    description:
+      'Requests a second to each endpoint, and so charges. Unset: 20, or 10 with a test key',
+  }),
+  BILLONCE_STRIPE_CONCURRENCY: count.optional().meta({
+    readBy: 'Vault',
+    description:
+      'Requests in flight, split evenly among live replicas. Unset: twice the rate, from 10 to 500',
+  }),
+  BILLONCE_STRIPE_TIMEOUT: duration.prefault('40s').meta({
+    readBy: 'All',
+    description: "The wait for Stripe's whole answer",
+  }),
+  BILLONCE_PAGE_SIZE: count.max(5000).optional().meta({
+    readBy: 'Worker',
+    description:
+      "Bills to a page: up to 1,000, or batched 5,000. Unset: 250, or batched 30 seconds' worth",
+  }),
+  BILLONCE_RETRY_SCHEDULE: retrySchedule.prefault('1d,3d,5d,7d').meta({
+    readBy: 'Whoever approves',
+    description:
+      'The gap before each retry of a decline: up to eight, or `none`. Stored with the run',
+  }),
+  BILLONCE_COLLECTION_WINDOW: duration.prefault('21d').meta({
+    readBy: 'Whoever approves',
+    description: 'How long a run collects, from its latest approval. Stored with the run',
+  }),
+  BILLONCE_SETTLE_WAIT: duration.prefault('10s').meta({
+    readBy: 'Worker',
+    description:
+      'The first wait after an attempt with an unknown outcome. It doubles, up to 32 times this',
+  }),
+  BILLONCE_PARTIAL_REFUND_WAIT: duration.prefault('24h').meta({
+    readBy: 'Worker',
+    description: 'The wait before a partial refund that met a 500 is sent anew',
+  }),
+  BILLONCE_POLL_INTERVAL: duration.prefault('5m').meta({
+    readBy: 'Worker',
+    description:
+      "How often Stripe's events are read, and Temporal's Schedules rebuilt (at least hourly). Applied as a worker starts",
+  }),
+  BILLONCE_WEBHOOK_URL: webhookUrl.optional().meta({
+    readBy: 'Worker',
+    description:
+      'The receiver of notifications: `https`, unless it is on the same machine. `none` turns them off and discards those waiting',
+  }),
+  BILLONCE_WEBHOOK_SECRET: webhookSecret.optional().meta({
+    readBy: 'Worker',
+    description:
+      'Signs notifications: 24 bytes or more, as from `echo whsec_$(openssl rand -base64 32)`',
+  }),
+  BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').meta({
+    readBy: 'Vault, worker',
+    description: 'The lowest level that is logged',
+  }),
 });
 
-export type Settings = z.infer<typeof schema>;
+export type Settings = z.infer<typeof settingsSchema>;
 export type Environment = Record<string, string | undefined>;
 
 /** Adds `.env` from the current folder to the environment. What is already set wins. */
@@ -92,18 +183,18 @@ export function loadDotEnv(): void {
 
 /**
  * An empty value counts as unset, as it does in `docker-compose.yml` and most `.env` files. The
- * secrets that it reads are blanked in logs and messages from then on.
+ * secrets that it reads are redacted in logs and messages from then on.
  */
 export function readSettings(environment: Environment = process.env): Settings {
-  for (const name of SHAPELESS_SECRETS)
-    keepSecret(environment[name]?.trim().replace(/^whsec_/, ''));
+  for (const name of OPAQUE_SECRETS) keepSecret(environment[name]?.trim().replace(/^whsec_/, ''));
   const given = Object.entries(environment)
     .map(([name, value]) => [name, value?.trim()] as const)
     .filter(([, value]) => value);
-  const parsed = schema.safeParse(Object.fromEntries(given));
+  const parsed = settingsSchema.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   throw new Refusal(
-    'Mend these settings, in the environment or .env:',
+    'Fix these settings, in the environment or .env:',
     parsed.error.issues.map(({ path, message }) => `${String(path[0])}: ${message}`),
+    'invalid_settings',
   );
 }

@@ -1,0 +1,60 @@
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+
+/** Each command's summary, under its heading in `--help`. The command itself is in commands/. */
+const CATALOGUE: Record<string, Record<string, string>> = {
+  'Bill:': {
+    demo: 'Watch a whole run, faults included, on the Stripe simulator',
+    plan: 'Check a file and show what would be charged; moves no money',
+    run: 'Plan, ask, and charge each customer once',
+    schedule: 'Bill a series every month, from a query or a file',
+  },
+  'Check:': {
+    status: 'List the runs, or show where one stands',
+    show: "Show the history of one customer's bills",
+    report: 'Export a run as CSV, JSON or a page for finance',
+    reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
+  },
+  'Stop:': {
+    pause: 'Hold new charges until resume',
+    resume: 'Carry on with a paused or halted run',
+    cancel: 'Let charges in flight finish, and cancel every unpaid bill',
+    revoke: "Kill the period's vault key at once, then cancel",
+  },
+  'Fix:': {
+    retry: 'Try unpaid bills again now',
+    skip: 'Mark bills as paid elsewhere or waived',
+    release: 'Let held bills be charged',
+    refund: 'Stop collecting bills, and refund those that are paid',
+  },
+  'Operate:': {
+    doctor: 'Check the set-up, and say how to fix it',
+    up: 'Start the embedded services in the background',
+    down: 'Stop the embedded services',
+    service: 'Start the embedded services at boot',
+    keys: 'Mint, list and revoke vault keys, and read the audit',
+    worker: 'Run a worker in the foreground',
+    vault: 'Run the vault in the foreground',
+    simulator: 'Run the Stripe simulator in the foreground',
+    migrate: 'Upgrade the database schemas',
+  },
+};
+
+/** Builds the command tree. `define` supplies each command, so a caller can load just one. */
+export async function createProgram(
+  define: (name: string) => Command | Promise<Command>,
+): Promise<Command> {
+  const { version } = createRequire(import.meta.url)('billonce/package.json') as {
+    version: string;
+  };
+  const program = new Command('billonce')
+    .description("Collects a period's bills through Stripe, charging each customer exactly once.")
+    .version(version)
+    .enablePositionalOptions();
+  for (const [heading, commands] of Object.entries(CATALOGUE)) {
+    for (const [name, summary] of Object.entries(commands)) {
+      program.addCommand((await define(name)).description(summary).helpGroup(heading));
+    }
+  }
+  return program;
+}
