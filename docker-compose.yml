@@ -1,4 +1,4 @@
-# docs/deploy.md describes this. Its secrets come from .env, which deploy/make-env.sh writes.
+# docs/operate/deploy.md describes this. Its secrets come from .env, which deploy/make-env.sh writes.
 
 x-billonce:
   &billonce # The vault builds this image for all of them. Several builds of one tag would race.

@@ -158,7 +158,7 @@ test('billonce keys mints, lists, shows, audits and revokes', async () => {
 test("curl works as the vault's page shows", async () => {
   const rig = await startRig();
   await rig.stripe.addCustomers([{ id: 'cus_ada' }]);
-  const page = await readFile(new URL('../../docs/vault.md', import.meta.url), 'utf8');
+  const page = await readFile(new URL('../../docs/reference/vault.md', import.meta.url), 'utf8');
   const script = /## With curl\n.*?```sh\n(.*?)```/s.exec(page)?.[1] ?? '';
   const { stdout } = await execa('sh', ['-ec', script], {
     env: { BILLONCE_VAULT_URL: rig.vault.url, BILLONCE_VAULT_TOKEN: ADMIN_TOKEN, no_proxy: '*' },
