@@ -16,7 +16,7 @@ export type Role = 'admin' | 'worker';
 
 const MAX_BILLS_PER_GRANT = 1_000_000;
 
-/** The rules themselves are in `migrations/0005_keys_and_grants.sql`. */
+/** The rules themselves are in `definitions/4_keys_and_grants.sql`. */
 export class Grants {
   readonly #database: Database;
 

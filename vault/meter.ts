@@ -41,7 +41,7 @@ const SILENCE = '4 seconds';
 /** Beyond Stripe's timeout, how long a living replica may take over one request. */
 const FLIGHT_MARGIN_MS = 30_000;
 
-/** This replica's side of the metering in `migrations/`, a group of requests to a round trip. */
+/** This replica's side of the metering in `definitions/`, a group of requests to a round trip. */
 export class Meter {
   readonly #replicaId = randomUUID();
   readonly #database: Database;

@@ -2,7 +2,7 @@
 
 /** The gate on every claim and every attempt. */
 export const RUN_MAY_CHARGE = `(runs.state = 'active'
-  AND runs.verified_in IS NOT DISTINCT FROM (SELECT billonce.incarnation()))`;
+  AND runs.verified_in IS NOT DISTINCT FROM (SELECT billonce.database_epoch()))`;
 
 export const BILL_MAY_BE_CHARGED = `(bills.due_at <= now() AND bills.closing IS NULL
   AND bills.status IN ('pending', 'unknown', 'retrying', 'needs_customer'))`;

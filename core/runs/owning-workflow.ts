@@ -17,7 +17,7 @@ export async function findOwnedRun(
 ): Promise<OwnedRun | undefined> {
   const { rows } = await database.query<OwnedRun>(
     `SELECT ${RUN_COLUMNS}, revision, verified_in AS "verifiedIn",
-       billonce.incarnation() AS incarnation
+       billonce.database_epoch() AS incarnation
      FROM billonce.runs WHERE (series, period) = ($1, $2)`,
     [name.series, name.period],
   );

@@ -28,7 +28,7 @@ export const PLANTS = {
            await confirmIntent(gateway, { ...bill, paymentIntent: again.paymentIntent });
          ${READ_FIRST}`,
       ],
-      ['vault/migrations/0003_admit.sql', HELD_BY_ANOTHER, `${HELD_BY_ANOTHER} AND false`],
+      ['vault/definitions/2_admit.sql', HELD_BY_ANOTHER, `${HELD_BY_ANOTHER} AND false`],
     ],
   },
   'no-unique-constraint': {

@@ -1,8 +1,12 @@
+import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ledgerSchema } from '../../core/ledger/schema.js';
 import { openDatabase } from '../../core/platform/database.js';
-import { migrate, pendingMigrations } from '../../core/platform/migrations.js';
+import { migrate, pendingMigrations, requireSchema } from '../../core/platform/migrations.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { postgresProgram } from '../support/backup.js';
 import { billonce } from '../support/cli.js';
@@ -13,6 +17,15 @@ async function emptyDatabase() {
   const database = openDatabase(await createTestDatabase());
   onTestFinished(() => database.end());
   return database;
+}
+
+/** The next revision of a schema, with one more file of definitions. */
+async function revised(schema, sql) {
+  const folder = await mkdtemp(join(tmpdir(), 'billonce-test-'));
+  onTestFinished(() => rm(folder, { recursive: true }));
+  await cp(schema.definitions, folder, { recursive: true });
+  await writeFile(join(folder, 'z_added.sql'), sql);
+  return { ...schema, definitions: pathToFileURL(folder), revision: schema.revision + 1 };
 }
 
 describe.each([ledgerSchema, vaultSchema])('the schema $name', (schema) => {
@@ -34,6 +47,28 @@ describe.each([ledgerSchema, vaultSchema])('the schema $name', (schema) => {
     );
 
     await expect(migrate(database, schema)).rejects.toThrow('newer billonce');
+  });
+
+  test('takes changed definitions as an upgrade, and never the older ones again', async () => {
+    const database = await emptyDatabase();
+    await migrate(database, schema);
+    const newer = await revised(schema, `CREATE VIEW ${schema.name}.added AS SELECT 1 AS one`);
+
+    await expect(requireSchema(database, newer)).rejects.toThrow('older billonce');
+    expect(await migrate(database, newer)).toEqual(['definitions']);
+
+    expect((await database.query(`TABLE ${schema.name}.added`)).rows).toEqual([{ one: 1 }]);
+    await expect(migrate(database, schema)).rejects.toThrow('newer billonce');
+    expect(await pendingMigrations(database, newer)).toEqual([]);
+  });
+
+  test('keeps no migration if a definition fails', async () => {
+    const database = await emptyDatabase();
+    const pending = await pendingMigrations(database, schema);
+
+    await expect(migrate(database, await revised(schema, 'SELECT 1 / 0'))).rejects.toThrow('zero');
+
+    expect(await pendingMigrations(database, schema)).toEqual(pending);
   });
 });
 

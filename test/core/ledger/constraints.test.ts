@@ -23,7 +23,7 @@ async function readyBill() {
   const { rows } = await database.query(
     `WITH run AS (
        INSERT INTO billonce.runs (series, period, state, batched, watch_declines, retry_gaps_ms, collect_until, verified_in)
-       VALUES ($1, '2027-01', 'active', false, false, '{}', now(), billonce.incarnation()) RETURNING id
+       VALUES ($1, '2027-01', 'active', false, false, '{}', now(), billonce.database_epoch()) RETURNING id
      )
      INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details, status, due_at, payment_intent, payment_method)
      SELECT $1, id, 'cus_1', 'plan', 100, 'usd', '{}', 'pending', now(), 'pi_' || $1, 'pm_1' FROM run RETURNING run_id AS id`,

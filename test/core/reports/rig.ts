@@ -53,7 +53,7 @@ export async function startLedger(customers) {
           collectUntil: new Date(Date.now() + 86_400_000),
         },
       );
-      await rig.query('UPDATE billonce.runs SET verified_in = billonce.incarnation()');
+      await rig.query('UPDATE billonce.runs SET verified_in = billonce.database_epoch()');
       return plan;
     },
     /** Gives a turn to the bills that are due, or to the first few. */

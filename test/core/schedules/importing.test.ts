@@ -23,7 +23,8 @@ async function ledgerAsBefore() {
   await cp(ledgerSchema.migrations, folder, { recursive: true, filter });
   const url = await createTestDatabase();
   const database = openDatabase(url);
-  await migrate(database, { ...ledgerSchema, migrations: pathToFileURL(folder) });
+  const definitions = pathToFileURL(await mkdtemp(join(folder, 'none-')));
+  await migrate(database, { ...ledgerSchema, migrations: pathToFileURL(folder), definitions });
   await database.end();
   return url;
 }
