@@ -6,7 +6,7 @@ import { messageOf } from '../platform/errors.js';
 import type { Logger } from '../platform/logger.js';
 import type { Settings } from '../platform/settings.js';
 import {
-  type Setback,
+  type FailedDelivery,
   closeOutbox,
   leaseNotifications,
   openOutbox,
@@ -27,10 +27,10 @@ const QUERY_TIMEOUT_MS = 15 * SECOND_MS;
 
 export interface Wave {
   delivered: number;
-  setbacks: Setback[];
+  setbacks: FailedDelivery[];
 }
 
-/** Tells the ledger whether to keep notifications. Only `none` ends that: a forgotten setting must not. */
+/** Starts or ends the webhooks' cursor. Only `none` ends it, so a forgotten setting loses nothing. */
 export async function declareReceiver(
   database: Database,
   { BILLONCE_WEBHOOK_URL: url }: Settings,
@@ -53,7 +53,7 @@ export async function declareReceiver(
 export async function deliverWave(database: Database, send: Send): Promise<Wave> {
   const leased = await leaseNotifications(database, WAVE_SIZE, LEASE_MS);
   const delivered: number[] = [];
-  const setbacks: Setback[] = [];
+  const setbacks: FailedDelivery[] = [];
   await Promise.all(
     leased.map(async (notification) => {
       const { seq, tries } = notification;
@@ -70,7 +70,7 @@ export async function deliverWave(database: Database, send: Send): Promise<Wave>
   return { delivered: delivered.length, setbacks };
 }
 
-/** Rests grow while nothing gets through, so a dead receiver costs a wave a minute at any backlog. */
+/** Backs off while nothing gets through, so a dead receiver costs one wave a minute at any backlog. */
 export function restAfter({ delivered, setbacks }: Wave, lastRestMs: number): number {
   if (delivered > 0) return 0;
   return setbacks.length > 0 ? longerThan(lastRestMs) : IDLE_MS;
@@ -102,7 +102,7 @@ export async function keepDelivering(
       logger.warn(fields, 'Notifications were not accepted, and will be sent again');
     } catch (error) {
       restMs = longerThan(restMs);
-      logger.warn({ cause: messageOf(error) }, 'The outbox is out of reach');
+      logger.warn({ cause: messageOf(error) }, 'Notifications could not be read from the ledger');
     }
   }
   await database.end();

@@ -1,8 +1,12 @@
 import type { Status } from '../domain/statuses.js';
+import { addConsumer, removeConsumer } from '../ledger/event-log.js';
 import type { Queryable } from '../platform/database.js';
 import { publicBillReason, withoutCustomerData } from './public-reason.js';
 
-/** Triggers fill the outbox: see migrations/0007_notifications.sql. */
+/**
+ * Webhooks as a consumer of the event log. Each event that it reads becomes a delivery with its own
+ * retries, so one that the receiver refuses holds up no other.
+ */
 
 export interface Notification {
   seq: number;
@@ -14,7 +18,7 @@ export interface Notification {
   tries: number;
 }
 
-export interface Setback extends Pick<Notification, 'seq' | 'tries'> {
+export interface FailedDelivery extends Pick<Notification, 'seq' | 'tries'> {
   error: string;
   waitMs: number;
 }
@@ -29,18 +33,32 @@ export interface OutboxStatus {
 }
 
 export const MAX_COUNTED = 100_000;
+const CONSUMER = 'webhooks';
+const EVENTS_PER_READ = 10_000;
 
-/** From now on, notifications are kept until they are delivered. */
+/** Every event from now on is to be delivered. */
 export async function openOutbox(database: Queryable): Promise<void> {
-  await database.query('INSERT INTO billonce.receiver DEFAULT VALUES ON CONFLICT DO NOTHING');
+  await addConsumer(database, CONSUMER);
 }
 
-/** Keeps no more notifications, discards those that wait, and says how many they were. */
+/** Ends deliveries, discards those that wait, and says how many they were, up to `MAX_COUNTED`. */
 export async function closeOutbox(database: Queryable): Promise<number> {
-  const { rowCount } = await database.query(
-    'WITH closed AS (DELETE FROM billonce.receiver) DELETE FROM billonce.outbox',
-  );
-  return rowCount ?? 0;
+  const { waiting } = await outboxStatus(database);
+  await removeConsumer(database, CONSUMER);
+  await database.query('DELETE FROM billonce.webhook_deliveries');
+  return waiting;
+}
+
+/** Reads to the end of the log, where a halt may be that must go first. */
+async function queueNewEvents(database: Queryable): Promise<void> {
+  for (;;) {
+    const { rowCount } = await database.query(
+      `INSERT INTO billonce.webhook_deliveries (seq, due_at, about_bill)
+       SELECT seq, at, starts_with(type, 'bill.') FROM billonce.read_events($1, $2)`,
+      [CONSUMER, EVENTS_PER_READ],
+    );
+    if (rowCount !== EVENTS_PER_READ) return;
+  }
 }
 
 /** Takes notifications that are due. If the taker dies, they fall due again when the lease ends. */
@@ -49,14 +67,20 @@ export async function leaseNotifications(
   limit: number,
   leaseMs: number,
 ): Promise<Notification[]> {
+  await queueNewEvents(database);
   const { rows } = await database.query<Notification>(
-    `UPDATE billonce.outbox SET tries = tries + 1, due_at = now() + $2 * interval '1 millisecond'
-     WHERE seq = ANY (ARRAY(
-       SELECT seq FROM billonce.outbox
-       -- Naming both values lets the index skip all that is not due.
-       WHERE about_bill IN (false, true) AND due_at <= now()
-       ORDER BY about_bill, due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
-     RETURNING seq, id, type, at, data, tries`,
+    `WITH leased AS (
+       UPDATE billonce.webhook_deliveries
+       SET tries = tries + 1, due_at = now() + $2 * interval '1 millisecond'
+       WHERE seq = ANY (ARRAY(
+         SELECT seq FROM billonce.webhook_deliveries
+         -- Naming both values lets the index skip all that is not due.
+         WHERE about_bill IN (false, true) AND due_at <= now()
+         ORDER BY about_bill, due_at LIMIT $1 FOR UPDATE SKIP LOCKED))
+       RETURNING seq, tries
+     )
+     SELECT event.*, tries FROM leased,
+       LATERAL (SELECT * FROM billonce.events WHERE seq = leased.seq LIMIT 1) AS event`,
     [limit, leaseMs],
   );
   return rows.map((row) => ({ ...row, data: { ...row.data, reason: reasonToSend(row) } }));
@@ -71,25 +95,30 @@ function reasonToSend({ data: { status, reason } }: Notification): string | null
 export async function settleNotifications(
   database: Queryable,
   delivered: number[],
-  setbacks: Setback[],
+  failures: FailedDelivery[],
 ): Promise<void> {
   await database.query(
-    `WITH cleared AS (DELETE FROM billonce.outbox WHERE seq = ANY ($1))
-     UPDATE billonce.outbox
+    `WITH cleared AS (DELETE FROM billonce.webhook_deliveries WHERE seq = ANY ($1))
+     UPDATE billonce.webhook_deliveries AS delivery
      SET due_at = now() + "waitMs" * interval '1 millisecond', last_error = error
      FROM json_to_recordset($2) AS given (seq bigint, tries integer, error text, "waitMs" integer)
-     WHERE outbox.seq = ANY ($3) AND (outbox.seq, outbox.tries) = (given.seq, given.tries)`,
-    [delivered, JSON.stringify(setbacks), setbacks.map(({ seq }) => seq)],
+     WHERE delivery.seq = ANY ($3) AND (delivery.seq, delivery.tries) = (given.seq, given.tries)`,
+    [delivered, JSON.stringify(failures), failures.map(({ seq }) => seq)],
   );
 }
 
 export async function outboxStatus(database: Queryable): Promise<OutboxStatus> {
   const { rows } = await database.query<OutboxStatus>(
-    `SELECT EXISTS (SELECT FROM billonce.receiver) AS "hasReceiver",
-       (SELECT count(*) FROM (SELECT FROM billonce.outbox LIMIT ${MAX_COUNTED}) AS few) AS waiting,
+    `WITH waiting AS (
+       (SELECT seq, last_error FROM billonce.webhook_deliveries ORDER BY seq LIMIT $2)
+       UNION ALL SELECT seq, NULL FROM billonce.unread_events($1, $2::integer)
+     )
+     SELECT EXISTS (SELECT FROM billonce.event_consumers WHERE name = $1) AS "hasReceiver",
+       (SELECT least(count(*), $2) FROM waiting) AS waiting,
        coalesce(extract(epoch FROM now() - min(at)), 0)::float8 AS "oldestSeconds",
        min(last_error) AS "lastError"
-     FROM (SELECT at, last_error FROM billonce.outbox ORDER BY seq LIMIT 1) AS oldest`,
+     FROM (SELECT * FROM waiting ORDER BY seq LIMIT 1) AS oldest JOIN billonce.event_log USING (seq)`,
+    [CONSUMER, MAX_COUNTED],
   );
   return rows[0] as OutboxStatus;
 }

@@ -5,6 +5,7 @@ import { createServer as createTcpServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
 import { doctor } from '../../core/index.js';
 import { bindAccount } from '../../core/ledger/account.js';
+import { deliverWave } from '../../core/notifications/delivery.js';
 import { openOutbox } from '../../core/notifications/outbox.js';
 import { ensureSearchAttributes } from '../../core/runs/search-attributes.js';
 import { startBilling } from '../support/billing.js';
@@ -92,8 +93,9 @@ test('it passes a sound installation without changing it, and names each fault',
   });
   await bindAccount(database, { account: 'acct_other', livemode: true });
   await openOutbox(database);
-  await database.query(`INSERT INTO billonce.outbox (id, type, data, at, last_error)
-    VALUES ('msg_1', 'run.halted', '{}', now() - interval '1 hour', 'the receiver answered 500')`);
+  await database.query(`INSERT INTO billonce.event_log (id, type, data, at)
+    VALUES (gen_random_uuid(), 'run.halted', '{}', now() - interval '1 hour')`);
+  await deliverWave(database, () => Promise.reject(new Error('the receiver answered 500')));
   expect(
     await failuresWith({
       BILLONCE_VAULT_URL: `http://${await addressOf(restricted)}`,

@@ -1,4 +1,6 @@
+import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { addConsumer } from '../../../core/ledger/event-log.js';
 import { BILLONCE, changeRunState, haltForApproval } from '../../../core/ledger/runs.js';
 import { ledgerSchema } from '../../../core/ledger/schema.js';
 import {
@@ -20,9 +22,11 @@ import { readSettings } from '../../../core/platform/settings.js';
 import { metricsOfOpenRuns } from '../../../core/runs/metrics.js';
 import { markFinished } from '../../../core/runs/owning-workflow.js';
 import { claimMonth, recordMonth } from '../../../core/schedules/months.js';
+import { postgresProgram } from '../../support/backup.js';
 import { createTestDatabase } from '../../support/database.js';
 import { startReceiver } from '../../support/receiver.js';
 import { waitUntil } from '../../support/wait.js';
+import { savedBy } from '../../upgrades/saved.js';
 
 const RUN = { series: 'monthly', period: '2027-01' };
 const PAID = `status = 'paid', due_at = NULL, payment_intent = 'pi_' || key`;
@@ -65,7 +69,7 @@ async function startLedger({ notify = true } = {}) {
       return receiver.requests.splice(0);
     },
     waiting: async () => (await outboxStatus(database)).waiting,
-    passTime: () => database.query('UPDATE billonce.outbox SET due_at = now()'),
+    passTime: () => database.query('UPDATE billonce.webhook_deliveries SET due_at = now()'),
   };
 }
 
@@ -129,6 +133,35 @@ describe('what is announced', () => {
         data: { paymentIntent: 'pi_1', reason: 'the collection window ended; generic_decline' },
       },
     ]);
+  });
+
+  test('a waiting bill is not announced anew by a retry, but is by a new method or need', async () => {
+    const { add, set, heard } = await startLedger();
+    const declinedOn = (method, more = {}) =>
+      `status = 'needs_customer', declined = '${JSON.stringify({ paymentMethod: method, ...more })}'`;
+    const [retry, charge] = [`status = 'retrying'`, `status = 'unknown', payment_intent = 'pi_1'`];
+    const after = async (...changes) => {
+      for (const change of changes) await set(change);
+      return (await heard()).map(({ data }) => data.needs);
+    };
+    await add(1);
+
+    expect(await after(charge, declinedOn('pm_1', { times: 1 }))).toEqual(['payment_method']);
+    expect(await after(retry, `status = 'needs_customer'`)).toEqual([]);
+    expect(await after(retry, charge, declinedOn('pm_1', { times: 2 }))).toEqual([]);
+    expect(await after(retry, charge, declinedOn('pm_2'))).toEqual(['payment_method']);
+    expect(await after(charge, declinedOn('pm_2'))).toEqual(['payment_method']);
+    expect(await after(retry, charge, declinedOn('pm_2', { toAuthenticate: true }))).toEqual([
+      'authentication',
+    ]);
+  });
+
+  test("an unpaid bill's invoices as they were, though it is corrected before delivery", async () => {
+    const { add, set, heard } = await startLedger();
+    await add(1, 'needs_customer');
+    await set(`amount_minor = 2000, details = '{"references": ["INV-9"]}'`);
+    const bodies = (await heard()).map(({ data }) => `${data.references} ${data.amountMinor}`);
+    expect(bodies.sort()).toEqual(['INV-1 1000', 'INV-9 2000']);
   });
 
   test("no other customer's id, whatever Stripe's error said", async () => {
@@ -224,6 +257,88 @@ describe('what is announced', () => {
       await set(PAID, transaction);
     });
     expect(await waiting()).toBe(30_000);
+  });
+});
+
+describe('the event log', () => {
+  const read = async (database, consumer, most = 100) =>
+    (await database.query('SELECT seq FROM billonce.read_events($1, $2)', [consumer, most])).rows.map(
+      ({ seq }) => seq,
+    );
+
+  test('outlasts delivery, and gives each consumer every event once', async () => {
+    const { database, add, heard } = await startLedger();
+    await addConsumer(database, 'mail');
+    await add(3, 'needs_customer');
+    expect(await heard()).toHaveLength(3);
+
+    expect(await read(database, 'mail', 2)).toEqual([1, 2]);
+    expect(await read(database, 'mail', 2)).toEqual([3]);
+    expect(await read(database, 'mail', 2)).toEqual([]);
+  });
+
+  test('neither skips an event that commits late, nor waits for it', async () => {
+    const { database, add, set, heard } = await startLedger();
+    const pay = (n, on) => set(`${PAID} WHERE key = 'key${n}'`, on);
+    const paid = async () => (await heard()).map(({ data }) => data.key).sort();
+    await add(5);
+
+    await inTransaction(database, async (slow) => {
+      await pay(1, slow);
+      await pay(2);
+      expect(await paid()).toEqual(['key2']);
+      await pay(3);
+      expect(await paid()).toEqual(['key3']);
+    });
+    await pay(4);
+
+    expect(await paid()).toEqual(['key1', 'key4']);
+    expect(await paid()).toEqual([]);
+  });
+
+  test('forgets the gap that a rollback leaves', async () => {
+    const { database, add, set, heard } = await startLedger();
+    await add(1);
+    await set(`${PAID}; SELECT 1 / 0`).catch(() => undefined);
+    await add(1, 'needs_customer');
+    await heard();
+    const cursor = async () =>
+      (await database.query('SELECT unread::text[] FROM billonce.event_consumers')).rows[0].unread;
+    expect(await cursor()).toEqual(['[1,2)', '[3,)']);
+
+    await add(1, 'needs_customer');
+    await heard();
+
+    expect(await cursor()).toEqual(['[4,)']);
+  });
+
+  test('takes over what 0.1.0 left undelivered, and goes on with the same ids', async () => {
+    const url = await createTestDatabase();
+    const load = ['--set=ON_ERROR_STOP=1', `--file=${savedBy('0.1.0', 'dump.sql')}`, url];
+    await execa(await postgresProgram('psql'), load);
+    const database = openDatabase(url);
+    onTestFinished(() => database.end());
+    await database.query('INSERT INTO billonce.receiver DEFAULT VALUES ON CONFLICT DO NOTHING');
+    const pay = `UPDATE billonce.bills SET version = version + 1, status = 'paid', due_at = NULL,
+      reason = NULL WHERE status = $1`;
+    const outbox = 'SELECT id, type, data FROM billonce.outbox ORDER BY seq';
+    await database.query(pay, ['processing']);
+    const left = (await database.query(outbox)).rows;
+    const transaction = await database.connect();
+    await transaction.query('BEGIN');
+    await transaction.query(pay, ['unknown']);
+    const expected = (await transaction.query(outbox)).rows;
+    await transaction.query('ROLLBACK').finally(() => transaction.release());
+
+    await migrate(database, ledgerSchema);
+    await database.query(pay, ['unknown']);
+
+    const leased = await leaseNotifications(database, 100, 60_000);
+    expect(left.length).toBeGreaterThan(0);
+    expect(expected.length).toBeGreaterThan(left.length);
+    expect(
+      leased.sort((a, b) => a.seq - b.seq).map(({ id, type, data }) => ({ id, type, data })),
+    ).toEqual(expected);
   });
 });
 
