@@ -1,5 +1,6 @@
 import type { AttemptRef } from '../domain/bill.js';
 import type { RunName } from '../domain/run.js';
+import { TRANSITIONS } from '../ledger/transitions.js';
 import { isBug } from '../platform/bugs.js';
 import type { Queryable } from '../platform/database.js';
 
@@ -14,15 +15,7 @@ export async function holdOrPutOff(
   putOffMs: number,
 ): Promise<(RunName & { customer: string; held: boolean }) | undefined> {
   await database
-    .query(
-      `UPDATE billonce.bills SET version = version + 1, reason = $2,
-         (status, due_at) = (
-           SELECT CASE WHEN at_rest THEN 'held' ELSE status END,
-             CASE WHEN at_rest THEN 'infinity' ELSE now() + $3 * interval '1 ms' END
-           FROM (SELECT closing IS NULL AND status NOT IN ('unknown', 'processing')) AS bill (at_rest))
-       WHERE key = $1 AND isfinite(due_at)`,
-      [key, reason, putOffMs],
-    )
+    .query(TRANSITIONS.holdAfterBug, [key, reason, putOffMs])
     .catch((error: unknown) => {
       if (!isBug(error)) throw error;
     });

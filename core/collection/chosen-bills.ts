@@ -1,7 +1,6 @@
 import type { Closing } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
 import type { Status } from '../domain/statuses.js';
-import { BILL_IS_TO_CLOSE, BILL_IS_WORKED } from '../ledger/conditions.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
 
@@ -24,11 +23,6 @@ export interface ChosenBill extends Money {
   methodBarred: boolean;
 }
 
-/** The tables and the condition for `parametersOf` a choice. Each kind of row has its own index. */
-export const CHOSEN = `billonce.bills JOIN billonce.runs ON runs.id = run_id
-  WHERE run_id = $1 AND (cardinality($2::text[]) = 0
-    OR (set_aside AND customer = ANY ($2)) OR (NOT set_aside AND customer = ANY ($2)))`;
-
 export function parametersOf({ run, customers }: Choice): [number, string[]] {
   return [run.id, customers];
 }
@@ -39,21 +33,23 @@ export async function namedBills(database: Queryable, choice: Choice): Promise<C
   const { rows } = await database.query<ChosenBill>(
     `SELECT key, customer, set_aside AS "setAside", amount_minor AS "amountMinor", currency, status,
        bills.reason, payment_intent AS "paymentIntent",
-       CASE WHEN ${BILL_IS_TO_CLOSE}
-         THEN CASE WHEN state IN ('cancelled', 'revoked') THEN 'cancelled' ELSE 'failed' END
+       CASE WHEN billonce.is_to_close(bills, runs) THEN billonce.closes_as(runs)
          WHEN due_at IS NOT NULL THEN closing ->> 'status' END AS becoming,
        coalesce(declined ->> 'paymentMethod' = ANY (barred_methods), false) AS "methodBarred"
-     FROM ${CHOSEN} ORDER BY customer, set_aside, seq`,
+     FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     WHERE run_id = $1 AND billonce.is_chosen(bills, $2) ORDER BY customer, set_aside, seq`,
     parametersOf(choice),
   );
   return rows;
 }
 
-/** Whether the run has yet to finish a turn that is due at one of the bills. */
+/** Whether the run has yet to finish an attempt that is due on one of the bills. */
 export async function anyAwaitsAttempt(database: Queryable, choice: Choice): Promise<boolean> {
   const { rowCount } = await database.query(
-    // An active run may still be searching Stripe, and takes its turns after that.
-    `SELECT FROM ${CHOSEN} AND due_at <= now() AND (state = 'active' OR ${BILL_IS_WORKED}) LIMIT 1`,
+    // An active run may still be searching Stripe, and makes its attempts after that.
+    `SELECT FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     WHERE run_id = $1 AND billonce.is_chosen(bills, $2)
+       AND due_at <= now() AND billonce.is_worked(bills, state = 'active') LIMIT 1`,
     parametersOf(choice),
   );
   return rowCount === 1;

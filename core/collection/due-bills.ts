@@ -1,5 +1,4 @@
 import type { RunName } from '../domain/run.js';
-import { BILL_IS_WORKED } from '../ledger/conditions.js';
 import type { Queryable } from '../platform/database.js';
 import type { DueBill } from './page.js';
 
@@ -12,7 +11,9 @@ export async function dueBills(
   const { rows } = await database.query<DueBill>(
     `SELECT due.* FROM billonce.runs CROSS JOIN LATERAL (
        SELECT seq, key, attempt, customer FROM billonce.bills
-       WHERE run_id = runs.id AND seq > $3 AND seq <= $4 AND due_at <= now() AND ${BILL_IS_WORKED}
+       WHERE run_id = runs.id AND seq > $3 AND seq <= $4 AND due_at <= now()
+         -- As a subquery, the gate is worked out once and not for each bill.
+         AND billonce.is_worked(bills, (SELECT billonce.may_charge(runs)))
        ORDER BY seq LIMIT $5
      ) AS due
      WHERE (series, period) = ($1, $2)`,

@@ -12,18 +12,6 @@ export interface MethodCheck {
   runChangedAt: string;
 }
 
-/**
- * Whether the methods stored for a bill's plan can be trusted: they were checked a moment ago, and
- * since the run was last approved or resumed. Null if they cannot be checked.
- */
-export const METHODS_ARE_CHECKED = `(
-  SELECT coalesce(checks.run_changed_at = runs.changed_at
-    AND checks.finished_at > now() - interval '30 seconds', false)
-  FROM billonce.method_checks AS checks WHERE checks.plan_id = bills.plan_id)`;
-
-const MAY_CHANGE_METHOD = `payment_method IS NOT NULL
-  AND status IN ('pending', 'retrying', 'needs_customer')`;
-
 export async function startMethodCheck(
   database: Queryable,
   planId: string,
@@ -71,7 +59,8 @@ async function forgetMethods(database: Queryable, chosen: string, value: string)
   await database.query(
     `UPDATE billonce.bills SET version = version + 1, payment_method = NULL
      WHERE key = ANY (ARRAY(
-       SELECT key FROM billonce.bills ${chosen} AND ${MAY_CHANGE_METHOD}
+       SELECT key FROM billonce.bills ${chosen}
+         AND payment_method IS NOT NULL AND (status = 'pending' OR billonce.is_waiting(status))
        ORDER BY key FOR UPDATE OF bills))`,
     [value],
   );

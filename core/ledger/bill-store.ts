@@ -7,16 +7,16 @@ import { type BillChange, type StoredBill, readBills, saveBills } from './bills.
 /** The ledger one bill at a time. Calls made at the same moment share a statement. */
 export interface BillStore {
   read: (key: string) => Promise<StoredBill | undefined>;
-  claim: (ticket: AttemptRef) => Promise<StoredBill | undefined>;
-  commitAttempt: (ticket: AttemptRef) => Promise<CommittedAttempt | undefined>;
+  claim: (ref: AttemptRef) => Promise<StoredBill | undefined>;
+  commitAttempt: (ref: AttemptRef) => Promise<CommittedAttempt | undefined>;
   save: (change: BillChange) => Promise<boolean>;
 }
 
 export function openBillStore(database: Database): BillStore {
   return {
     read: groupCommit((keys) => readBills(database, keys)),
-    claim: groupCommit((tickets) => claimAttempts(database, tickets)),
-    commitAttempt: groupCommit((tickets) => commitAttempts(database, tickets)),
+    claim: groupCommit((refs) => claimAttempts(database, refs)),
+    commitAttempt: groupCommit((refs) => commitAttempts(database, refs)),
     save: groupCommit((changes) => saveBills(database, changes)),
   };
 }

@@ -21,10 +21,6 @@ export const RUN_COLUMNS = `id, series, period, state, reason, needs_approval AS
   batched, watch_declines AS "watchDeclines", idle, driver, collect_until AS "collectUntil",
   created_at AS "createdAt", changed_at AS "changedAt", finished_at AS "finishedAt"`;
 
-/** Starts from the clock, so that a ledger made or approved anew is ahead of any older memory. */
-export const NEXT_REVISION = `greatest(runs.revision + 1,
-  (extract(epoch FROM clock_timestamp()) * 1000)::bigint)`;
-
 /** The actor of what billonce does by itself. */
 export const BILLONCE = 'billonce';
 

@@ -1,5 +1,6 @@
 import type { RunName } from '../domain/run.js';
-import { NEXT_REVISION, RUN_COLUMNS, type Run } from '../ledger/runs.js';
+import { RUN_COLUMNS, type Run } from '../ledger/runs.js';
+import { TRANSITIONS } from '../ledger/transitions.js';
 import type { Queryable, Transaction } from '../platform/database.js';
 import { rejectPlanRows } from './rejected-rows.js';
 
@@ -44,12 +45,9 @@ export async function createRun(transaction: Transaction, name: RunName): Promis
   return rows[0] as Run;
 }
 
-const DUE_AT = `CASE planned.status WHEN 'held' THEN timestamptz 'infinity' WHEN 'skipped' THEN NULL
-  ELSE now() END`;
-
 /** Carries out the plan's effects on the run's bills. */
 export async function applyPlan(transaction: Transaction, run: Run, planId: string): Promise<void> {
-  // Held still, so that a bill cannot be paid between being judged and being changed.
+  // Locked, so that a bill cannot be paid between being judged and being changed.
   await transaction.query(
     `SELECT count(*) FROM (
        SELECT FROM billonce.bills WHERE key IN (SELECT key FROM billonce.plan_effects
@@ -58,67 +56,20 @@ export async function applyPlan(transaction: Transaction, run: Run, planId: stri
      ) AS locked`,
     [planId],
   );
-  await decideDebitsInFlight(transaction, planId);
+  await transaction.query(TRANSITIONS.decideDebit, [planId]);
   await rejectPlanRows(transaction, run, planId);
-  await transaction.query(
-    `UPDATE billonce.bills SET version = version + 1, due_at = now(), closing = jsonb_build_object(
-       'status', replace(planned.status, 'needs_customer', 'pending'), 'reason', planned.reason,
-       'terms', jsonb_build_object('planId', planned.plan_id, 'amountMinor', planned.amount_minor,
-         'currency', planned.currency, 'details', planned.details))
-     FROM billonce.plan_effects AS planned
-     WHERE planned.plan_id = $2 AND effect IN ('reopened', 'corrected') AND bills.key = planned.key
-       AND run_id = $1 AND payment_intent IS NOT NULL AND due_at IS NOT NULL`,
-    [run.id, planId],
-  );
-  await transaction.query(
-    `UPDATE billonce.bills SET version = version + 1, plan_id = planned.plan_id,
-       amount_minor = planned.amount_minor, currency = planned.currency, details = planned.details,
-       status = planned.status, reason = planned.reason, due_at = ${DUE_AT}, closing = NULL,
-       payment_method = planned.payment_method, faults = 0,
-       -- A create or a claim that is under way on the old terms comes to nothing.
-       create_number = create_number + 1,
-       attempt = attempt + (SELECT count(*) FROM billonce.attempts
-         WHERE (bill_key, number) = (bills.key, attempt))
-     FROM billonce.plan_effects AS planned
-     WHERE planned.plan_id = $2 AND effect IN ('reopened', 'corrected') AND bills.key = planned.key
-       AND run_id = $1 AND payment_intent IS NULL`,
-    [run.id, planId],
-  );
+  await transaction.query(TRANSITIONS.correct, [run.id, planId]);
+  await transaction.query(TRANSITIONS.restart, [run.id, planId]);
   await transaction.query(
     `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details,
        status, reason, due_at, payment_method)
      SELECT key, $1, customer, plan_id, amount_minor, currency, details,
-       status, reason, ${DUE_AT}, planned.payment_method
+       status, reason, billonce.first_due_at(status), planned.payment_method
      FROM billonce.plan_bills AS planned WHERE plan_id = $2 AND NOT set_aside
      -- Keys are hashes, so this order makes the first slice a fair sample of the whole run.
      ORDER BY key
      ON CONFLICT DO NOTHING`,
     [run.id, planId],
-  );
-}
-
-/**
- * A debit in flight cannot be stopped, so this decides what follows if it fails. The plan outranks
- * any earlier decision but a skip. A bill that it lists at another amount is then held, so that the
- * old amount is never tried again.
- */
-async function decideDebitsInFlight(transaction: Transaction, planId: string): Promise<void> {
-  await transaction.query(
-    `WITH decided AS (
-       SELECT key, CASE
-         WHEN planned.status = 'skipped'
-           THEN jsonb_build_object('status', 'skipped', 'reason', planned.reason)
-         WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held', 'reason', $2::text)
-         WHEN planned.status = 'held' AND closing IS NOT NULL
-           THEN jsonb_build_object('status', 'held', 'reason', planned.reason)
-       END AS closing
-       FROM billonce.plan_effects AS planned JOIN billonce.bills USING (key)
-       WHERE planned.plan_id = $1 AND bills.status = 'processing'
-         AND closing ->> 'status' IS DISTINCT FROM 'skipped'
-     )
-     UPDATE billonce.bills SET version = version + 1, closing = decided.closing FROM decided
-     WHERE bills.key = decided.key AND bills.closing IS DISTINCT FROM decided.closing`,
-    [planId, 'its debit failed after a later plan had listed it otherwise: run that file again'],
   );
 }
 
@@ -149,7 +100,7 @@ export async function activateRun(
        -- An active run whose workflow was terminated counts as paused, and this is how that is found.
        driver = CASE state WHEN 'active' THEN driver END,
        batched = coalesce($3, batched), watch_declines = $4, retry_gaps_ms = $5, collect_until = $6,
-       verified_in = NULL, idle = false, revision = ${NEXT_REVISION},
+       verified_in = NULL, idle = false, revision = billonce.next_revision(revision),
        changed_at = clock_timestamp(), finished_at = NULL
      WHERE id = $1 AND state IN ($2, 'active', 'paused', 'halted')`,
     [run.id, run.state, batched, watchDeclines, retryGapsMs, collectUntil],

@@ -20,7 +20,7 @@ export async function customersWithoutDefault(
      JOIN ${rowsOf(draft)} AS rows USING (plan_id, alias)
      WHERE payment_method IS NULL AND absence IS NULL AND NOT EXISTS (
        SELECT FROM billonce.bills WHERE bills.key = found.key
-         AND status IN ('processing', 'paid', 'refunded', 'disputed', 'skipped'))
+         AND (billonce.was_paid(status) OR status IN ('processing', 'skipped')))
      GROUP BY customer HAVING sum(amount_minor) > 0 AND NOT bool_or(details ? 'paymentMethod')
      ORDER BY min(line)`,
     [draft.planId],

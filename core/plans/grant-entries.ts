@@ -25,7 +25,7 @@ export async function* grantEntries(
        coalesce(closing #>> '{terms,currency}', currency) AS currency,
        CASE WHEN status IS NULL OR coalesce(closing ->> 'status', status) IN ('held', 'skipped')
            THEN false
-         WHEN status NOT IN ('failed', 'cancelled') THEN true
+         WHEN NOT billonce.may_reopen(status) THEN true
          -- A bill that ended unpaid keeps its entry, if it had one.
          ELSE (SELECT from_status FROM billonce.bill_history
            WHERE (bill_key, version) = (key, bills.version)) IS DISTINCT FROM 'held'
@@ -35,7 +35,7 @@ export async function* grantEntries(
        UNION ALL
        SELECT key, customer FROM billonce.bills WHERE run_id = $2 AND status = 'held' AND NOT set_aside
      ) AS touched LEFT JOIN billonce.bills USING (key)
-     WHERE status IS NULL OR status NOT IN ('paid', 'refunded', 'disputed')`,
+     WHERE status IS NULL OR NOT billonce.was_paid(status)`,
     'planId' in scope ? [scope.planId, null] : [null, scope.heldInRun],
   );
   for (;;) {

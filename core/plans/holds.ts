@@ -1,7 +1,6 @@
 import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
 import type { Transaction } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
-import { WAS_BILLED } from './history.js';
 
 export type HoldGuard = 'reused_reference' | 'look_alike' | 'changed_match' | 'large_amount';
 
@@ -13,50 +12,34 @@ export interface HoldRules {
   smallRisesMinor: Record<string, number>;
 }
 
-const BEING_COLLECTED = `('pending', 'unknown', 'processing', 'retrying', 'needs_customer')`;
-const OTHER_RUN = `runs.period || ' (series ' || runs.series || ')'`;
-const DUPLICATE_WINDOW_START = `now() - interval '${DUPLICATE_WINDOW_DAYS} days'`;
-
 /** Each gives the `key` of the plan's suspect bills and a `finding`. The plan's id is `$1`. */
 const SUSPECTS: Record<HoldGuard, (draft: Draft) => string> = {
   // An invoice on which this plan collects nothing cannot be collected twice by it.
   reused_reference: (draft) => `
     WITH reused AS MATERIALIZED (
-      SELECT alias, reference, bills.key, customer, status, run_id FROM (
-        SELECT key, customer, status, run_id, jsonb_array_elements_text(
-          coalesce(details -> 'references', '[]')
-            || coalesce(closing #> '{terms,details,references}', '[]')) AS reference
-        FROM billonce.bills
-        WHERE NOT set_aside AND status NOT IN ('failed', 'cancelled', 'skipped', 'refunded')
-      ) AS bills
+      SELECT alias, billed.* FROM billonce.billed_invoices AS billed
       JOIN ${rowsOf(draft)} AS rows USING (reference) WHERE amount_minor > 0
     )
-    SELECT planned.key, 'invoice ' || reference || ' is already '
-      || CASE WHEN reused.status IN ('paid', 'disputed') THEN 'paid' ELSE 'being collected' END
-      || ' on the bill of ' || reused.customer || ' for ' || ${OTHER_RUN} AS finding
-    FROM reused JOIN billonce.runs ON runs.id = run_id
-    JOIN planned ON coalesce(planned.alias, planned.customer) = reused.alias
+    SELECT planned.key, format('invoice %s is already %s on the bill of %s for %s (series %s)',
+      reference, CASE WHEN paid_at IS NULL THEN 'being collected' ELSE 'paid' END,
+      reused.customer, period, series) AS finding
+    FROM reused JOIN planned ON coalesce(planned.alias, planned.customer) = reused.alias
     WHERE reused.key <> planned.key`,
 
-  // A stray with this bill's own key is this very payment, which the run adopts.
+  // An unmatched payment with this bill's own key is this very payment, which the run will match.
   look_alike: () => `
     SELECT planned.key,
-      CASE WHEN bills.status IN ${BEING_COLLECTED} THEN 'the same amount is being collected'
-        ELSE 'the customer paid the same amount on ' || ${day('paid_at')}
-      END || ' for ' || ${OTHER_RUN} AS finding
-    FROM planned JOIN billonce.bills USING (customer, amount_minor, currency)
-    JOIN billonce.runs ON runs.id = run_id
-    WHERE bills.key <> planned.key AND (bills.status IN ${BEING_COLLECTED}
-      OR (bills.status IN ('paid', 'disputed') AND paid_at > ${DUPLICATE_WINDOW_START}))
-    UNION ALL
-    SELECT key, 'the customer paid the same amount on ' || ${day('created_at')}
-      || ' (' || payment_intent || ') '
-      || CASE WHEN bill_key IS NULL THEN 'outside billonce' ELSE 'for another period or series' END
-    FROM planned JOIN billonce.strays USING (customer, amount_minor, currency)
-    WHERE bill_key IS DISTINCT FROM key AND strays.status IN ('succeeded', 'processing')
-      AND refunded_minor < amount_minor AND created_at > ${DUPLICATE_WINDOW_START}`,
+      CASE WHEN paid_at IS NULL THEN 'the same amount is being collected'
+        ELSE 'the customer paid the same amount on ' || to_char(paid_at AT TIME ZONE 'UTC', 'YYYY-MM-DD')
+      END || CASE WHEN period IS NOT NULL THEN format(' for %s (series %s)', period, series)
+        WHEN billed.key IS NULL THEN format(' (%s) outside billonce', payment_intent)
+        ELSE format(' (%s) for another period or series', payment_intent)
+      END AS finding
+    FROM planned JOIN billonce.billed_amounts AS billed USING (customer, amount_minor, currency)
+    WHERE billed.key IS DISTINCT FROM planned.key
+      AND (paid_at IS NULL OR paid_at > now() - interval '${DUPLICATE_WINDOW_DAYS} days')`,
 
-  // A match that was itself held, and never released, vouches for nothing.
+  // A match that was itself held, and never released, is no evidence.
   changed_match: () => `
     SELECT key, 'this now matches ' || planned.customer || ', but matched ' || earlier.customer
       || ' before' AS finding
@@ -67,7 +50,8 @@ const SUSPECTS: Record<HoldGuard, (draft: Draft) => string> = {
       JOIN billonce.bills USING (plan_id, key)
       WHERE plans.id <> $1 AND matched_by = (SELECT matched_by FROM billonce.plans WHERE id = $1)
         AND NOT bills.set_aside AND plan_bills.status <> 'skipped'
-        AND (plan_bills.status <> 'held' OR bills.status NOT IN ('held', 'failed', 'cancelled', 'skipped'))
+        AND (plan_bills.status <> 'held' OR billonce.counts_as_billed(bills.status)
+          OR bills.status = 'refunded')
       ORDER BY alias, plans.created_at DESC
     ) AS earlier USING (alias)
     WHERE earlier.customer <> planned.customer`,
@@ -79,16 +63,12 @@ const SUSPECTS: Record<HoldGuard, (draft: Draft) => string> = {
       SELECT DISTINCT ON (customer, currency) customer, currency, amount_minor, period
       FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
       WHERE series = (SELECT series FROM rules) AND period < (SELECT period FROM rules)
-        AND NOT set_aside AND amount_minor > 0 AND ${WAS_BILLED}
+        AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
       ORDER BY customer, currency, period DESC
     ) AS last USING (customer, currency)
     WHERE planned.amount_minor >= last.amount_minor * (SELECT factor FROM rules)
       AND planned.amount_minor - last.amount_minor >= ((SELECT rises FROM rules) -> currency)::bigint`,
 };
-
-function day(column: string): string {
-  return `to_char(${column} AT TIME ZONE 'UTC', 'YYYY-MM-DD')`;
-}
 
 /**
  * Holds the suspect bills among those that approval would start. A bill's reason gives every

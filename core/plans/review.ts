@@ -1,11 +1,9 @@
 import type { Money } from '../domain/money.js';
 import type { RunName } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
-import { BILL_IS_TO_CLOSE } from '../ledger/conditions.js';
 import type { Queryable } from '../platform/database.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import type { PlanRemarks } from './freeze.js';
-import { WAS_BILLED } from './history.js';
 import type { HoldGuard } from './holds.js';
 
 export interface Plan extends RunName {
@@ -73,7 +71,7 @@ const RUN_OF_PLAN = `(SELECT runs.id FROM billonce.runs JOIN billonce.plans USIN
   WHERE plans.id = $1)`;
 
 /** The plan's bills as they would be after approval. A set-aside row that a person skipped stays so. */
-const OUTLOOK = `(
+const AFTER_APPROVAL = `(
   SELECT customer, label, lines[1] AS line, effect, reason_after AS reason,
     amount_minor_after AS amount_minor, currency_after AS currency,
     CASE WHEN is_skipped AND (set_aside OR effect IN ('too_late', 'drops')) THEN 'skipped'
@@ -101,7 +99,7 @@ export async function effectTotals(database: Queryable, planId: string): Promise
   const { rows } = await database.query<EffectTotal>(
     `SELECT currency, status, effect, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
      -- The fence keeps PostgreSQL from expecting a group for each bill, and sorting them all.
-     FROM (SELECT * FROM ${OUTLOOK} AS outlook OFFSET 0) AS outlook GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+     FROM (SELECT * FROM ${AFTER_APPROVAL} AS approved OFFSET 0) AS approved GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
     [planId],
   );
   return rows;
@@ -119,7 +117,7 @@ export async function stuckBills(
        ) ORDER BY line) FILTER (WHERE place <= $2) AS examples
      FROM (
        SELECT *, row_number() OVER (PARTITION BY cause ORDER BY line) AS place
-       FROM ${OUTLOOK} AS outlook WHERE status IN ('held', 'needs_customer')
+       FROM ${AFTER_APPROVAL} AS approved WHERE status IN ('held', 'needs_customer')
      ) AS stuck GROUP BY cause ORDER BY cause = 'no_method', min(line)`,
     [planId, examplesPerCause],
   );
@@ -158,8 +156,8 @@ export async function remainingTotals(
        sum(coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor))::bigint AS "amountMinor"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
      LEFT JOIN (SELECT key, effect FROM billonce.plan_effects WHERE plan_id = $1) AS planned USING (key)
-     WHERE run_id = ${RUN_OF_PLAN} AND due_at IS NOT NULL AND NOT ${BILL_IS_TO_CLOSE}
-       AND coalesce(closing ->> 'status', status) IN ('pending', 'unknown', 'retrying', 'needs_customer')
+     WHERE run_id = ${RUN_OF_PLAN} AND due_at IS NOT NULL AND NOT billonce.is_to_close(bills, runs)
+       AND billonce.is_chargeable(coalesce(closing ->> 'status', status))
        AND coalesce(effect, 'drops') = 'drops'
      GROUP BY 1, 2 ORDER BY 2`,
     [planId],
@@ -181,7 +179,7 @@ export async function movementSince(
      ), billed AS NOT MATERIALIZED (
        SELECT key, customer, amount_minor, currency, period
        FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-       WHERE series = $2 AND NOT set_aside AND ${WAS_BILLED}
+       WHERE series = $2 AND NOT set_aside AND billonce.was_owed(status)
      ), customers AS (
        SELECT currency, coalesce(min(label), customer) AS label,
          sum(before)::bigint AS before, sum(after)::bigint AS after

@@ -7,8 +7,6 @@ import type { Reconciliation } from './reconciliations.js';
 
 /** The queries with which a reconciliation finds the few bills that it must look into. */
 
-const PAID = `('paid', 'refunded', 'disputed')`;
-
 /** When, by Stripe's clock, the run's first and last PaymentIntents were made. */
 export async function intentSpan(
   database: Queryable,
@@ -32,7 +30,7 @@ export async function tickOff(
     `WITH pairs AS (
        SELECT key, seq,
          (bill.customer, amount_minor, bill.currency, refunded_minor, bill.status = 'disputed',
-           bill.status IN ${PAID}, bill.status = 'processing', false)
+           billonce.was_paid(bill.status), bill.status = 'processing', false)
          IS DISTINCT FROM (listed.customer, "amountMinor", listed.currency, "refundedMinor", disputed,
            listed.status = 'succeeded', listed.status = 'processing', listed.status = 'canceled')
          AS disagree
@@ -91,7 +89,7 @@ export async function secondPayments(
      WHERE strays.payment_intent > $2 AND run_id = $1 AND NOT set_aside
        AND strays.payment_intent IS DISTINCT FROM bills.payment_intent
        AND (bill_key = key OR (bill_key IS NULL
-         AND bills.status NOT IN ('held', 'failed', 'cancelled', 'skipped', 'refunded')
+         AND billonce.counts_as_billed(bills.status)
          AND (strays.amount_minor, strays.currency) = (bills.amount_minor, bills.currency)
          AND abs(extract(epoch FROM created_at - coalesce(intent_created_at, now())))
            < ${DUPLICATE_WINDOW_DAYS} * 86400))
@@ -119,7 +117,7 @@ export async function billsAtRest(
        payment_intent AS "paymentIntent"
      FROM billonce.bills
      WHERE run_id = $1 AND key > $3 AND key <= coalesce($4, 'g') AND NOT set_aside AND closing IS NULL
-       AND status NOT IN ('unknown', 'processing') AND coalesce(paid_at < $2, true)
+       AND NOT billonce.is_in_flight(status) AND coalesce(paid_at < $2, true)
      ORDER BY key LIMIT $5`,
     [run.id, startedAt, keys.after, keys.through, keys.limit],
   );

@@ -7,27 +7,25 @@ export interface PendingEvent extends RunName, Pick<StripeEvent, 'kind' | 'subje
   key: string;
   /** The ledger has caught up with it since it was kept. */
   agrees: boolean;
-  /** A turn at the bill may be about to change it, so it is too soon to tell. */
+  /** An attempt on the bill may be about to change it, so it is too soon to tell. */
   mustWait: boolean;
   runIsOpen: boolean;
 }
 
-const WAS_PAID = `bills.status IN ('paid', 'refunded', 'disputed')`;
-
 const attemptOnCharge = (condition: string): string => `EXISTS (
   SELECT FROM billonce.attempts WHERE bill_key = bills.key AND charge = claim AND ${condition})`;
 
-/** The notice tells the bill nothing new. Whatever cannot be judged counts as news. */
+/** The ledger already shows what the event says. An event that cannot be judged disagrees. */
 const AGREES = `coalesce(CASE
   WHEN kind = 'new_method' THEN bills.due_at IS NULL OR bills.status = 'held'
     -- An event that names no method may be about a renewal.
     OR (bills.details ? 'paymentMethod' AND claim IS NOT NULL)
-    OR (bills.status IN ('retrying', 'needs_customer') AND bills.payment_method IS NULL
+    OR (billonce.is_waiting(bills.status) AND bills.payment_method IS NULL
       AND (claim = bills.declined ->> 'paymentMethod' OR claim = ANY (bills.barred_methods)))
   WHEN bills.payment_intent IS DISTINCT FROM subject THEN true
   WHEN kind = 'reversed' THEN false
   WHEN kind = 'refunded' THEN bills.refunded_minor::text = claim
-  WHEN ${WAS_PAID} THEN true
+  WHEN billonce.was_paid(bills.status) THEN true
   WHEN kind = 'processing'
     THEN bills.status = 'processing' OR bills.charge = claim OR ${attemptOnCharge('true')}
   -- A debit that fails late does so on the charge that was already known.
@@ -36,7 +34,8 @@ const AGREES = `coalesce(CASE
 END, false)`;
 
 const MUST_WAIT = `coalesce(CASE kind
-  WHEN 'new_method' THEN bills.due_at <= now() OR bills.status IN ('pending', 'unknown', 'processing')
+  WHEN 'new_method' THEN bills.due_at <= now() OR bills.status = 'pending'
+    OR billonce.is_in_flight(bills.status)
   ELSE bills.due_at <= now() AND (bills.status = 'unknown' OR bills.closing IS NOT NULL)
 END, false)`;
 

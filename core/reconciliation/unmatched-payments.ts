@@ -65,7 +65,7 @@ export async function unmatchedOfUnpaidBills(
     `SELECT bill_key AS key, json_agg(${STRAY} ORDER BY created_at DESC) AS strays
      FROM billonce.strays JOIN billonce.bills ON bills.key = bill_key
      WHERE bill_key > $2 AND run_id = $1 AND strays.customer = bills.customer
-       AND bills.status NOT IN ('paid', 'refunded', 'disputed')
+       AND NOT billonce.was_paid(bills.status)
        AND strays.payment_intent IS DISTINCT FROM bills.payment_intent
      GROUP BY bill_key ORDER BY bill_key LIMIT 500`,
     [runId, afterKey],

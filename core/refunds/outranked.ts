@@ -10,7 +10,7 @@ const IS_OUTRANKED = `refunds.status = 'waiting' AND refunds.due_at IS NOT NULL 
   AND bills.key = bill_key AND bills.due_at IS NOT NULL
   AND bills.closing ->> 'status' IS DISTINCT FROM 'skipped'
   AND planned.plan_id = $1 AND planned.key = bill_key AND NOT planned.set_aside
-  AND planned.status IN ('pending', 'needs_customer')
+  AND billonce.is_chargeable(planned.status)
   AND (planned.amount_minor, planned.currency) = (bills.amount_minor, bills.currency)`;
 
 /** The refunds that approving the plan would drop, by currency. */

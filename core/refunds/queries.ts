@@ -16,12 +16,6 @@ export interface PendingRefunds {
   waitMs: number | null;
 }
 
-const milliseconds = (time: string): string => `floor(extract(epoch FROM ${time}) * 1000)::bigint`;
-
-/** The bill has been paid through the refund's PaymentIntent, or never will be. */
-export const PAYMENT_IS_DECIDED = `(bills.due_at IS NULL
-  OR bills.payment_intent IS DISTINCT FROM refunds.payment_intent)`;
-
 /** The longest overdue first, with the ledger's clock. */
 export async function dueRefunds(
   database: Queryable,
@@ -33,8 +27,8 @@ export async function dueRefunds(
        amount_minor AS "amountMinor", currency, approved, status, detail, looks,
        in_addition_to AS "inAdditionTo",
        stripe_refund AS "stripeRefund", send_number AS "sendNumber",
-       earlier_failures AS "earlierFailures", ${milliseconds('doubt_until')} AS "doubtUntilMs",
-       ${milliseconds('due_at')} AS "dueAtMs", ${milliseconds('now()')} AS "nowMs"
+       earlier_failures AS "earlierFailures", billonce.unix_ms(doubt_until) AS "doubtUntilMs",
+       billonce.unix_ms(due_at) AS "dueAtMs", billonce.unix_ms(now()) AS "nowMs"
      FROM billonce.refunds WHERE run_id = $1 AND due_at <= now() ORDER BY due_at LIMIT $2`,
     [run.id, limit],
   );
@@ -96,7 +90,7 @@ export async function wakeDecidedRefunds(database: Queryable, run: Run): Promise
     `UPDATE billonce.refunds SET version = refunds.version + 1, due_at = now(), detail = NULL
      FROM billonce.bills
      WHERE refunds.run_id = $1 AND refunds.due_at = 'infinity' AND bills.key = bill_key
-       AND ${PAYMENT_IS_DECIDED}`,
+       AND billonce.payment_is_decided(bills, refunds)`,
     [run.id],
   );
 }
@@ -104,7 +98,8 @@ export async function wakeDecidedRefunds(database: Queryable, run: Run): Promise
 export async function pendingRefundsOf(database: Queryable, run: Run): Promise<PendingRefunds> {
   const { rows } = await database.query<PendingRefunds>(
     `SELECT min(due_at) IS NOT NULL AS "anyOpen",
-       CASE WHEN isfinite(min(due_at)) THEN ${milliseconds('min(due_at) - now()')} END AS "waitMs",
+       CASE WHEN isfinite(min(due_at)) THEN
+         floor(extract(epoch FROM min(due_at) - now()) * 1000)::bigint END AS "waitMs",
        EXISTS (
          SELECT FROM billonce.refunds JOIN billonce.bills ON bills.key = bill_key
          WHERE refunds.run_id = $1 AND refunds.due_at = 'infinity' AND bills.status <> 'processing'

@@ -2,7 +2,6 @@ import type { By } from '../collection/intervention-queries.js';
 import { WHOLE } from '../domain/refund.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable, Transaction } from '../platform/database.js';
-import { PAYMENT_IS_DECIDED } from './queries.js';
 
 /** What a person's request to refund, or to stop refunding, does to the ledger. */
 
@@ -29,10 +28,6 @@ export interface RefundApproval {
   payment_intent: string;
 }
 
-/** Takes `$1` and `$2` from `scopeValues`, and `$3` is then the part. */
-export const BILL_IS_IN_SCOPE = `(bills.run_id = $1 AND NOT bills.set_aside
-  AND ($2::text[] IS NULL OR bills.customer = ANY ($2)))`;
-
 export function scopeValues({ run, customers, part }: RefundScope): unknown[] {
   return [run.id, customers, part];
 }
@@ -52,8 +47,8 @@ export async function requestRefunds(
     `UPDATE billonce.refunds SET version = refunds.version + 1, approved = true, looks = 0,
        due_at = now(), in_addition_to = $4
      FROM billonce.bills
-     WHERE ${BILL_IS_IN_SCOPE} AND (bill_key, part) = (bills.key, $3) AND refunds.due_at IS NOT NULL
-       AND (isfinite(refunds.due_at) OR ${PAYMENT_IS_DECIDED})`,
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND (bill_key, part) = (bills.key, $3) AND refunds.due_at IS NOT NULL
+       AND (isfinite(refunds.due_at) OR billonce.payment_is_decided(bills, refunds))`,
     [...scopeValues(scope), inAdditionTo],
   );
   // A refund that a bug has held may have been made, which only another look will show.
@@ -61,7 +56,7 @@ export async function requestRefunds(
     `UPDATE billonce.refunds SET version = refunds.version + 1, status = 'waiting', detail = NULL,
        looks = 0, due_at = now()
      FROM billonce.bills
-     WHERE ${BILL_IS_IN_SCOPE} AND (bill_key, part) = (bills.key, $3) AND refunds.status = 'held'
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND (bill_key, part) = (bills.key, $3) AND refunds.status = 'held'
        AND bills.status IN ('refunded', 'disputed')`,
     scopeValues(scope),
   );
@@ -71,7 +66,7 @@ export async function requestRefunds(
      SELECT billonce.refund_key(key, $3), run_id, key, $3, payment_intent,
        coalesce($4, amount_minor - refunded_minor), currency, $5, $6, now(), $7
      FROM billonce.bills
-     WHERE ${BILL_IS_IN_SCOPE} AND payment_intent IS NOT NULL
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND payment_intent IS NOT NULL
        AND status NOT IN ('refunded', 'disputed')
      ON CONFLICT (key) DO UPDATE SET
        (payment_intent, amount_minor, currency, requested_by, reason) = (excluded.payment_intent,
@@ -113,7 +108,7 @@ export async function dropHeldRefunds(
     `UPDATE billonce.refunds SET version = refunds.version + 1, status = 'dropped',
        detail = concat_ws(': ', 'dropped by ' || $3, $4::text)
      FROM billonce.bills
-     WHERE ${BILL_IS_IN_SCOPE} AND bills.key = bill_key AND refunds.status = 'held'`,
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND bills.key = bill_key AND refunds.status = 'held'`,
     [run.id, customers, by.actor, by.reason],
   );
   return rowCount ?? 0;
@@ -132,7 +127,7 @@ export async function* refundApprovals(
        CASE part WHEN ${WHOLE} THEN bills.amount_minor ELSE refunds.amount_minor END AS amount
      FROM billonce.refunds JOIN billonce.bills
        ON (bills.key, bills.payment_intent) = (bill_key, refunds.payment_intent)
-     WHERE ${BILL_IS_IN_SCOPE} AND part = $3 AND refunds.status IN ('waiting', 'unknown')`,
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND part = $3 AND refunds.status IN ('waiting', 'unknown')`,
     scopeValues(scope),
   );
   for (;;) {

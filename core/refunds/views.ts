@@ -2,7 +2,7 @@ import type { Money } from '../domain/money.js';
 import type { RefundStatus } from '../domain/refund.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
-import { BILL_IS_IN_SCOPE, type RefundScope, scopeValues } from './requests.js';
+import { type RefundScope, scopeValues } from './requests.js';
 
 /** What a person is shown before and after asking for refunds. */
 
@@ -34,11 +34,6 @@ export interface RefundException extends Money {
   stripeRefund: string | null;
 }
 
-const BILLS_AND_REFUNDS = `billonce.bills
-  LEFT JOIN billonce.refunds ON (bill_key, part) = (bills.key, $3)`;
-const REFUNDS_IN_SCOPE = `billonce.refunds JOIN billonce.bills ON bills.key = bill_key
-  WHERE ${BILL_IS_IN_SCOPE} AND refunds.run_id = $1 AND ($3::integer IS NULL OR part = $3)`;
-
 /** A scope whose part is null takes in every part. */
 export type ReportScope = Omit<RefundScope, 'part'> & { part: number | null };
 
@@ -51,7 +46,8 @@ export async function chosenBills(database: Queryable, scope: RefundScope): Prom
        coalesce(in_addition_to, '{}') AS "inAdditionTo",
        (SELECT coalesce(sum(amount_minor), 0)::bigint FROM billonce.refunds
         WHERE bill_key = bills.key AND part NOT IN (0, $3) AND status = 'waiting') AS "promisedMinor"
-     FROM ${BILLS_AND_REFUNDS} WHERE ${BILL_IS_IN_SCOPE}`,
+     FROM billonce.bills LEFT JOIN billonce.refunds ON (bill_key, part) = (bills.key, $3)
+     WHERE billonce.is_in_refund_scope(bills, $1, $2)`,
     scopeValues(scope),
   );
   return rows;
@@ -67,16 +63,17 @@ export async function tallyEffects(
     `SELECT kind, bills.currency, count(*) AS count, sum(coalesce($4, CASE kind
          WHEN 'refunded' THEN refunded_minor WHEN 'disputed' THEN bills.amount_minor
          ELSE bills.amount_minor - refunded_minor END))::bigint AS "amountMinor"
-     FROM ${BILLS_AND_REFUNDS}, LATERAL (SELECT CASE
+     FROM billonce.bills LEFT JOIN billonce.refunds ON (bill_key, part) = (bills.key, $3),
+       LATERAL (SELECT CASE
          WHEN bills.status = 'disputed' THEN 'disputed'
          WHEN bills.status = 'refunded' OR refunds.status IN ('pending', 'succeeded') THEN 'refunded'
          WHEN bills.status = 'paid' AND refunds.status = 'failed' THEN 'refund_again'
          WHEN bills.status = 'paid' THEN 'refund'
-         WHEN bills.status IN ('unknown', 'processing') THEN 'refund_if_paid'
+         WHEN billonce.is_in_flight(bills.status) THEN 'refund_if_paid'
          WHEN bills.due_at IS NOT NULL THEN 'stop'
          ELSE 'unpaid'
        END) AS effect (kind)
-     WHERE ${BILL_IS_IN_SCOPE} GROUP BY 1, 2 ORDER BY 2`,
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) GROUP BY 1, 2 ORDER BY 2`,
     [...scopeValues(scope), amountMinor],
   );
   return rows;
@@ -99,7 +96,9 @@ export async function totalRefunds(
        count(*) FILTER (WHERE isfinite(refunds.due_at) AND looks = 0) AS untried,
        count(*) FILTER (WHERE refunds.status = 'unknown'
          OR (refunds.status = 'waiting' AND bills.status <> 'processing')) AS unsettled
-     FROM ${REFUNDS_IN_SCOPE} GROUP BY 1, 2 ORDER BY 2`,
+     FROM billonce.refunds JOIN billonce.bills ON bills.key = bill_key
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND refunds.run_id = $1
+       AND ($3::integer IS NULL OR part = $3) GROUP BY 1, 2 ORDER BY 2`,
     [run.id, customers, part],
   );
   return rows;
@@ -114,7 +113,9 @@ export async function sampleRefundExceptions(
   const { rows } = await database.query<RefundException>(
     `SELECT customer, refunds.status, detail, stripe_refund AS "stripeRefund",
        refunds.amount_minor AS "amountMinor", refunds.currency
-     FROM ${REFUNDS_IN_SCOPE} AND refunds.status <> 'succeeded'
+     FROM billonce.refunds JOIN billonce.bills ON bills.key = bill_key
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND refunds.run_id = $1
+       AND ($3::integer IS NULL OR part = $3) AND refunds.status <> 'succeeded'
      ORDER BY array_position('{held,failed,unknown,stopped,waiting,pending}', refunds.status), customer
      LIMIT $4`,
     [run.id, customers, part, limit],

@@ -1,4 +1,4 @@
-import type { Status, Totals } from '../domain/statuses.js';
+import type { Totals } from '../domain/statuses.js';
 import { type Run, findRun } from '../ledger/runs.js';
 import { refundedOf, totalsOf } from '../ledger/totals.js';
 import { lastPeriod } from '../plans/history.js';
@@ -37,16 +37,6 @@ export interface Overview extends Totals {
   decisionCount: number;
 }
 
-/** In the order in which a person should look at them. */
-export const TO_WORK = [
-  'unknown',
-  'held',
-  'disputed',
-  'failed',
-  'needs_customer',
-  'retrying',
-] as const satisfies Status[];
-
 const MOST = {
   declineCodes: 7,
   timeSlices: 120,
@@ -69,7 +59,7 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
     previous: await previousTotals(snapshot, run),
     declines: await countDeclines(snapshot, run, MOST.declineCodes),
     collections: await collectionsOverTime(snapshot, run, MOST.timeSlices),
-    billsToWork: await largestBills(snapshot, run, TO_WORK, MOST.billsPerStatus),
+    billsToWork: await largestBills(snapshot, run, MOST.billsPerStatus),
     verdict,
     differences: verdict ? await listDifferences(snapshot, verdict, MOST.differences) : [],
     decisions,

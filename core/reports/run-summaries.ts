@@ -2,6 +2,7 @@ import type { Money } from '../domain/money.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
+import { WORTH_A_LOOK } from '../runs/exceptions.js';
 import { JOIN_PLANNED } from './listed-bills.js';
 
 /** Each of these reads a whole run, and gives a few rows however large it is. */
@@ -67,31 +68,34 @@ export interface BillToWork extends Money {
   references: string[];
   status: Status;
   reason: string | null;
+  /** How many bills of this status need attention. */
+  outOf: number;
 }
 
-/** The largest few of each status. Currencies take turns, since their amounts do not compare. */
+/** The largest few of each status. Currencies alternate, since their amounts do not compare. */
 export async function largestBills(
   database: Queryable,
   run: Run,
-  statuses: readonly Status[],
   mostPerStatus: number,
 ): Promise<BillToWork[]> {
   const { rows } = await database.query<BillToWork>(
     `WITH ranked AS (
-       SELECT key, status, currency,
+       SELECT key, status, currency, count(*) OVER (PARTITION BY status) AS out_of,
          row_number() OVER (PARTITION BY status, currency ORDER BY amount_minor DESC, customer) AS rank
        FROM billonce.bills WHERE run_id = $1 AND status = ANY ($2::text[])
+         AND (status <> 'pending' OR reason IS NOT NULL)
      ), chosen AS (
-       SELECT key, row_number() OVER (PARTITION BY status ORDER BY rank, currency) AS place
+       SELECT key, out_of, row_number() OVER (PARTITION BY status ORDER BY rank, currency) AS place
        FROM ranked WHERE rank <= $3
      )
      SELECT bills.customer, coalesce(label, bills.customer) AS label, bills.status, bills.reason,
        coalesce(bills.details -> 'references', '[]') AS "references",
-       bills.amount_minor AS "amountMinor", bills.currency
+       bills.amount_minor AS "amountMinor", bills.currency,
+       (SELECT out_of FROM chosen WHERE key = bills.key) AS "outOf"
      FROM billonce.bills ${JOIN_PLANNED}
      WHERE bills.key = ANY (ARRAY(SELECT key FROM chosen WHERE place <= $3))
      ORDER BY bills.currency, bills.amount_minor DESC, bills.customer`,
-    [run.id, statuses, mostPerStatus],
+    [run.id, WORTH_A_LOOK, mostPerStatus],
   );
   return rows;
 }

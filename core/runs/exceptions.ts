@@ -10,15 +10,19 @@ export interface Exception extends Money {
   paymentIntent: string | null;
 }
 
-/** In the order in which a person should look at them. */
-export const WORTH_A_LOOK: Status[] = [
-  'held',
+/**
+ * The bills that need attention, in `status` and in the report alike, most urgent first. A pending
+ * bill is among them only if it has a reason, which means that its attempts have met a fault.
+ */
+export const WORTH_A_LOOK = [
   'unknown',
+  'held',
   'pending',
+  'disputed',
   'failed',
   'needs_customer',
   'retrying',
-];
+] as const satisfies Status[];
 /** Chosen from among this many, so that it costs the same on any run. */
 const SAMPLE = 5000;
 

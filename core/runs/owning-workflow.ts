@@ -1,6 +1,5 @@
 import type { RunName } from '../domain/run.js';
-import { BILL_IS_TO_CLOSE, BILL_IS_WORKED } from '../ledger/conditions.js';
-import { NEXT_REVISION, RUN_COLUMNS, type Run } from '../ledger/runs.js';
+import { RUN_COLUMNS, type Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
 
 /** What the workflow's activities read and write to keep their place in a run. */
@@ -29,14 +28,14 @@ export function needsSearch(run: OwnedRun): boolean {
   return run.verifiedIn !== run.incarnation && (run.state === 'active' || run.needsApproval);
 }
 
-/** Notes that this workflow is driving the run, and gives the revision for it to remember. */
+/** Notes that this workflow owns the run, and gives the revision for it to remember. */
 export async function advanceRevision(
   database: Queryable,
   run: Run,
   driver: string,
 ): Promise<number> {
   const { rows } = await database.query<{ revision: number }>(
-    `UPDATE billonce.runs SET driver = $2, idle = false, revision = ${NEXT_REVISION}
+    `UPDATE billonce.runs SET driver = $2, idle = false, revision = billonce.next_revision(revision)
      WHERE id = $1 RETURNING revision`,
     [run.id, driver],
   );
@@ -67,9 +66,11 @@ export interface PendingWork {
 
 export async function pendingWorkOf(database: Queryable, run: Run): Promise<PendingWork> {
   const { rows } = await database.query<PendingWork>(
-    `SELECT count(*) > 0 AS "anyOpen", count(*) FILTER (WHERE ${BILL_IS_TO_CLOSE}) > 0 AS "anyToClose",
+    `SELECT count(*) > 0 AS "anyOpen",
+       count(*) FILTER (WHERE billonce.is_to_close(bills, runs)) > 0 AS "anyToClose",
        ceil(1000 * extract(epoch FROM least(
-         min(due_at) FILTER (WHERE ${BILL_IS_WORKED} AND isfinite(due_at)),
+         min(due_at) FILTER (WHERE isfinite(due_at) AND billonce.is_worked(bills,
+           (SELECT billonce.may_charge(runs) FROM billonce.runs WHERE id = $1))),
          min(collect_until) FILTER (WHERE collect_until > now())
        ) - now()))::bigint AS "waitMs"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id

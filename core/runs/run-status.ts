@@ -42,7 +42,11 @@ export async function requireRun(database: Queryable, name: RunName): Promise<Ru
   const advice = plan
     ? `Plan ${plan.id} awaits approval: billonce run --plan ${plan.id}`
     : '"billonce status" lists the runs.';
-  throw new Refusal(`There is no run for ${name.period} in series ${name.series}. ${advice}`);
+  throw new Refusal(
+    `There is no run for ${name.period} in series ${name.series}. ${advice}`,
+    [],
+    'not_found',
+  );
 }
 
 export function stateOfRun({ state, finishedAt }: Run): RunStatus['state'] {
@@ -53,16 +57,16 @@ export async function statusOf(connections: Connections, name: RunName): Promise
   const { database, settings } = connections;
   let run = await requireRun(database, name);
   // The ledger is read while Temporal's client loads, which is most of a command's time.
-  const [firstReading, isAdrift] = await Promise.all([
+  const [firstReading, isOrphaned] = await Promise.all([
     readLedger(database, run),
     hasLostItsWorkflow(connections, run),
   ]);
-  if (isAdrift) {
-    // It may just have finished; if not, a run that nothing drives counts as paused.
+  if (isOrphaned) {
+    // It may just have finished; if not, a run with no workflow counts as paused.
     run = await requireRun(database, name);
     if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
   }
-  const { totals, exceptions, reconciliation } = isAdrift
+  const { totals, exceptions, reconciliation } = isOrphaned
     ? await readLedger(database, run)
     : firstReading;
 
@@ -100,7 +104,7 @@ async function readLedger(
   return { totals, exceptions, reconciliation: (await latestVerdict(database, run)) ?? null };
 }
 
-/** False if Temporal cannot be asked: the ledger's word then stands. */
+/** False if Temporal cannot be asked: the ledger's state is then shown. */
 async function hasLostItsWorkflow(connections: Connections, run: Run): Promise<boolean> {
   const { settings } = connections;
   if (run.state !== 'active' || run.finishedAt !== null || !settings.TEMPORAL_ADDRESS) return false;

@@ -4,3 +4,18 @@ CREATE OR REPLACE FUNCTION billonce.database_epoch() RETURNS text LANGUAGE sql S
   SELECT extract(epoch FROM pg_postmaster_start_time()) || '/'
     || pg_relation_filepath(to_regclass('billonce.bills'))
 $$;
+
+-- The gate on every claim and every attempt.
+CREATE OR REPLACE FUNCTION billonce.may_charge(run billonce.runs) RETURNS boolean
+LANGUAGE sql STABLE AS $$
+  SELECT run.state = 'active' AND run.verified_in IS NOT DISTINCT FROM billonce.database_epoch()
+$$;
+
+-- Starts from the clock, so that a ledger made or approved anew is ahead of what any workflow remembers.
+CREATE OR REPLACE FUNCTION billonce.next_revision(revision bigint) RETURNS bigint LANGUAGE sql AS $$
+  SELECT greatest(revision + 1, (extract(epoch FROM clock_timestamp()) * 1000)::bigint)
+$$;
+
+CREATE OR REPLACE FUNCTION billonce.unix_ms(at timestamptz) RETURNS bigint LANGUAGE sql STABLE AS $$
+  SELECT floor(extract(epoch FROM at) * 1000)::bigint
+$$;

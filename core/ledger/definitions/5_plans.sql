@@ -29,9 +29,9 @@ SELECT planned.*, bills.status AS bill_status, bills.amount_minor AS bill_amount
   -- The row's bill once the plan is approved.
   CASE WHEN effect = 'unchanged' THEN heading_for WHEN effect IN ('too_late', 'drops') THEN 'held'
     ELSE planned.status END AS status_after,
-  CASE effect WHEN 'unchanged' THEN standing.amount_minor ELSE planned.amount_minor END
+  CASE effect WHEN 'unchanged' THEN terms.amount_minor ELSE planned.amount_minor END
     AS amount_minor_after,
-  CASE effect WHEN 'unchanged' THEN standing.currency ELSE planned.currency END AS currency_after,
+  CASE effect WHEN 'unchanged' THEN terms.currency ELSE planned.currency END AS currency_after,
   CASE effect
     WHEN 'unchanged' THEN coalesce(waiting.closing ->> 'reason', bills.reason)
     WHEN 'too_late' THEN 'differs from a bill that is already ' || heading_for
@@ -51,13 +51,13 @@ CROSS JOIN LATERAL (
     coalesce((waiting.closing #>> '{terms,amountMinor}')::bigint, bills.amount_minor) AS amount_minor,
     coalesce(waiting.closing #>> '{terms,currency}', bills.currency) AS currency,
     coalesce(waiting.closing #> '{terms,details}', bills.details) AS details
-) AS standing
+) AS terms
 CROSS JOIN LATERAL (
-  SELECT coalesce(standing.details -> 'references', '[]') AS before,
+  SELECT coalesce(terms.details -> 'references', '[]') AS before,
     coalesce(planned.details -> 'references', '[]') AS after
 ) AS invoices
 CROSS JOIN LATERAL (
-  SELECT (planned.amount_minor, planned.currency) = (standing.amount_minor, standing.currency)
+  SELECT (planned.amount_minor, planned.currency) = (terms.amount_minor, terms.currency)
       AS same_sum,
     before <> '[]' AS had_invoices,
     NOT before @> after AS adds_invoice,
@@ -66,14 +66,31 @@ CROSS JOIN LATERAL (
 CROSS JOIN LATERAL (
   SELECT CASE
     WHEN bills.key IS NULL OR planned.set_aside THEN 'new'
-    WHEN heading_for IN ('paid', 'processing', 'refunded', 'disputed', 'skipped') THEN
+    WHEN billonce.was_paid(heading_for) OR heading_for IN ('processing', 'skipped') THEN
       CASE WHEN planned.amount_minor = 0 OR (same_sum AND NOT (adds_invoice AND had_invoices))
         THEN 'unchanged' ELSE 'too_late' END
     WHEN heading_for = 'cancelled' THEN 'reopened'
     WHEN drops_invoice AND NOT (same_sum AND NOT adds_invoice) THEN 'drops'
     WHEN heading_for = 'failed' THEN 'reopened'
-    WHEN NOT same_sum OR (planned.details <> standing.details AND NOT drops_invoice) THEN 'corrected'
+    WHEN NOT same_sum OR (planned.details <> terms.details AND NOT drops_invoice) THEN 'corrected'
     WHEN heading_for = 'held' AND planned.status <> 'held' THEN 'corrected'
     ELSE 'unchanged'
   END AS effect
 ) AS judged;
+
+-- What the duplicate guard compares a plan with, when it is made and again when it is approved.
+-- `changed_at` tells the approval what is new since. An unmatched payment has no series or period.
+CREATE OR REPLACE VIEW billonce.billed_amounts AS
+SELECT key, customer, amount_minor, currency, series, period, payment_intent, paid_at, changed_at
+FROM billonce.bills JOIN billonce.runs ON runs.id = run_id WHERE billonce.counts_as_billed(status)
+UNION ALL
+SELECT bill_key, customer, amount_minor, currency, NULL, NULL, payment_intent, created_at, created_at
+FROM billonce.strays WHERE status IN ('succeeded', 'processing') AND refunded_minor < amount_minor;
+
+-- The same for invoices. Those of a held bill count, since a release would charge them.
+CREATE OR REPLACE VIEW billonce.billed_invoices AS
+SELECT key, customer, series, period, paid_at, changed_at, jsonb_array_elements_text(
+  coalesce(details -> 'references', '[]') || coalesce(closing #> '{terms,details,references}', '[]')
+) AS reference
+FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+WHERE NOT set_aside AND (billonce.counts_as_billed(status) OR status = 'held');

@@ -1,27 +1,30 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../domain/money.js';
-import { type Overview, TO_WORK } from '../overview.js';
+import { WORTH_A_LOOK } from '../../runs/exceptions.js';
+import type { Overview } from '../overview.js';
 import { plural } from '../wording.js';
 import { STATUS_NAMES } from './figures.js';
 import { Section, Swatch, Table } from './parts.js';
 
-const ADVICE: Record<(typeof TO_WORK)[number], string> = {
+const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
   unknown: 'Stripe has not yet said whether these were paid. Do not collect them in any other way.',
   held: 'Not charged until someone corrects, releases or skips them.',
+  pending: 'A fault has kept these from being charged so far. billonce keeps trying.',
   disputed: 'Answer these in the Stripe Dashboard before their deadlines.',
   failed: 'billonce has stopped trying. Collect them in another way, or write them off.',
   needs_customer: 'Ask the customer to save a payment method, or to authenticate the payment.',
   retrying: 'billonce tries these again by itself.',
 };
 
-export function Exceptions({ billsToWork, counts, run }: Overview): VNode {
+export function Exceptions({ billsToWork, run }: Overview): VNode {
   const title = 'Exceptions to work';
   if (billsToWork.length === 0) return <Section title={title} note="There are none." />;
   return (
     <Section title={title}>
-      {TO_WORK.filter((status) => counts[status]).map((status) => {
+      {WORTH_A_LOOK.map((status) => {
         const bills = billsToWork.filter((bill) => bill.status === status);
-        const count = counts[status] ?? 0;
+        const count = bills[0]?.outOf;
+        if (count === undefined) return null;
         return (
           <div class="group">
             <h3>

@@ -262,9 +262,9 @@ describe('what is announced', () => {
 
 describe('the event log', () => {
   const read = async (database, consumer, most = 100) =>
-    (await database.query('SELECT seq FROM billonce.read_events($1, $2)', [consumer, most])).rows.map(
-      ({ seq }) => seq,
-    );
+    (
+      await database.query('SELECT seq FROM billonce.read_events($1, $2)', [consumer, most])
+    ).rows.map(({ seq }) => seq);
 
   test('outlasts delivery, and gives each consumer every event once', async () => {
     const { database, add, heard } = await startLedger();
