@@ -4,7 +4,7 @@ import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
 
-/** The bills that a person has named. With no customers, it is all of the run's. */
+/** The bills that an operator has named. With no customers, it is all of the run's. */
 export interface Choice {
   run: Run;
   customers: string[];

@@ -4,7 +4,7 @@ import { TRANSITIONS } from '../ledger/transitions.js';
 import type { Queryable, Transaction } from '../platform/database.js';
 import { type Choice, parametersOf } from './chosen-bills.js';
 
-/** What a person may do to single bills. Each write leaves a row in `bill_events`. */
+/** What an operator may do to single bills. Each write leaves a row in `bill_events`. */
 
 export interface By {
   actor: string;

@@ -35,7 +35,7 @@ export async function refundedOf(database: Queryable, run: Run): Promise<Record<
   return Object.fromEntries(rows.map(({ currency, amountMinor }) => [currency, amountMinor]));
 }
 
-/** Replaces a run's tallies with their sums. */
+/** Replaces a run's running totals with their sums. */
 export async function foldRunningTotals(database: Queryable, run: Run): Promise<void> {
   await database.query(
     `WITH folded AS (DELETE FROM billonce.tallies WHERE run_id = $1 RETURNING *)

@@ -27,7 +27,7 @@ const QUERY_TIMEOUT_MS = 15 * SECOND_MS;
 
 export interface Wave {
   delivered: number;
-  setbacks: FailedDelivery[];
+  failures: FailedDelivery[];
 }
 
 /** Starts or ends the webhooks' cursor. Only `none` ends it, so a forgotten setting loses nothing. */
@@ -53,7 +53,7 @@ export async function declareReceiver(
 export async function deliverWave(database: Database, send: Send): Promise<Wave> {
   const leased = await leaseNotifications(database, WAVE_SIZE, LEASE_MS);
   const delivered: number[] = [];
-  const setbacks: FailedDelivery[] = [];
+  const failures: FailedDelivery[] = [];
   await Promise.all(
     leased.map(async (notification) => {
       const { seq, tries } = notification;
@@ -62,18 +62,18 @@ export async function deliverWave(database: Database, send: Send): Promise<Wave>
         delivered.push(seq);
       } catch (error) {
         const waitMs = Math.min(FIRST_RETRY_MS * 2 ** (tries - 1), MAX_RETRY_MS);
-        setbacks.push({ seq, tries, error: messageOf(error), waitMs });
+        failures.push({ seq, tries, error: messageOf(error), waitMs });
       }
     }),
   );
-  if (leased.length > 0) await settleNotifications(database, delivered, setbacks);
-  return { delivered: delivered.length, setbacks };
+  if (leased.length > 0) await settleNotifications(database, delivered, failures);
+  return { delivered: delivered.length, failures };
 }
 
 /** Backs off while nothing gets through, so a dead receiver costs one wave a minute at any backlog. */
-export function restAfter({ delivered, setbacks }: Wave, lastRestMs: number): number {
+export function restAfter({ delivered, failures }: Wave, lastRestMs: number): number {
   if (delivered > 0) return 0;
-  return setbacks.length > 0 ? longerThan(lastRestMs) : IDLE_MS;
+  return failures.length > 0 ? longerThan(lastRestMs) : IDLE_MS;
 }
 
 function longerThan(restMs: number): number {
@@ -96,9 +96,9 @@ export async function keepDelivering(
     try {
       const wave = await deliverWave(database, send);
       restMs = restAfter(wave, restMs);
-      const [first] = wave.setbacks;
+      const [first] = wave.failures;
       if (first === undefined) continue;
-      const fields = { undelivered: wave.setbacks.length, cause: first.error };
+      const fields = { undelivered: wave.failures.length, cause: first.error };
       logger.warn(fields, 'Notifications were not accepted, and will be sent again');
     } catch (error) {
       restMs = longerThan(restMs);

@@ -36,7 +36,7 @@ export interface Sum {
 
 /** A plan as it would stand if it were approved now. */
 export interface PlanSummary extends Plan, Totals {
-  /** What the run would try without waiting for a person or a new payment method. */
+  /** What the run would try without waiting for an operator or a new payment method. */
   toCharge: Sum;
   /** The plan's bills by currency, status after approval, and what approval does to them. */
   breakdown: EffectTotal[];

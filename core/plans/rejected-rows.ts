@@ -2,7 +2,7 @@ import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
 
 /** Adds `rows` (plan_id, customer, amount_minor, currency, details, status, reason) to run `$1`. */
-function setAside(rows: string): string {
+function insertRejected(rows: string): string {
   return `
     INSERT INTO billonce.bills (key, run_id, customer, set_aside, plan_id, amount_minor, currency,
       details, status, reason, due_at, version)
@@ -16,7 +16,7 @@ function setAside(rows: string): string {
     ON CONFLICT DO NOTHING`;
 }
 
-/** Sets aside the plan's rows that cannot be bills, in place of the earlier rows that they restate. */
+/** Stores the plan's rejected rows, in place of the earlier rows that they restate. */
 export async function rejectPlanRows(database: Queryable, run: Run, planId: string): Promise<void> {
   await database.query(
     `DELETE FROM billonce.bills AS earlier
@@ -25,13 +25,13 @@ export async function rejectPlanRows(database: Queryable, run: Run, planId: stri
        AND earlier.customer = name AND (effect <> 'unchanged' OR name <> planned.customer)
        AND coalesce(planned.details -> 'references', '[]')
          @> coalesce(earlier.details -> 'references', '[]')
-       -- A row that a person has dealt with does not come back with the same file.
+       -- A row that an operator has dealt with does not come back with the same file.
        AND NOT (earlier.status = 'skipped' AND earlier.amount_minor = planned.amount_minor
          AND (planned.set_aside OR effect IN ('too_late', 'drops')))`,
     [run.id, planId],
   );
   await database.query(
-    setAside(`(
+    insertRejected(`(
       SELECT plan_id, customer, amount_minor, currency, details,
         status_after AS status, reason_after AS reason
       FROM billonce.plan_effects
@@ -54,7 +54,7 @@ export async function rejectLateCorrections(database: Queryable, run: Run): Prom
      ), cleared AS (
        UPDATE billonce.bills SET version = version + 1, closing = NULL
        WHERE key = ANY (ARRAY(SELECT key FROM late))
-     ) ${setAside('(SELECT * FROM late WHERE differs)')}`,
+     ) ${insertRejected('(SELECT * FROM late WHERE differs)')}`,
     [run.id],
   );
 }

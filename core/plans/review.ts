@@ -70,7 +70,7 @@ export interface CurrencyMovement extends Movement {
 const RUN_OF_PLAN = `(SELECT runs.id FROM billonce.runs JOIN billonce.plans USING (series, period)
   WHERE plans.id = $1)`;
 
-/** The plan's bills as they would be after approval. A set-aside row that a person skipped stays so. */
+/** The plan's bills as they would be after approval. A rejected row that an operator skipped stays so. */
 const AFTER_APPROVAL = `(
   SELECT customer, label, lines[1] AS line, effect, reason_after AS reason,
     amount_minor_after AS amount_minor, currency_after AS currency,

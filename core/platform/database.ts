@@ -74,7 +74,7 @@ export function openDatabase(url: string, options: DatabaseOptions = {}): Databa
     types,
     ...options,
   });
-  // A connection that dies is dropped, and its next query reports it. Unheard, it ends the process.
+  // An `error` event with no listener would end the process. The next query reports the failure.
   pool.on('error', () => undefined);
   pool.on('connect', (client) => client.on('error', () => undefined));
   return pool;

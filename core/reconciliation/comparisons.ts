@@ -76,7 +76,7 @@ export interface SecondPayment {
   billStatus: Status;
 }
 
-/** The next strays that may be paying a bill which the run has collected, or is collecting, too. */
+/** The next unmatched payments that may duplicate a bill that counts as billed. */
 export async function secondPayments(
   database: Queryable,
   run: Run,

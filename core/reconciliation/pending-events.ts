@@ -39,9 +39,9 @@ const MUST_WAIT = `coalesce(CASE kind
   ELSE bills.due_at <= now() AND (bills.status = 'unknown' OR bills.closing IS NOT NULL)
 END, false)`;
 
-/** Keeps the notices that disagree with a bill, and drops the rest. */
-export async function storeEvents(database: Queryable, notices: StripeEvent[]): Promise<void> {
-  if (notices.length === 0) return;
+/** Keeps the events that disagree with a bill, and drops the rest. */
+export async function storeEvents(database: Queryable, events: StripeEvent[]): Promise<void> {
+  if (events.length === 0) return;
   await database.query(
     `INSERT INTO billonce.notices (bill_key, event_id, kind, subject, claim)
      SELECT bills.key, "eventId", kind, subject, claim
@@ -52,11 +52,11 @@ export async function storeEvents(database: Queryable, notices: StripeEvent[]): 
        ) AS bills
      WHERE NOT ${AGREES}
      ON CONFLICT DO NOTHING`,
-    [JSON.stringify(notices)],
+    [JSON.stringify(events)],
   );
 }
 
-/** The next notices, each judged against its bill as that stands now. */
+/** The next events, each judged against its bill as that stands now. */
 export async function pendingEvents(
   database: Queryable,
   afterId: number,
@@ -74,8 +74,8 @@ export async function pendingEvents(
   return rows;
 }
 
-export async function dropEvents(database: Queryable, notices: PendingEvent[]): Promise<void> {
+export async function dropEvents(database: Queryable, events: PendingEvent[]): Promise<void> {
   await database.query('DELETE FROM billonce.notices WHERE id = ANY ($1)', [
-    notices.map(({ id }) => id),
+    events.map(({ id }) => id),
   ]);
 }

@@ -13,7 +13,7 @@ export interface Verdict {
   at: Date;
   /** Differences that were put right from what Stripe proves. */
   recorded: number;
-  /** Differences that need a person. */
+  /** Differences that need an operator. */
   remaining: number;
 }
 
@@ -76,7 +76,7 @@ export async function latestVerdict(database: Queryable, run: Run): Promise<Verd
   return rows[0];
 }
 
-/** Those that need a person come first. */
+/** Those that need an operator come first. */
 export async function listDifferences(
   database: Queryable,
   verdict: Verdict,
@@ -106,7 +106,7 @@ export type DifferenceKind =
 /** One thing on which the ledger, the vault and Stripe do not agree. */
 export interface Difference extends Money {
   kind: DifferenceKind;
-  /** Stripe proved it, and the ledger now says so too. Otherwise it needs a person. */
+  /** Stripe proved it, and the ledger now says so too. Otherwise it needs an operator. */
   recorded: boolean;
   customer: string;
   paymentIntent: string | null;

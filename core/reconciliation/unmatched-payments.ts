@@ -3,7 +3,7 @@ import type { ListedPayment } from '../domain/listed-payment.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
 
-const STRAY = `json_build_object(
+const LISTED_PAYMENT = `json_build_object(
   'paymentIntent', strays.payment_intent, 'billKey', bill_key, 'customer', strays.customer,
   'amountMinor', strays.amount_minor, 'currency', strays.currency, 'status', strays.status,
   'charge', strays.charge, 'refundedMinor', strays.refunded_minor, 'disputed', disputed,
@@ -31,38 +31,38 @@ export async function widenSearchedSpan(database: Queryable, span: SearchedSpan)
   );
 }
 
-/** Keeps those of the payments that are strays, and forgets any that no longer are. */
+/** Keeps those of the payments that no bill holds, and forgets the rest. */
 export async function noteUnmatched(database: Queryable, payments: ListedPayment[]): Promise<void> {
   await database.query(
     `WITH listed AS (
        SELECT listed.*, customer IS NOT NULL
          AND (status IN ('succeeded', 'processing') OR ("billKey" IS NOT NULL AND status <> 'canceled'))
-         AND (SELECT key FROM billonce.bills WHERE payment_intent = "paymentIntent") IS NULL AS is_stray
+         AND (SELECT key FROM billonce.bills WHERE payment_intent = "paymentIntent") IS NULL AS is_unmatched
        FROM json_to_recordset($1) AS listed ("paymentIntent" text, "billKey" text, customer text,
          "amountMinor" bigint, currency text, status text, charge text, "refundedMinor" bigint,
          disputed boolean, "createdAtMs" bigint)
      ), forgotten AS (
        DELETE FROM billonce.strays
-       WHERE payment_intent = ANY (ARRAY(SELECT "paymentIntent" FROM listed WHERE NOT is_stray))
+       WHERE payment_intent = ANY (ARRAY(SELECT "paymentIntent" FROM listed WHERE NOT is_unmatched))
      )
      INSERT INTO billonce.strays
      SELECT "paymentIntent", "billKey", customer, "amountMinor", currency, status, charge,
        "refundedMinor", disputed, to_timestamp("createdAtMs" / 1000)
-     FROM listed WHERE is_stray
+     FROM listed WHERE is_unmatched
      ON CONFLICT (payment_intent) DO UPDATE SET status = excluded.status, charge = excluded.charge,
        refunded_minor = excluded.refunded_minor, disputed = excluded.disputed`,
     [JSON.stringify(payments)],
   );
 }
 
-/** The next bills of a run, by key, that have a stray and are not known to be paid. */
+/** The next bills of a run, by key, that have an unmatched payment and are not known to be paid. */
 export async function unmatchedOfUnpaidBills(
   database: Queryable,
   runId: number,
   afterKey: string,
 ): Promise<{ key: string; strays: ListedPayment[] }[]> {
   const { rows } = await database.query<{ key: string; strays: ListedPayment[] }>(
-    `SELECT bill_key AS key, json_agg(${STRAY} ORDER BY created_at DESC) AS strays
+    `SELECT bill_key AS key, json_agg(${LISTED_PAYMENT} ORDER BY created_at DESC) AS strays
      FROM billonce.strays JOIN billonce.bills ON bills.key = bill_key
      WHERE bill_key > $2 AND run_id = $1 AND strays.customer = bills.customer
        AND NOT billonce.was_paid(bills.status)
@@ -79,17 +79,17 @@ export async function* unmatchedWithoutBill(
   run: RunName,
 ): AsyncGenerator<ListedPayment> {
   for (let after: string | undefined = ''; after !== undefined;) {
-    const { rows }: { rows: { stray: ListedPayment }[] } = await database.query(
-      `SELECT ${STRAY} AS stray FROM billonce.strays
+    const { rows }: { rows: { payment: ListedPayment }[] } = await database.query(
+      `SELECT ${LISTED_PAYMENT} AS payment FROM billonce.strays
        WHERE payment_intent > $1 AND bill_key IS NOT NULL AND status IN ('succeeded', 'processing')
          AND refunded_minor < amount_minor
          AND NOT EXISTS (SELECT FROM billonce.bills WHERE key = bill_key)
        ORDER BY payment_intent LIMIT 1000`,
       [after],
     );
-    const strays = rows.map(({ stray }) => stray);
-    yield* strays.filter((stray) => stray.billKey === billKey(run, stray.customer ?? ''));
-    after = strays.at(-1)?.paymentIntent;
+    const payments = rows.map(({ payment }) => payment);
+    yield* payments.filter((payment) => payment.billKey === billKey(run, payment.customer ?? ''));
+    after = payments.at(-1)?.paymentIntent;
   }
 }
 

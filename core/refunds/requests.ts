@@ -3,7 +3,7 @@ import { WHOLE } from '../domain/refund.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable, Transaction } from '../platform/database.js';
 
-/** What a person's request to refund, or to stop refunding, does to the ledger. */
+/** What an operator's request to refund, or to stop refunding, does to the ledger. */
 
 export interface RefundScope {
   run: Run;

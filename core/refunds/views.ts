@@ -4,7 +4,7 @@ import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
 import { type RefundScope, scopeValues } from './requests.js';
 
-/** What a person is shown before and after asking for refunds. */
+/** What an operator is shown before and after asking for refunds. */
 
 export type Effect =
   'refund' | 'refund_again' | 'refund_if_paid' | 'stop' | 'refunded' | 'disputed' | 'unpaid';

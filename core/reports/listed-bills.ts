@@ -23,11 +23,11 @@ export interface ListedBill extends Money {
 
 const PAGE_SIZE = 1000;
 
-/** The plan's row that each bill came from, as `planned`. A row that was set aside may have none. */
+/** The plan's row that each bill came from, as `planned`. A row that was rejected may have none. */
 export const JOIN_PLANNED = `LEFT JOIN billonce.plan_bills AS planned
   ON (planned.plan_id, planned.key) = (bills.plan_id, bills.key)`;
 
-/** The run's bills in the order of their source, in pages. Rows that were set aside come last. */
+/** The run's bills in the order of their source, in pages. Rows that were rejected come last. */
 export async function* listBills(
   snapshot: Transaction,
   run: Run,

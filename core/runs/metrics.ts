@@ -13,7 +13,7 @@ export interface RunMetrics extends RunName {
 /** Bills are worked in order, so the longest unknown is among the first. */
 const UNKNOWN_SAMPLE = 1000;
 
-/** Reads tallies and the ends of indexes, and so costs about the same at any size. */
+/** Reads running totals and the ends of indexes, and so costs about the same at any size. */
 export async function metricsOfOpenRuns(database: Queryable): Promise<RunMetrics[]> {
   const { rows } = await database.query<RunMetrics>(
     `SELECT series, period, state,
@@ -39,7 +39,7 @@ export async function metricsOfOpenRuns(database: Queryable): Promise<RunMetrics
   return rows;
 }
 
-/** The runs, finished ones too, whose latest reconciliation left differences for a person. */
+/** The runs, finished ones too, whose latest reconciliation left differences for an operator. */
 export async function differencesLeft(
   database: Queryable,
 ): Promise<(RunName & { remaining: number })[]> {

@@ -1,7 +1,7 @@
 import type { RunName } from '../domain/run.js';
 import { type Database, type Queryable, inTransaction } from '../platform/database.js';
 
-/** The actor of a schedule's plans and approvals. A person's name always holds an `@`. */
+/** The actor of a schedule's plans and approvals. An operator's name always holds an `@`. */
 export const SCHEDULE = 'the schedule';
 
 export type MonthOutcome = 'planning' | 'retrying' | 'approved' | 'waiting' | 'refused' | 'skipped';
@@ -158,7 +158,7 @@ export async function planApprovedBySchedule(
   return rows[0]?.planId;
 }
 
-/** A person's latest plan for the period, if it is not approved and has other rows than this one. */
+/** An operator's latest plan for the period, if it is not approved and has other rows than this one. */
 export async function rivalPlan(
   database: Queryable,
   planId: string,

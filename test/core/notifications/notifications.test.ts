@@ -352,19 +352,19 @@ describe('delivery', () => {
     const waits = [];
     for (const status of [500, 307, 410]) {
       receiver.answer = (response) => response.writeHead(status, { location }).end();
-      waits.push((await wave()).setbacks[0].waitMs);
+      waits.push((await wave()).failures[0].waitMs);
       expect((await outboxStatus(database)).lastError).toContain(status);
       await passTime();
     }
     expect(waits).toEqual([5000, 10_000, 20_000]);
 
     receiver.answer = () => undefined;
-    expect((await deliverWave(database, senderFor(settings, 200))).setbacks).toHaveLength(1);
+    expect((await deliverWave(database, senderFor(settings, 200))).failures).toHaveLength(1);
     await passTime();
 
     const [abandoned] = await leaseNotifications(database, 1, 60_000);
     receiver.answer = (response) => response.writeHead(204).end();
-    expect(await wave()).toEqual({ delivered: 0, setbacks: [] });
+    expect(await wave()).toEqual({ delivered: 0, failures: [] });
     await passTime();
     expect((await wave()).delivered).toBe(1);
 
@@ -410,7 +410,7 @@ describe('delivery', () => {
     await add(1000, 'needs_customer');
     receiver.answer = (response) => response.destroy();
     const dead = await wave();
-    expect(dead.setbacks).toHaveLength(WAVE_SIZE);
+    expect(dead.failures).toHaveLength(WAVE_SIZE);
     expect(await waiting()).toBe(1000);
 
     let restMs = 0;
