@@ -1,9 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { MOVES } from '../../../core/domain/statuses.js';
+import { MOVES, STATUSES, wasPaid } from '../../../core/domain/statuses.js';
 import { claimAttempts, commitAttempts } from '../../../core/ledger/attempts.js';
 import { readBills, saveBills } from '../../../core/ledger/bills.js';
 import { ledgerSchema } from '../../../core/ledger/schema.js';
 import { foldRunningTotals, totalsOf } from '../../../core/ledger/totals.js';
+import { TRANSITIONS } from '../../../core/ledger/transitions.js';
 import { openDatabase } from '../../../core/platform/database.js';
 import { migrate } from '../../../core/platform/migrations.js';
 import { createTestDatabase } from '../../support/database.js';
@@ -45,6 +46,23 @@ test("the ledger's table of moves is the code's", async () => {
     to.map((status) => `${from} ${status}`),
   );
   expect(rows.map(({ move }) => move).sort()).toEqual(inCode.sort());
+});
+
+test("the ledger's paid statuses are the code's", async () => {
+  const { rows } = await database.query(
+    'SELECT status FROM unnest($1::text[]) AS status WHERE billonce.was_paid(status)',
+    [STATUSES],
+  );
+  expect(rows.map(({ status }) => status)).toEqual(STATUSES.filter(wasPaid));
+});
+
+test.each([
+  ['commitAttempt', [['key'], [1]]],
+  ['retry', [1, [], 0, 10, 'ops', null]],
+  ['release', [1, ['cus_1'], 0, 10, 'ops', null]],
+])('the conditions of %s are inlined, so that indexes can serve them', async (name, values) => {
+  const { rows } = await database.query(`EXPLAIN ${TRANSITIONS[name]}`, values);
+  expect(JSON.stringify(rows)).not.toMatch(/billonce\.(is_|may_)/);
 });
 
 test.each([

@@ -136,3 +136,21 @@ test('lifting one guard leaves the others on, and a reason gives every finding',
   const plan = await rig.plan(rows, { ...next, allowReusedReferences: true });
   expect(stuck(plan)).toEqual({ look_alike: ['cus_0'] });
 });
+
+test.each([
+  ['the same amount', row('cus_0', '10.00'), 'pending'],
+  ['the same invoice', invoice('cus_0', '20.00', 'A'), 'pending'],
+  ['the same invoice for another customer', invoice('cus_1', '20.00', 'A'), 'pending'],
+  ['the same invoice on a held bill', invoice('cus_0', '20.00', 'A'), 'held'],
+])('approval refuses what planning would now hold: %s', async (_, later, status) => {
+  const rig = await startPlanning();
+  const first = await rig.plan([invoice('cus_0', '10.00', 'A')]);
+  const second = await rig.plan([later], { series: 'other' });
+  await rig.approve(first);
+  await rig.query('UPDATE billonce.bills SET status = $1::text', status);
+
+  await expect(rig.approve(second)).rejects.toThrow(`billed elsewhere for ${later.customer}`);
+
+  const again = await rig.approve(await rig.plan([later], { series: 'other' }));
+  expect(again.counts).toEqual({ held: 1 });
+});

@@ -137,3 +137,23 @@ test('the page stays small however many bills there are', async () => {
   expect(await text('Exceptions to work')).toMatch(/5,000 bills.*Reason cus_9999 .*the 10 largest/);
   expect(await text('Decline reasons')).toMatch(/all others 4,993/i);
 });
+
+test('the page and `status` name the same bills as needing attention', async () => {
+  const ledger = await startLedger(4);
+  await ledger.start(rowsOf(4, '10.00'));
+  const set = (customer, assignments) =>
+    ledger.query(
+      `UPDATE billonce.bills SET version = version + 1, ${assignments} WHERE customer = $1`,
+      customer,
+    );
+  await set('cus_0', `status = 'paid', due_at = NULL, payment_intent = 'pi_0'`);
+  await set('cus_0', `status = 'disputed', reason = 'fraudulent'`);
+  await set('cus_1', `reason = 'Stripe did not answer'`);
+
+  const { text } = await openReport(ledger);
+  const { exceptions } = JSON.parse((await ledger.cli(['status', JANUARY, '--json'])).stdout);
+
+  expect(exceptions.map(({ customer }) => customer)).toEqual(['cus_1', 'cus_0']);
+  expect((await text('Exceptions to work')).match(/cus_\d/g)).toEqual(['cus_1', 'cus_0']);
+  expect(await text('Exceptions to work')).toContain('Not yet tried: 1 bill');
+});
