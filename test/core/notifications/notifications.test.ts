@@ -321,7 +321,7 @@ describe('the event log', () => {
     await database.query('INSERT INTO billonce.receiver DEFAULT VALUES ON CONFLICT DO NOTHING');
     const pay = `UPDATE billonce.bills SET version = version + 1, status = 'paid', due_at = NULL,
       reason = NULL WHERE status = $1`;
-    const outbox = 'SELECT id, type, data FROM billonce.outbox ORDER BY seq';
+    const outbox = 'SELECT id, type, data FROM billonce.outbox ORDER BY id COLLATE "C"';
     await database.query(pay, ['processing']);
     const left = (await database.query(outbox)).rows;
     const transaction = await database.connect();
@@ -337,7 +337,7 @@ describe('the event log', () => {
     expect(left.length).toBeGreaterThan(0);
     expect(expected.length).toBeGreaterThan(left.length);
     expect(
-      leased.sort((a, b) => a.seq - b.seq).map(({ id, type, data }) => ({ id, type, data })),
+      leased.sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ id, type, data }) => ({ id, type, data })),
     ).toEqual(expected);
   });
 });
