@@ -1,0 +1,632 @@
+-- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
+-- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
+-- Definitions: revision 1, digest b68041440d5c9c58281a6ea582410eaf3ac458e31b24facc87e20ecebebda5e9
+
+CREATE SCHEMA billonce;
+
+CREATE DOMAIN billonce.status AS text
+	CONSTRAINT status_check CHECK ((VALUE = ANY (ARRAY['held'::text, 'pending'::text, 'unknown'::text, 'processing'::text, 'retrying'::text, 'needs_customer'::text, 'paid'::text, 'failed'::text, 'cancelled'::text, 'skipped'::text, 'refunded'::text, 'disputed'::text])));
+
+CREATE TABLE billonce.bills (
+    key text NOT NULL COLLATE pg_catalog."C",
+    run_id integer NOT NULL,
+    seq bigint NOT NULL,
+    version integer DEFAULT 0 NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    set_aside boolean DEFAULT false NOT NULL,
+    plan_id text NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    details jsonb NOT NULL,
+    status billonce.status NOT NULL,
+    reason text,
+    due_at timestamp with time zone,
+    closing jsonb,
+    create_number integer DEFAULT 1 NOT NULL,
+    payment_intent text COLLATE pg_catalog."C",
+    intent_created_at timestamp with time zone,
+    canceled_intents text[] DEFAULT '{}'::text[] NOT NULL,
+    charge text,
+    attempt integer DEFAULT 1 NOT NULL,
+    payment_method text,
+    declined jsonb,
+    barred_methods text[] DEFAULT '{}'::text[] NOT NULL,
+    faults integer DEFAULT 0 NOT NULL,
+    paid_at timestamp with time zone,
+    refunded_minor bigint DEFAULT 0 NOT NULL,
+    CONSTRAINT bills_amount_minor_check CHECK ((amount_minor >= 0)),
+    CONSTRAINT closed_bills_have_no_live_intent CHECK ((((status)::text <> ALL (ARRAY['failed'::text, 'cancelled'::text, 'skipped'::text])) OR (payment_intent IS NULL))),
+    CONSTRAINT money_moves_only_on_a_stored_intent CHECK ((((status)::text <> ALL (ARRAY['unknown'::text, 'processing'::text, 'paid'::text, 'refunded'::text, 'disputed'::text])) OR (payment_intent IS NOT NULL))),
+    CONSTRAINT open_bills_are_never_forgotten CHECK (((due_at IS NOT NULL) = ((status)::text = ANY (ARRAY['held'::text, 'pending'::text, 'unknown'::text, 'processing'::text, 'retrying'::text, 'needs_customer'::text])))),
+    CONSTRAINT refunds_fit_the_payment CHECK (((refunded_minor >= 0) AND (refunded_minor <= amount_minor))),
+    CONSTRAINT set_aside_rows_are_never_charged CHECK (((NOT set_aside) OR (((status)::text = ANY (ARRAY['held'::text, 'failed'::text, 'cancelled'::text, 'skipped'::text])) AND (payment_intent IS NULL))))
+)
+WITH (fillfactor='80');
+
+CREATE TABLE billonce.runs (
+    id integer NOT NULL,
+    series text NOT NULL,
+    period text NOT NULL,
+    state text NOT NULL,
+    reason text,
+    needs_approval boolean DEFAULT false NOT NULL,
+    batched boolean NOT NULL,
+    watch_declines boolean NOT NULL,
+    retry_gaps_ms bigint[] NOT NULL,
+    collect_until timestamp with time zone NOT NULL,
+    verified_in text,
+    revision bigint DEFAULT 0 NOT NULL,
+    driver text,
+    idle boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    changed_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    paused_by text,
+    CONSTRAINT a_pause_has_an_owner CHECK (((state = 'paused'::text) = (paused_by IS NOT NULL))),
+    CONSTRAINT runs_paused_by_check CHECK ((paused_by = ANY (ARRAY['operator'::text, 'signal'::text, 'billonce'::text]))),
+    CONSTRAINT runs_period_check CHECK ((period ~ '^2\d{3}-(0[1-9]|1[0-2])$'::text)),
+    CONSTRAINT runs_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text)),
+    CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['active'::text, 'paused'::text, 'halted'::text, 'cancelled'::text, 'revoked'::text])))
+);
+
+CREATE TABLE billonce.refunds (
+    key text NOT NULL COLLATE pg_catalog."C",
+    run_id integer NOT NULL,
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    part integer NOT NULL,
+    version integer DEFAULT 0 NOT NULL,
+    payment_intent text NOT NULL COLLATE pg_catalog."C",
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    reason text,
+    requested_by text NOT NULL,
+    requested_at timestamp with time zone DEFAULT now() NOT NULL,
+    approved boolean DEFAULT true NOT NULL,
+    status text DEFAULT 'waiting'::text NOT NULL,
+    detail text,
+    stripe_refund text,
+    due_at timestamp with time zone,
+    looks integer DEFAULT 0 NOT NULL,
+    send_number integer DEFAULT 1 NOT NULL,
+    earlier_failures integer DEFAULT 0 NOT NULL,
+    doubt_until timestamp with time zone,
+    in_addition_to text[] DEFAULT '{}'::text[] NOT NULL,
+    CONSTRAINT only_stripe_says_refunded CHECK (((status <> ALL (ARRAY['pending'::text, 'succeeded'::text])) OR (stripe_refund IS NOT NULL))),
+    CONSTRAINT open_refunds_are_never_forgotten CHECK (((due_at IS NOT NULL) = (status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'pending'::text])))),
+    CONSTRAINT refunds_amount_minor_check CHECK ((amount_minor > 0)),
+    CONSTRAINT refunds_part_check CHECK ((part >= 0)),
+    CONSTRAINT refunds_status_check CHECK ((status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'pending'::text, 'succeeded'::text, 'failed'::text, 'dropped'::text, 'stopped'::text, 'held'::text])))
+)
+WITH (fillfactor='80');
+
+CREATE TABLE billonce.account (
+    only_row boolean DEFAULT true NOT NULL,
+    stripe_account text NOT NULL,
+    livemode boolean NOT NULL,
+    CONSTRAINT account_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.attempts (
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    number integer NOT NULL,
+    claimed_at timestamp with time zone DEFAULT now() NOT NULL,
+    committed_at timestamp with time zone,
+    prior_status billonce.status,
+    payment_intent text,
+    payment_method text,
+    closed_at timestamp with time zone,
+    outcome text,
+    reason text,
+    charge text,
+    request_id text,
+    fell_due_at timestamp with time zone
+)
+WITH (fillfactor='60');
+
+CREATE TABLE billonce.bill_events (
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    action text NOT NULL,
+    actor text NOT NULL,
+    reason text
+);
+
+ALTER TABLE ONLY billonce.bill_events REPLICA IDENTITY FULL;
+
+CREATE TABLE billonce.bill_history (
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    version integer NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    from_status billonce.status NOT NULL,
+    to_status billonce.status NOT NULL,
+    reason text
+);
+
+CREATE TABLE billonce.strays (
+    payment_intent text NOT NULL COLLATE pg_catalog."C",
+    bill_key text COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    status text NOT NULL,
+    charge text,
+    refunded_minor bigint NOT NULL,
+    disputed boolean NOT NULL,
+    created_at timestamp with time zone NOT NULL
+);
+
+ALTER TABLE billonce.bills ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.bills_seq_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.blocked_methods (
+    customer text NOT NULL COLLATE pg_catalog."C",
+    payment_method text NOT NULL,
+    fingerprint text NOT NULL,
+    code text NOT NULL,
+    blocked_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE billonce.definitions (
+    only_row boolean DEFAULT true NOT NULL,
+    revision integer NOT NULL,
+    digest text NOT NULL,
+    CONSTRAINT definitions_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.differences (
+    reconciliation_id integer NOT NULL,
+    kind text NOT NULL,
+    recorded boolean NOT NULL,
+    customer text NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    payment_intent text,
+    detail text NOT NULL
+);
+
+ALTER TABLE ONLY billonce.differences REPLICA IDENTITY FULL;
+
+CREATE UNLOGGED TABLE billonce.draft_customers (
+    plan_id text NOT NULL COLLATE pg_catalog."C",
+    alias text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    key text NOT NULL COLLATE pg_catalog."C",
+    payment_method text,
+    absence text,
+    fingerprint text,
+    no_method_reason text,
+    CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
+);
+
+CREATE UNLOGGED TABLE billonce.draft_rows (
+    amount_minor bigint NOT NULL,
+    line integer NOT NULL,
+    plan_id text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    folded text NOT NULL COLLATE pg_catalog."C",
+    currency text NOT NULL COLLATE pg_catalog."C",
+    reference text COLLATE pg_catalog."C",
+    details jsonb NOT NULL
+);
+
+CREATE UNLOGGED TABLE billonce.drafts (
+    plan_id text NOT NULL COLLATE pg_catalog."C",
+    alive_at timestamp with time zone DEFAULT now() NOT NULL,
+    started_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE billonce.event_consumers (
+    name text NOT NULL,
+    unread int8range[] NOT NULL
+);
+
+CREATE TABLE billonce.event_cursor (
+    only_row boolean DEFAULT true NOT NULL,
+    caught_up_at timestamp with time zone NOT NULL,
+    event_id text,
+    event_created_at timestamp with time zone,
+    looked_behind boolean DEFAULT true NOT NULL,
+    CONSTRAINT an_event_has_a_time CHECK (((event_id IS NULL) = (event_created_at IS NULL))),
+    CONSTRAINT event_cursor_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.event_log (
+    seq bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    id uuid NOT NULL,
+    amount_minor bigint,
+    refunded_minor bigint,
+    version integer,
+    bill_key text COLLATE pg_catalog."C",
+    currency text,
+    status billonce.status,
+    previous_status billonce.status,
+    reason text,
+    payment_intent text,
+    needs text,
+    declined jsonb,
+    type text NOT NULL,
+    data jsonb
+);
+
+ALTER TABLE billonce.event_log ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.event_log_seq_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.method_checks (
+    plan_id text NOT NULL,
+    looked_up_at timestamp with time zone NOT NULL,
+    started_at timestamp with time zone,
+    finished_at timestamp with time zone,
+    run_changed_at timestamp with time zone
+);
+
+CREATE TABLE billonce.migrations (
+    id integer NOT NULL,
+    name character varying(255) NOT NULL,
+    run_on timestamp without time zone NOT NULL
+);
+
+CREATE SEQUENCE billonce.migrations_id_seq
+    AS integer
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1;
+
+ALTER SEQUENCE billonce.migrations_id_seq OWNED BY billonce.migrations.id;
+
+CREATE TABLE billonce.moves (
+    from_status billonce.status NOT NULL,
+    to_status billonce.status NOT NULL
+);
+
+CREATE TABLE billonce.notices (
+    id bigint NOT NULL,
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    event_id text NOT NULL,
+    kind text NOT NULL,
+    subject text NOT NULL COLLATE pg_catalog."C",
+    claim text
+);
+
+ALTER TABLE billonce.notices ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.notices_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.pending_schedule_import (
+    upgraded_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE billonce.plan_bills (
+    plan_id text NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    set_aside boolean NOT NULL,
+    lines integer[] NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    details jsonb NOT NULL,
+    payment_method text,
+    status billonce.status NOT NULL,
+    reason text,
+    cause text,
+    alias text COLLATE pg_catalog."C",
+    CONSTRAINT plan_bills_status_check CHECK (((status)::text = ANY (ARRAY['pending'::text, 'held'::text, 'needs_customer'::text, 'skipped'::text])))
+);
+
+CREATE TABLE billonce.plans (
+    id text NOT NULL,
+    series text NOT NULL,
+    period text NOT NULL,
+    source text NOT NULL,
+    digest text NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    created_by text NOT NULL,
+    matched_by text DEFAULT 'id'::text NOT NULL,
+    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL
+);
+
+CREATE UNLOGGED TABLE billonce.reconciled_bills (
+    reconciliation_id integer NOT NULL,
+    seq bigint NOT NULL
+);
+
+CREATE TABLE billonce.reconciliations (
+    id integer NOT NULL,
+    run_id integer NOT NULL,
+    started_at timestamp with time zone DEFAULT now() NOT NULL,
+    finished_at timestamp with time zone,
+    recorded integer,
+    remaining integer
+);
+
+ALTER TABLE billonce.reconciliations ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.reconciliations_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.run_events (
+    id bigint NOT NULL,
+    run_id integer NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    action text NOT NULL,
+    actor text NOT NULL,
+    reason text,
+    plan_id text
+);
+
+ALTER TABLE billonce.run_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.run_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+ALTER TABLE billonce.runs ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.runs_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.schedule_checks (
+    id text NOT NULL,
+    schedule jsonb NOT NULL,
+    obstacles text[]
+);
+
+CREATE TABLE billonce.scheduled_plans (
+    series text NOT NULL,
+    period text NOT NULL,
+    outcome text NOT NULL,
+    plan_id text,
+    reason text,
+    recorded_at timestamp with time zone DEFAULT now() NOT NULL,
+    claimed_by text,
+    triggered boolean DEFAULT false NOT NULL,
+    guards jsonb DEFAULT '{}'::jsonb NOT NULL,
+    claimed_at timestamp with time zone DEFAULT now() NOT NULL,
+    retried_for interval DEFAULT '00:00:00'::interval NOT NULL,
+    CONSTRAINT only_a_plan_is_approved_or_waits CHECK (((plan_id IS NOT NULL) OR (outcome <> ALL (ARRAY['approved'::text, 'waiting'::text])))),
+    CONSTRAINT only_a_trigger_lifts_guards CHECK ((triggered OR (guards = '{}'::jsonb))),
+    CONSTRAINT scheduled_plans_outcome_check CHECK ((outcome = ANY (ARRAY['planning'::text, 'retrying'::text, 'approved'::text, 'waiting'::text, 'refused'::text, 'skipped'::text])))
+);
+
+CREATE TABLE billonce.schedules (
+    series text NOT NULL,
+    timing jsonb NOT NULL,
+    source jsonb NOT NULL,
+    options jsonb NOT NULL,
+    batched boolean NOT NULL,
+    ceiling jsonb,
+    paused_by text,
+    paused boolean GENERATED ALWAYS AS ((paused_by IS NOT NULL)) STORED NOT NULL,
+    imported boolean DEFAULT false NOT NULL,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    active_since timestamp with time zone DEFAULT now() NOT NULL,
+    stored_in oid DEFAULT ('billonce.schedules'::regclass)::oid NOT NULL,
+    CONSTRAINT schedules_paused_by_check CHECK ((paused_by = ANY (ARRAY['command'::text, 'temporal'::text]))),
+    CONSTRAINT schedules_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
+);
+
+CREATE TABLE billonce.searched (
+    only_row boolean DEFAULT true NOT NULL,
+    since timestamp with time zone NOT NULL,
+    until timestamp with time zone NOT NULL,
+    CONSTRAINT searched_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.signing_key (
+    only_row boolean DEFAULT true NOT NULL,
+    secret text DEFAULT ((gen_random_uuid())::text || (gen_random_uuid())::text) NOT NULL,
+    CONSTRAINT signing_key_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.tallies (
+    run_id integer NOT NULL,
+    currency text NOT NULL,
+    status billonce.status NOT NULL,
+    bills bigint NOT NULL,
+    amount_minor bigint NOT NULL,
+    refunded_minor bigint NOT NULL
+);
+
+ALTER TABLE ONLY billonce.tallies REPLICA IDENTITY FULL;
+
+CREATE TABLE billonce.webhook_deliveries (
+    seq bigint NOT NULL,
+    due_at timestamp with time zone NOT NULL,
+    tries integer DEFAULT 0 NOT NULL,
+    about_bill boolean NOT NULL,
+    last_error text
+);
+
+CREATE TABLE billonce.workers (
+    id uuid NOT NULL,
+    task_queue text NOT NULL,
+    seen_at timestamp with time zone NOT NULL,
+    stalls jsonb NOT NULL
+);
+
+ALTER TABLE ONLY billonce.migrations ALTER COLUMN id SET DEFAULT nextval('billonce.migrations_id_seq'::regclass);
+
+ALTER TABLE ONLY billonce.account
+    ADD CONSTRAINT account_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.bill_history
+    ADD CONSTRAINT bill_history_pkey PRIMARY KEY (bill_key, version);
+
+ALTER TABLE ONLY billonce.blocked_methods
+    ADD CONSTRAINT blocked_methods_pkey PRIMARY KEY (customer, payment_method, fingerprint);
+
+ALTER TABLE ONLY billonce.definitions
+    ADD CONSTRAINT definitions_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.drafts
+    ADD CONSTRAINT drafts_pkey PRIMARY KEY (plan_id);
+
+ALTER TABLE ONLY billonce.event_consumers
+    ADD CONSTRAINT event_consumers_pkey PRIMARY KEY (name);
+
+ALTER TABLE ONLY billonce.event_cursor
+    ADD CONSTRAINT event_cursor_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.event_log
+    ADD CONSTRAINT event_log_pkey PRIMARY KEY (seq);
+
+ALTER TABLE ONLY billonce.method_checks
+    ADD CONSTRAINT method_checks_pkey PRIMARY KEY (plan_id);
+
+ALTER TABLE ONLY billonce.migrations
+    ADD CONSTRAINT migrations_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.moves
+    ADD CONSTRAINT moves_pkey PRIMARY KEY (from_status, to_status);
+
+ALTER TABLE ONLY billonce.notices
+    ADD CONSTRAINT notices_bill_key_event_id_key UNIQUE (bill_key, event_id);
+
+ALTER TABLE ONLY billonce.notices
+    ADD CONSTRAINT notices_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.bills
+    ADD CONSTRAINT one_bill_per_key PRIMARY KEY (key);
+
+ALTER TABLE ONLY billonce.attempts
+    ADD CONSTRAINT one_claim_per_attempt PRIMARY KEY (bill_key, number);
+
+ALTER TABLE ONLY billonce.refunds
+    ADD CONSTRAINT one_refund_per_key PRIMARY KEY (key);
+
+ALTER TABLE ONLY billonce.refunds
+    ADD CONSTRAINT one_refund_per_part UNIQUE (bill_key, part);
+
+ALTER TABLE ONLY billonce.pending_schedule_import
+    ADD CONSTRAINT pending_schedule_import_pkey PRIMARY KEY (upgraded_at);
+
+ALTER TABLE ONLY billonce.plan_bills
+    ADD CONSTRAINT plan_bills_pkey PRIMARY KEY (plan_id, key);
+
+ALTER TABLE ONLY billonce.plans
+    ADD CONSTRAINT plans_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.reconciled_bills
+    ADD CONSTRAINT reconciled_bills_pkey PRIMARY KEY (reconciliation_id, seq);
+
+ALTER TABLE ONLY billonce.reconciliations
+    ADD CONSTRAINT reconciliations_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.run_events
+    ADD CONSTRAINT run_events_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.runs
+    ADD CONSTRAINT runs_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.runs
+    ADD CONSTRAINT runs_series_period_key UNIQUE (series, period);
+
+ALTER TABLE ONLY billonce.schedule_checks
+    ADD CONSTRAINT schedule_checks_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.scheduled_plans
+    ADD CONSTRAINT scheduled_plans_pkey PRIMARY KEY (series, period);
+
+ALTER TABLE ONLY billonce.schedules
+    ADD CONSTRAINT schedules_pkey PRIMARY KEY (series);
+
+ALTER TABLE ONLY billonce.searched
+    ADD CONSTRAINT searched_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.signing_key
+    ADD CONSTRAINT signing_key_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.strays
+    ADD CONSTRAINT strays_pkey PRIMARY KEY (payment_intent);
+
+ALTER TABLE ONLY billonce.webhook_deliveries
+    ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (seq);
+
+ALTER TABLE ONLY billonce.workers
+    ADD CONSTRAINT workers_pkey PRIMARY KEY (id);
+
+CREATE INDEX bill_events_bill_key_idx ON billonce.bill_events USING btree (bill_key);
+
+CREATE INDEX bills_by_due_time ON billonce.bills USING btree (run_id, ((due_at AT TIME ZONE 'UTC'::text))) WHERE (due_at IS NOT NULL);
+
+CREATE INDEX bills_of_run ON billonce.bills USING btree (run_id, seq);
+
+CREATE INDEX bills_with_a_reason ON billonce.bills USING btree (run_id, seq) WHERE (reason IS NOT NULL);
+
+CREATE INDEX blocked_methods_fingerprint_idx ON billonce.blocked_methods USING btree (fingerprint);
+
+CREATE INDEX closing_bills ON billonce.bills USING btree (run_id) WHERE (closing IS NOT NULL);
+
+CREATE INDEX deliveries_due ON billonce.webhook_deliveries USING btree (about_bill, due_at);
+
+CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btree (reconciliation_id);
+
+CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
+
+CREATE UNIQUE INDEX one_bill_per_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
+
+CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills USING btree (payment_intent) WHERE (payment_intent IS NOT NULL);
+
+CREATE INDEX open_bills ON billonce.bills USING btree (run_id, seq) WHERE (due_at IS NOT NULL);
+
+CREATE INDEX open_refunds ON billonce.refunds USING btree (run_id, due_at) WHERE (due_at IS NOT NULL);
+
+CREATE INDEX plan_bills_by_alias ON billonce.plan_bills USING btree (alias) WHERE (alias IS NOT NULL);
+
+CREATE INDEX plans_series_period_created_at_idx ON billonce.plans USING btree (series, period, created_at);
+
+CREATE INDEX refunds_of_run ON billonce.refunds USING btree (run_id);
+
+CREATE INDEX run_events_run_id_idx ON billonce.run_events USING btree (run_id);
+
+CREATE INDEX set_aside_rows ON billonce.bills USING btree (customer, run_id) WHERE set_aside;
+
+CREATE INDEX strays_bill_key_idx ON billonce.strays USING btree (bill_key) WHERE (bill_key IS NOT NULL);
+
+CREATE INDEX strays_customer_idx ON billonce.strays USING btree (customer);
+
+CREATE INDEX tallies_run_id_idx ON billonce.tallies USING btree (run_id);
+
+CREATE INDEX unanswered_bills ON billonce.bills USING btree (run_id, seq) WHERE (faults > 0);
+
+CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, seq) WHERE (needs IS NOT NULL);
+
+ALTER TABLE ONLY billonce.differences
+    ADD CONSTRAINT differences_reconciliation_id_fkey FOREIGN KEY (reconciliation_id) REFERENCES billonce.reconciliations(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY billonce.reconciliations
+    ADD CONSTRAINT reconciliations_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);
+
+ALTER TABLE ONLY billonce.run_events
+    ADD CONSTRAINT run_events_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);
