@@ -124,7 +124,7 @@ test('an app manages schedules and keys, and reads each list a page at a time', 
 test('calls share connections, which close when idle and never keep a script alive', async () => {
   const billing = await startBilling({ customers: 1, worker: false });
   await billing.start(billsFor(1));
-  const DATABASE_URL = `${billing.environment.DATABASE_URL}?application_name=app`;
+  const DATABASE_URL = `${billing.environment.DATABASE_URL}&application_name=app`;
   const environment = { ...billing.environment, DATABASE_URL };
   const sessions = async () =>
     (
