@@ -46,15 +46,16 @@ export type { StatusDetails } from './runs/status-details.js';
 export type { RunCommand, RunName } from './domain/run.js';
 export type { Status as BillStatus } from './domain/statuses.js';
 
-const bills = () => import('./collection/use-cases.js');
 /** Tries declined and waiting bills again now. */
-export const retry = lazy(async () => (await bills()).retry);
+export const retry = lazy(async () => (await import('./collection/use-cases.js')).retry);
 /** Marks bills as paid elsewhere or waived, and takes them out of the vault's grant. */
-export const skip = lazy(async () => (await bills()).skip);
+export const skip = lazy(async () => (await import('./collection/use-cases.js')).skip);
 /** What releasing held bills would charge. It moves no money. */
-export const previewRelease = lazy(async () => (await bills()).previewRelease);
+export const previewRelease = lazy(
+  async () => (await import('./collection/use-cases.js')).previewRelease,
+);
 /** Approves the previewed bills, or none if their sums have changed. */
-export const release = lazy(async () => (await bills()).release);
+export const release = lazy(async () => (await import('./collection/use-cases.js')).release);
 export type {
   Intervention,
   InterventionOptions,
@@ -62,19 +63,24 @@ export type {
   SkipOptions,
 } from './collection/use-cases.js';
 
-const refunds = () => import('./refunds/use-cases.js');
 /** What a refund would do. It records what Stripe proves, and moves no money. */
-export const previewRefund = lazy(async () => (await refunds()).previewRefund);
+export const previewRefund = lazy(
+  async () => (await import('./refunds/use-cases.js')).previewRefund,
+);
 /** Stops collecting the previewed bills, and approves their refunds. It is safe to repeat. */
-export const refund = lazy(async () => (await refunds()).refund);
+export const refund = lazy(async () => (await import('./refunds/use-cases.js')).refund);
 /** Waits until each previewed refund has had its first try. Aborting ends only the wait. */
-export const waitForRefunds = lazy(async () => (await refunds()).waitForRefunds);
+export const waitForRefunds = lazy(
+  async () => (await import('./refunds/use-cases.js')).waitForRefunds,
+);
 /** The counts and totals of a run's refunds. */
-export const refundStatus = lazy(async () => (await refunds()).refundStatus);
+export const refundStatus = lazy(async () => (await import('./refunds/use-cases.js')).refundStatus);
 /** Once this returns, no refund of the run leaves for Stripe. */
-export const stopRefunds = lazy(async () => (await refunds()).stopRefunds);
+export const stopRefunds = lazy(async () => (await import('./refunds/use-cases.js')).stopRefunds);
 /** Gives up these customers' held refunds. */
-export const dropHeldRefunds = lazy(async () => (await refunds()).dropHeldRefunds);
+export const dropHeldRefunds = lazy(
+  async () => (await import('./refunds/use-cases.js')).dropHeldRefunds,
+);
 export type { PreviewRefundOptions, RefundPreview } from './refunds/use-cases.js';
 export type { RefundReport } from './refunds/report.js';
 
@@ -88,33 +94,43 @@ export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js'
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';
 
-const schedules = () => import('./schedules/use-cases.js');
 /** Checks a source, and bills it every month. */
-export const createSchedule = lazy(async () => (await schedules()).createSchedule);
+export const createSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).createSchedule,
+);
 /** The schedules, each with its next billing times and its months' outcomes. */
-export const listSchedules = lazy(async () => (await schedules()).listSchedules);
+export const listSchedules = lazy(
+  async () => (await import('./schedules/use-cases.js')).listSchedules,
+);
 /** Plans no more months until it is resumed. Runs that have started go on. */
-export const pauseSchedule = lazy(async () => (await schedules()).pauseSchedule);
+export const pauseSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).pauseSchedule,
+);
 /** Bills again from the next billing time. */
-export const resumeSchedule = lazy(async () => (await schedules()).resumeSchedule);
+export const resumeSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).resumeSchedule,
+);
 /** Does now what the schedule does at a billing time, and waits for the month's outcome. */
-export const triggerSchedule = lazy(async () => (await schedules()).triggerSchedule);
+export const triggerSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).triggerSchedule,
+);
 /** Removes the schedule and its ceiling. Plans and runs stay. */
-export const deleteSchedule = lazy(async () => (await schedules()).deleteSchedule);
+export const deleteSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).deleteSchedule,
+);
 export type { ScheduleOptions, TriggerOptions } from './schedules/use-cases.js';
 export type { MonthStatus, ScheduleStatus } from './schedules/status.js';
 
-const keys = () => import('./operations/keys.js');
 /** Makes a vault key for a Stripe client. Only this result holds its secret. */
-export const mintKey = lazy(async () => (await keys()).mintKey);
+export const mintKey = lazy(async () => (await import('./operations/keys.js')).mintKey);
 /** The vault's keys, newest first. */
-export const listKeys = lazy(async () => (await keys()).listKeys);
+export const listKeys = lazy(async () => (await import('./operations/keys.js')).listKeys);
 /** A key's limits and what it has spent. */
-export const showKey = lazy(async () => (await keys()).showKey);
+export const showKey = lazy(async () => (await import('./operations/keys.js')).showKey);
 /** Once this returns, no new request leaves for Stripe under the key. */
-export const revokeKey = lazy(async () => (await keys()).revokeKey);
+export const revokeKey = lazy(async () => (await import('./operations/keys.js')).revokeKey);
 /** The requests that the vault was sent, newest first. */
-export const listAudit = lazy(async () => (await keys()).listAudit);
+export const listAudit = lazy(async () => (await import('./operations/keys.js')).listAudit);
 /** Upgrades the database schemas, and names what it applied to each. */
 export const migrate = lazy(async () => (await import('./operations/migrate.js')).migrate);
 /** Checks the installation as it is. It starts no service and changes nothing. */

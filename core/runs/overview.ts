@@ -17,7 +17,7 @@ import { seriesFilterFrom } from './run-name.js';
 import { type RunStatus, statusOf } from './run-status.js';
 import { type Stall, findStall } from './stall.js';
 
-interface SeriesOptions extends CallOptions {
+export interface SeriesFilter extends CallOptions {
   /** By default, every series. */
   series?: string;
 }
@@ -29,7 +29,7 @@ export interface PendingWork {
   stall: Stall | null;
 }
 
-export function listRuns(options: SeriesOptions & PageOptions = {}): Promise<Page<RunStatus>> {
+export function listRuns(options: SeriesFilter & PageOptions = {}): Promise<Page<RunStatus>> {
   checkOptions(options, { series: z.string(), ...PAGE_OPTIONS });
   const series = seriesFilterFrom(options.series);
   return withConnections(['database'], options, async (connections) => {
@@ -39,7 +39,7 @@ export function listRuns(options: SeriesOptions & PageOptions = {}): Promise<Pag
   });
 }
 
-export function pendingWork(options: SeriesOptions = {}): Promise<PendingWork> {
+export function pendingWork(options: SeriesFilter = {}): Promise<PendingWork> {
   checkOptions(options, { series: z.string() });
   const series = seriesFilterFrom(options.series);
   const inSeries = (item: { series: string }): boolean => (series ?? item.series) === item.series;

@@ -30,12 +30,12 @@ import * as commit from './schedules.js';
 import { type SourceTemplate, templateProblem } from './source-template.js';
 import { type MonthStatus, type ScheduleStatus, scheduleStatus } from './status.js';
 
-interface SeriesOptions extends CallOptions {
+export interface SeriesOptions extends CallOptions {
   /** By default, `monthly`. */
   series?: string;
 }
 
-interface StopOptions extends SeriesOptions {
+export interface StopOptions extends SeriesOptions {
   /** Who is asking, for the record. By default, the system's user and host. */
   actor?: string;
 }
