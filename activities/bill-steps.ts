@@ -1,38 +1,36 @@
-import type { BillSteps, Passed } from '../core/collection/collect-bill.js';
+import { ApplicationFailure } from '@temporalio/common';
+import { z } from 'zod';
+import type { AttemptResult, BillSteps } from '../core/collection/collect-bill.js';
+import { signedSteps } from '../core/collection/signed-steps.js';
 import type { AttemptRef } from '../core/domain/bill.js';
-import type { Outcome } from '../core/domain/outcome.js';
-import { isBug } from '../core/platform/bugs.js';
-import { Blocked } from '../core/stripe/answer.js';
-import { stopForBug } from './bugs.js';
-import { charge } from './charge.js';
-import { confirm } from './confirm.js';
 import type { ActivityContext } from './context.js';
-import { follow, withdraw } from './follow.js';
-import { reserve } from './reserve.js';
 
-/** No retry gets past a rejected key or a bug, so only an outage makes a step fail. */
-export function billSteps(context: ActivityContext): BillSteps {
-  function step<Result>(
-    run: (context: ActivityContext, ticket: AttemptRef) => Promise<Result>,
-  ): (ticket: AttemptRef) => Promise<Result | Outcome | Passed> {
-    return (ticket) =>
-      run(context, ticket).catch(async (error: unknown): Promise<Outcome | Passed> => {
-        if (isBug(error)) return { kind: 'passed', ...(await stopForBug(context, ticket, error)) };
-        if (!(error instanceof Blocked)) throw error;
-        return { kind: 'blocked', reason: error.message, neverSent: false };
-      });
+/** Workflow code cannot ask what the namespace has, so the step that gives a status also says this. */
+export type StepResult = AttemptResult & { canIndex?: boolean };
+
+const ATTEMPT_REF = z.object({ key: z.string().regex(/^[\w-]+$/), attempt: z.int32() });
+
+/** A bill's steps as the activities of `billCustomer`. */
+export function stepActivities(context: ActivityContext, steps: BillSteps): BillSteps {
+  const signed = signedSteps(context, context.signingKey, steps);
+
+  function activity<Rest extends unknown[], Result extends object>(
+    step: (ref: AttemptRef, ...rest: Rest) => Promise<Result>,
+  ): typeof step {
+    return async (input, ...rest) => {
+      // Malformed input would fail further on as a bug does, and hold its bill.
+      const { data: ref } = ATTEMPT_REF.safeParse(input);
+      if (ref === undefined) throw ApplicationFailure.nonRetryable('The input names no attempt.');
+      const result = await step(ref, ...rest);
+      return 'status' in result ? { ...result, canIndex: context.canIndexOutcomes() } : result;
+    };
   }
 
-  const steps: BillSteps = {
-    reserve: step(reserve),
-    charge: step(charge),
-    follow: step(follow),
-    withdraw: step(withdraw),
-    confirm: (ticket, outcome) =>
-      confirm(context, ticket, outcome).catch((error: unknown) => {
-        if (!isBug(error)) throw error;
-        return stopForBug(context, ticket, error);
-      }),
+  return {
+    reserve: activity(signed.reserve),
+    charge: activity(signed.charge),
+    follow: activity(signed.follow),
+    withdraw: activity(signed.withdraw),
+    confirm: activity(signed.confirm),
   };
-  return context.aroundSteps?.(steps) ?? steps;
 }

@@ -1,18 +1,15 @@
 import type { BillSteps } from '../core/collection/collect-bill.js';
 import type { Page } from '../core/collection/page.js';
-import type { Context } from '../core/context.js';
-import type { RunName } from '../core/domain/run.js';
+import type { WorkerContext } from '../core/context.js';
 
 /** What activities work with. None of it passes through Temporal. */
-export interface ActivityContext extends Context {
-  /** Has a run's workflow read the ledger again, and starts it if none is open. */
-  wake: (run: RunName) => Promise<void>;
-  /** Tells a run's workflow that the page after this one need wait no longer. */
+export interface ActivityContext extends WorkerContext {
+  /** Tells a run's workflow that the page after this one may start. */
   letNextPageStart: (page: Page) => Promise<void>;
   /** Signs the outcomes that pass through Temporal. */
   signingKey: string;
-  /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
-  stopping: AbortSignal;
+  /** Whether the namespace has the search attribute for a child's outcome. */
+  canIndexOutcomes: () => boolean;
   /** Wraps a bill's steps, whether a child or a batch runs them. */
-  aroundSteps?: (steps: BillSteps) => BillSteps;
+  aroundSteps: (steps: BillSteps) => BillSteps;
 }

@@ -1,4 +1,5 @@
 import type { VaultClient } from '../vault/client.js';
+import type { RunName } from './domain/run.js';
 import type { BillStore } from './ledger/bill-store.js';
 import type { Database } from './platform/database.js';
 import type { Settings } from './platform/settings.js';
@@ -13,5 +14,12 @@ export interface Context {
   gateway: Gateway;
 }
 
-/** How many bills are looked into at once. The vault paces the reads. */
+export interface WorkerContext extends Context {
+  /** Has a run's workflow read the ledger again, and starts it if none is open. */
+  wake: (run: RunName) => Promise<void>;
+  /** Aborted when the worker is told to stop: finish what is in flight, and start nothing more. */
+  stopping: AbortSignal;
+}
+
+/** How many bills are checked against Stripe at once. The vault paces the reads. */
 export const LOOKS_AT_ONCE = 10;

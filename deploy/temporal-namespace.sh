@@ -3,7 +3,7 @@
 set -eu
 
 # A server that has just started, or has just gained a namespace, needs some seconds.
-patiently() {
+with_retries() {
   for _ in $(seq 30); do
     "$@" && return
     sleep 2
@@ -16,8 +16,9 @@ ensure_namespace() {
     temporal operator namespace create --namespace "$TEMPORAL_NAMESPACE" --retention 45d
 }
 
-patiently ensure_namespace
-patiently temporal operator search-attribute create --namespace "$TEMPORAL_NAMESPACE" \
+with_retries ensure_namespace
+with_retries temporal operator search-attribute create --namespace "$TEMPORAL_NAMESPACE" \
   --name BillingSeries --type Keyword \
   --name BillingPeriod --type Keyword \
-  --name BillingCustomer --type Keyword
+  --name BillingCustomer --type Keyword \
+  --name BillingOutcome --type Keyword

@@ -56,6 +56,8 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
       `--port=${port}`,
       `--ui-port=${uiPort}`,
       `--namespace=${namespace}`,
+      // Takes effect only in new data. It saves the first run a wait for the worker to add it.
+      '--search-attribute=BillingOutcome=Keyword',
       // Relative, because SQLite reads the name as a URI, in which `?`, `#` and `%` are special.
       `--db-filename=${DATA_FILE}`,
       '--log-level=warn',

@@ -10,6 +10,7 @@ import { declareReceiver, keepDelivering } from '../core/notifications/delivery.
 import { senderFor } from '../core/notifications/receiver.js';
 import { type Logger, createLogger } from '../core/platform/logger.js';
 import { temporalOptions } from '../core/platform/temporal.js';
+import { watchOutcomeAttribute } from '../core/runs/search-attributes.js';
 import { letNextPageStart, wakeRun } from '../core/runs/workflow.js';
 import { HEARTBEAT_INTERVAL_MS, activityInterceptor } from './activity-interceptor.js';
 import { Drain } from './drain.js';
@@ -52,12 +53,13 @@ export async function startWorker(
   const stopping = new AbortController();
   const drain = new Drain(stopping.signal);
   const heartbeat = new WorkerHeartbeat(connections, logger);
+  const temporal = await connections.temporal();
   const context: ActivityContext = {
     ...(await connections.books()),
     signingKey: await readSigningKey(connections.database),
-    wake: async (run) => wakeRun(await connections.temporal(), settings, run),
-    letNextPageStart: async (page) =>
-      letNextPageStart(await connections.temporal(), settings, page),
+    wake: (run) => wakeRun(temporal, settings, run),
+    letNextPageStart: (page) => letNextPageStart(temporal, settings, page),
+    canIndexOutcomes: await watchOutcomeAttribute(temporal, stopping.signal),
     stopping: stopping.signal,
     aroundSteps: (steps) => drain.around(aroundSteps(steps)),
   };
@@ -88,6 +90,7 @@ export async function startWorker(
     shutdownGraceTime: SHUTDOWN_GRACE,
     shutdownForceTime: '90 seconds',
   }).catch(async (error: unknown) => {
+    stopping.abort();
     await connection.close();
     throw error;
   });

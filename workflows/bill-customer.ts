@@ -2,9 +2,12 @@ import {
   ActivityFailure,
   type ActivityOptions,
   isCancellation,
+  patched,
   proxyActivities,
   proxyLocalActivities,
+  upsertSearchAttributes,
 } from '@temporalio/workflow';
+import type { StepResult } from '../activities/bill-steps.js';
 import {
   type AttemptResult,
   type BillSteps,
@@ -12,17 +15,33 @@ import {
 } from '../core/collection/collect-bill.js';
 import type { AttemptRef } from '../core/domain/bill.js';
 import type { Outcome } from '../core/domain/outcome.js';
+import { OUTCOME_ATTRIBUTE } from './messages.js';
 
 /** One attempt at one customer's bill: reserve, charge, confirm. */
-export function billCustomer(ticket: AttemptRef): Promise<AttemptResult> {
-  return collectBill(steps, ticket);
+export async function billCustomer(ref: AttemptRef): Promise<AttemptResult> {
+  const result: StepResult = await collectBill(steps, ref);
+  const { status, declineCode, firstTry, runStopped, canIndex } = result;
+  // Setting an attribute that the namespace lacks would fail the workflow task.
+  if (status && canIndex && patched('index-outcome')) {
+    upsertSearchAttributes([{ key: OUTCOME_ATTRIBUTE, value: status }]);
+  }
+  return { status, declineCode, firstTry, runStopped };
 }
+
+/** What the Temporal UI shows beside each step's name. */
+const SUMMARIES: Record<keyof BillSteps, string> = {
+  reserve: 'Claim the bill and store its PaymentIntent',
+  charge: 'Confirm the PaymentIntent in Stripe',
+  follow: 'Poll the PaymentIntent in flight',
+  withdraw: 'Cancel the PaymentIntent',
+  confirm: 'Record the outcome in the ledger',
+};
 
 const TIMEOUTS = { startToCloseTimeout: '5 minutes', heartbeatTimeout: '10 seconds' } as const;
 
-/** A step that runs out of retries leaves the bill due later, so that a child never lingers. */
+/** A step that runs out of retries leaves the bill due later, so that its child ends soon. */
 const POLICIES = {
-  // Moves no money, so it is retried briskly.
+  // Moves no money, so it is retried quickly.
   reserve: { ...TIMEOUTS, retry: { initialInterval: '500 ms', maximumAttempts: 5 } },
   // Each retry reads the PaymentIntent first. The gaps give a slow first request time to finish.
   charge: { ...TIMEOUTS, retry: { initialInterval: '1 second', maximumAttempts: 5 } },
@@ -36,15 +55,17 @@ const POLICIES = {
   },
 } satisfies Record<keyof BillSteps, ActivityOptions>;
 
-/** The usual case is a cheap local activity. Trouble goes to a regular one, which is durable. */
+/** Tries the step once as a cheap local activity, and after a failure as a regular one with retries. */
 function step<Name extends keyof BillSteps>(name: Name): BillSteps[Name] {
   type Step = Record<Name, (...input: unknown[]) => Promise<unknown>>;
   const { startToCloseTimeout } = POLICIES[name];
+  const summary = SUMMARIES[name];
   const local = proxyLocalActivities({
+    summary,
     startToCloseTimeout,
     retry: { maximumAttempts: 1 },
   }) as Step;
-  const durable = proxyActivities(POLICIES[name]) as Step;
+  const durable = proxyActivities({ ...POLICIES[name], summary }) as Step;
   const run = (...input: unknown[]): Promise<unknown> =>
     local[name](...input).catch((error: unknown) => {
       if (isCancellation(error)) throw error;
@@ -53,11 +74,12 @@ function step<Name extends keyof BillSteps>(name: Name): BillSteps[Name] {
   return run as BillSteps[Name];
 }
 
+/** Turns a step that ran out of retries into an outcome for `confirm` to record. */
 function orFault<Result>(
-  run: (ticket: AttemptRef) => Promise<Result>,
-): (ticket: AttemptRef) => Promise<Result | Outcome> {
-  return (ticket) =>
-    run(ticket).catch((error: unknown) => {
+  run: (ref: AttemptRef) => Promise<Result>,
+): (ref: AttemptRef) => Promise<Result | Outcome> {
+  return (ref) =>
+    run(ref).catch((error: unknown) => {
       if (!(error instanceof ActivityFailure) || isCancellation(error)) throw error;
       return { kind: 'fault', reason: error.cause?.message ?? error.message };
     });

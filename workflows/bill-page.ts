@@ -1,13 +1,19 @@
-import { executeChild, getExternalWorkflowHandle, workflowInfo } from '@temporalio/workflow';
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
+import {
+  ChildWorkflowFailure,
+  executeChild,
+  getExternalWorkflowHandle,
+  log,
+  workflowInfo,
+} from '@temporalio/workflow';
 import pLimit from 'p-limit';
 import type { AttemptResult } from '../core/collection/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../core/collection/page.js';
 import { activities } from './activities.js';
 import { billCustomer } from './bill-customer.js';
-import { leaveForNextPass } from './child-failure.js';
 import { pageStartedSignal, searchAttributesOf } from './messages.js';
 
-/** Gives each due bill of a page its turn: in a child of its own, or batched until it meets a fault. */
+/** Attempts each due bill of a page in a child workflow. Batched, only a bill with a fault gets one. */
 export async function billPage(page: Page): Promise<PageEnd> {
   if (!page.batched) return childForEach(page, await activities.readPage(page));
 
@@ -21,13 +27,13 @@ function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
 }
 
 async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<AttemptResult> {
-  const turn = await executeChild(billCustomer, {
+  const result = await executeChild(billCustomer, {
     args: [{ key, attempt }],
     workflowId: `${runWorkflowId()}:${customer}:attempt-${attempt}`,
     typedSearchAttributes: searchAttributesOf(page, customer),
     staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
   }).catch(leaveForNextPass);
-  return turn ?? {};
+  return result ?? {};
 }
 
 function runWorkflowId(): string {
@@ -40,4 +46,19 @@ async function letNextPageStart({ afterSeq }: Page): Promise<void> {
   await getExternalWorkflowHandle(runWorkflowId())
     .signal(pageStartedSignal, afterSeq)
     .catch(() => undefined);
+}
+
+/**
+ * A child may be terminated, or its id still be in use from before a reset. Nothing is lost: its
+ * bills stay due in the ledger, and the next pass finds them.
+ */
+export function leaveForNextPass(error: unknown): undefined {
+  if (
+    error instanceof ChildWorkflowFailure ||
+    error instanceof WorkflowExecutionAlreadyStartedError
+  ) {
+    log.warn('A child did not finish; its bills stay due', { reason: error.message });
+    return undefined;
+  }
+  throw error;
 }

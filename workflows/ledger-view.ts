@@ -1,30 +1,30 @@
 import { setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { Driver, NextAction, NextPage, Progress, Snapshot } from '../activities/survey.js';
+import type { Caller, NextAction, NextPage, Progress, Snapshot } from '../activities/index.js';
 import { formatMoney } from '../core/domain/money.js';
 import type { RunName } from '../core/domain/run.js';
 import { STATUSES } from '../core/domain/statuses.js';
 import { activities } from './activities.js';
 import { progressQuery } from './messages.js';
 
-/** The workflow's window on the ledger. What it sees there, it remembers and shows in the UI. */
+/** Reads the run from the ledger, keeps the revision that it saw, and shows progress in the UI. */
 export class LedgerView {
   #progress?: Progress;
 
   constructor(
     readonly run: RunName,
-    public seenRevision: number,
+    public seenRevision = 0,
   ) {
     setHandler(progressQuery, () => this.#progress, {
       description: 'Bills and amounts by status, as last read from the ledger.',
     });
   }
 
-  async survey(): Promise<NextAction | undefined> {
-    return this.#remember(await activities.surveyRun(this.#driver()));
+  async nextAction(): Promise<NextAction | undefined> {
+    return this.#remember(await activities.surveyRun(this.#caller()));
   }
 
   async pageAfter(afterSeq: number): Promise<NextPage | undefined> {
-    return this.#remember(await activities.nextPage(this.#driver(), afterSeq));
+    return this.#remember(await activities.nextPage(this.#caller(), afterSeq));
   }
 
   async refresh(): Promise<void> {
@@ -32,7 +32,7 @@ export class LedgerView {
     if (progress) this.#show(progress);
   }
 
-  #driver(): Driver {
+  #caller(): Caller {
     const driver = workflowInfo().firstExecutionRunId;
     return { ...this.run, driver, seenRevision: this.seenRevision };
   }

@@ -1,15 +1,18 @@
 import type { QueryDefinition, SignalDefinition } from '@temporalio/common';
-import type { Progress } from '../activities/survey.js';
+import type { Progress } from '../activities/index.js';
 import type { RunCommand, RunName } from '../core/domain/run.js';
 
 /** The names that clients and workflows share. Nothing here loads the workflow runtime. */
 
-export interface BillingInput extends RunName {
-  /** What one turn of the workflow hands to the next. */
-  seenRevision?: number;
-  afterSeq?: number;
+export interface LoopInput extends RunName {
   /** The length of history at which the workflow continues as new. */
   historyLimit?: number;
+}
+
+export interface BillingInput extends LoopInput {
+  /** These two are carried over when the workflow continues as new. */
+  seenRevision?: number;
+  afterSeq?: number;
 }
 
 /** `committed`: the sender has put the command in the ledger, so it must not be applied again later. */
@@ -25,7 +28,7 @@ export const progressQuery = { type: 'query', name: 'progress' } as QueryDefinit
   Progress | undefined
 >;
 
-/** Ends the id of the workflow that drives a run's refunds. */
+/** The suffix of the id of a run's refund workflow. */
 export const REFUNDS = 'refunds';
 
 /** The task queue comes first, so that two ledgers can share a namespace. */
@@ -33,11 +36,15 @@ export function workflowIdOf(taskQueue: string, run: RunName, ...within: string[
   return [taskQueue, run.series, run.period, ...within].join(':');
 }
 
+/** The namespace must have these. */
 export const SEARCH_ATTRIBUTES = {
   series: { name: 'BillingSeries', type: 'KEYWORD' },
   period: { name: 'BillingPeriod', type: 'KEYWORD' },
   customer: { name: 'BillingCustomer', type: 'KEYWORD' },
 } as const;
+
+/** The status in which a child left its bill. It is set only where the namespace has it. */
+export const OUTCOME_ATTRIBUTE = { name: 'BillingOutcome', type: 'KEYWORD' } as const;
 
 interface Attribute {
   key: (typeof SEARCH_ATTRIBUTES)[keyof typeof SEARCH_ATTRIBUTES];

@@ -1,61 +1,63 @@
-import { CancellationScope, continueAsNew, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope, continueAsNew } from '@temporalio/workflow';
 import { activities } from './activities.js';
-import { Controls } from './controls.js';
+import { acceptCommands } from './commands.js';
+import { LedgerLoop } from './ledger-loop.js';
 import { LedgerView } from './ledger-view.js';
 import type { BillingInput } from './messages.js';
 import { PassRunner } from './pass.js';
 
-const HISTORY_LIMIT = 3000;
-/** Between two sweeps, so that a bill that stays due cannot spin the workflow. */
-const BREATHER_MS = 1000;
+const {
+  mintPeriodKey,
+  adoptEarlierPayments: matchEarlierPayments,
+  closeBills,
+  reconcileRun,
+  finishRun,
+} = activities;
 
 /**
- * Drives one series and period until every bill is final. All that it does follows from the
- * ledger, so terminating or resetting it loses nothing.
+ * Collects one series and period until every bill is final. The ledger decides each action, so
+ * terminating or resetting this workflow loses nothing.
  */
 export async function monthlyBilling(input: BillingInput): Promise<void> {
-  const { series, period, historyLimit = HISTORY_LIMIT } = input;
-  const run = { series, period };
-  const controls = new Controls(run);
-  const ledger = new LedgerView(run, input.seenRevision ?? 0);
-  const passes = new PassRunner(ledger);
-  const historyIsLong = (): boolean => workflowInfo().historyLength > historyLimit;
-  let afterSeq = input.afterSeq ?? 0;
-  let justSwept = false;
+  const run = { series: input.series, period: input.period };
+  const loop = new LedgerLoop(input.historyLimit);
+  acceptCommands(run, loop);
+  const ledger = new LedgerView(run, input.seenRevision);
+  const passes = new PassRunner(ledger, loop, input.afterSeq);
 
-  // Cancelling the workflow means `cancel`: what is in flight must still finish and be recorded.
+  // Cancelling the workflow means `cancel`: charges in flight must still finish and be recorded.
   await CancellationScope.nonCancellable(async () => {
-    for (;;) {
-      await controls.catchUp();
-      if (historyIsLong()) {
-        const { seenRevision } = ledger;
-        await continueAsNew<typeof monthlyBilling>({ ...input, seenRevision, afterSeq });
-      }
-
-      const survey = await ledger.survey();
-      switch (survey?.next) {
+    while (await loop.next()) {
+      const action = await ledger.nextAction();
+      switch (action?.next) {
+        // Before any charge: get the period's key, and find what Stripe has already collected.
         case 'prepare':
-          await activities.mintPeriodKey(run);
-          await activities.adoptEarlierPayments(run);
+          await mintPeriodKey(run);
+          await matchEarlierPayments(run);
           break;
+        // Each due bill gets one attempt: reserve, charge, confirm.
         case 'collect':
-          if (justSwept) await controls.sleep(BREATHER_MS);
-          afterSeq = await passes.sweep(afterSeq, historyIsLong);
+          await passes.collectDueBills();
           break;
-        case 'close':
-          await activities.closeBills(run);
-          break;
+        // Bills wait for a retry, a bank, a customer or an operator.
         case 'wait':
-          await controls.sleep(survey.waitMs);
+          await loop.sleep(action.waitMs);
           break;
+        // The run was cancelled, or its collection window has ended.
+        case 'close':
+          await closeBills(run);
+          break;
+        // Every bill is final: check the ledger against Stripe, and close the grant.
         case 'finish':
-          await activities.reconcileRun(run);
-          if ((await activities.finishRun(run)) && !controls.woken) return;
+          await reconcileRun(run);
+          if ((await finishRun(run)) && !loop.woken) return;
           break;
+        // The ledger has no such run.
         case undefined:
-          if (!controls.woken) return;
+          if (!loop.woken) return;
       }
-      justSwept = survey?.next === 'collect';
     }
+    const position = { seenRevision: ledger.seenRevision, afterSeq: passes.afterSeq };
+    await continueAsNew<typeof monthlyBilling>({ ...input, ...position });
   });
 }

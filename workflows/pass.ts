@@ -1,41 +1,49 @@
 import { condition, executeChild, setHandler, workflowInfo } from '@temporalio/workflow';
 import type { Page } from '../core/collection/page.js';
 import { activities } from './activities.js';
-import { billPage } from './bill-page.js';
-import { leaveForNextPass } from './child-failure.js';
+import { billPage, leaveForNextPass } from './bill-page.js';
+import type { LedgerLoop } from './ledger-loop.js';
 import type { LedgerView } from './ledger-view.js';
 import { pageStartedSignal, searchAttributesOf } from './messages.js';
 
 const MAX_OPEN_PAGES = 6;
-/** Batches queue up behind the one at work, so that none waits on Temporal and workers share them. */
+/** Batches are started ahead of time, so that Temporal adds no gap and several workers share them. */
 const BATCHES_QUEUED = 3;
 const REFRESH_INTERVAL = '15 seconds';
+/** Between two passes in a row, so that a bill that stays due cannot spin the workflow. */
+const PASS_GAP_MS = 1000;
 
-/** One pass over the bills that are due, a page at a time. */
+/** Makes passes over the bills that are due, with a child workflow for each page. */
 export class PassRunner {
-  readonly #ledger: LedgerView;
   /** Pages by position: those that are open, and those of them that the next must wait for. */
   readonly #open = new Set<number>();
   readonly #starting = new Set<number>();
+  #lastIteration?: number;
 
-  constructor(ledger: LedgerView) {
-    this.#ledger = ledger;
-    setHandler(pageStartedSignal, (afterSeq) => void this.#starting.delete(afterSeq), {
-      description: 'Sent by a page when the next one may start. Not for people.',
+  /** `afterSeq`: where a pass that was cut short goes on, or 0. */
+  constructor(
+    private readonly ledger: LedgerView,
+    private readonly loop: LedgerLoop,
+    public afterSeq = 0,
+  ) {
+    setHandler(pageStartedSignal, (position) => void this.#starting.delete(position), {
+      description: 'Sent by a page when the next one may start. Not for operators.',
     });
   }
 
-  /** Returns with no page open: at the end, with 0, or once `mustBreak`, with where to go on. */
-  async sweep(afterSeq: number, mustBreak: () => boolean): Promise<number> {
+  /** One pass, cut short if the history fills up. Returns with no page open. */
+  async collectDueBills(): Promise<void> {
+    const { ledger, loop } = this;
+    if (this.#lastIteration === loop.iteration - 1) await loop.sleep(PASS_GAP_MS);
+    this.#lastIteration = loop.iteration;
     do {
-      const page = (await this.#ledger.pageAfter(afterSeq))?.page;
+      const page = (await ledger.pageAfter(this.afterSeq))?.page;
       if (page) void this.#runPage(page);
-      afterSeq = page?.hasNext ? page.throughSeq : 0;
+      this.afterSeq = page?.hasNext ? page.throughSeq : 0;
       const ahead = page?.batched && !page.isSample ? BATCHES_QUEUED : 1;
       await this.#until(() => this.#starting.size < ahead && this.#open.size < MAX_OPEN_PAGES);
-    } while (afterSeq > 0 && !mustBreak());
+    } while (this.afterSeq > 0 && !loop.historyIsFull);
     await this.#until(() => this.#open.size === 0);
-    return afterSeq;
   }
 
   async #runPage(page: Page): Promise<void> {
@@ -47,7 +55,7 @@ export class PassRunner {
       typedSearchAttributes: searchAttributesOf(page),
       staticSummary: `A page of up to ${page.size} bills${page.batched ? ', batched' : ''}`,
     }).catch(leaveForNextPass);
-    if (end?.spike) await activities.pauseOnSpike(this.#ledger.run, end.spike);
+    if (end?.spike) await activities.pauseOnSpike(this.ledger.run, end.spike);
     this.#starting.delete(page.afterSeq);
     this.#open.delete(page.afterSeq);
   }
@@ -55,7 +63,7 @@ export class PassRunner {
   async #until(holds: () => boolean): Promise<void> {
     const options = { summary: 'Until the counts are next refreshed' };
     while (!holds() && !(await condition(holds, REFRESH_INTERVAL, options))) {
-      await this.#ledger.refresh();
+      await this.ledger.refresh();
     }
   }
 }

@@ -1,38 +1,31 @@
-import { condition, continueAsNew, setHandler, workflowInfo } from '@temporalio/workflow';
-import type { RunName } from '../core/domain/run.js';
+import { continueAsNew } from '@temporalio/workflow';
 import { activities } from './activities.js';
-import { wakeSignal } from './messages.js';
+import { LedgerLoop } from './ledger-loop.js';
+import type { LoopInput } from './messages.js';
 
-const HISTORY_LIMIT = 3000;
-
-export interface RefundInput extends RunName {
-  /** The length of history at which the workflow continues as new. */
-  historyLimit?: number;
-}
+const { surveyRefunds: nextAction, refundPage, finishRefunds } = activities;
 
 /**
- * Drives a period's refunds until each is final. All that it does follows from the ledger, so
- * terminating or resetting it loses nothing.
+ * Makes a period's refunds until each is final. The ledger decides each action, so terminating or
+ * resetting this workflow loses nothing.
  */
-export async function refundPayments(input: RefundInput): Promise<void> {
-  const { series, period, historyLimit = HISTORY_LIMIT } = input;
-  const run = { series, period };
-  let wakes = 0;
-  const countWake = (): void => {
-    wakes += 1;
-  };
-  setHandler(wakeSignal, countWake, {
-    description: 'Read the ledger again now. Takes no input.',
-  });
+export async function refundPayments(input: LoopInput): Promise<void> {
+  const run = { series: input.series, period: input.period };
+  const loop = new LedgerLoop(input.historyLimit);
 
   let moreAreDue = false;
-  while (workflowInfo().historyLength <= historyLimit) {
-    const wakesBefore = wakes;
-    const woken = (): boolean => wakes > wakesBefore;
-    const survey = moreAreDue ? undefined : await activities.surveyRefunds(run);
-    if (survey?.next === 'wait') await condition(woken, survey.waitMs);
-    else if (survey?.next !== 'finish') moreAreDue = await activities.refundPage(run);
-    else if ((await activities.finishRefunds(run)) && !woken()) return;
+  while (await loop.next()) {
+    const action = moreAreDue ? ({ next: 'refund' } as const) : await nextAction(run);
+    switch (action.next) {
+      case 'refund':
+        moreAreDue = await refundPage(run);
+        break;
+      case 'wait':
+        await loop.sleep(action.waitMs);
+        break;
+      case 'finish':
+        if ((await finishRefunds(run)) && !loop.woken) return;
+    }
   }
   await continueAsNew<typeof refundPayments>(input);
 }

@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { sleep, workflowInfo } from '@temporalio/workflow';
-import type { MonthStep } from '../activities/schedules.js';
+import type { MonthStep } from '../activities/index.js';
 import type { Timing } from '../core/schedules/calendar.js';
 import type { Schedule } from '../core/schedules/schedule.js';
 import { activities } from './activities.js';

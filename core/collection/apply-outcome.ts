@@ -1,3 +1,4 @@
+import { backOffMs } from '../domain/back-off.js';
 import type { AttemptRef, Bill, Closing } from '../domain/bill.js';
 import {
   NEEDS_NEW_METHOD,
@@ -20,8 +21,6 @@ type Of<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
 
 /** Stripe's events bring news sooner; this look is for when they do not. */
 const LOOK_AGAIN_MS = 24 * 3_600_000;
-/** Waits double this often, so that a long outage is neither hammered nor slept through. */
-const MAX_DOUBLINGS = 5;
 
 const BARRED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
 
@@ -207,7 +206,7 @@ function unchanged(bill: Bill, timing: Timing): Bill {
 
 function later(bill: Bill, { nowMs, settleWaitMs }: Timing): Bill {
   if (bill.dueAtMs === null) return bill;
-  const waitMs = settleWaitMs * 2 ** Math.min(bill.faults, MAX_DOUBLINGS);
+  const waitMs = backOffMs(settleWaitMs, bill.faults);
   return { ...bill, faults: bill.faults + 1, dueAtMs: Math.max(bill.dueAtMs, nowMs + waitMs) };
 }
 

@@ -1,3 +1,4 @@
+import { backOffMs } from '../domain/back-off.js';
 import { formatMoney } from '../domain/money.js';
 import { type Refund, type SeenRefund, type Sending, WHOLE } from '../domain/refund.js';
 import type { Reversals } from '../domain/reversals.js';
@@ -22,8 +23,6 @@ export interface Payment extends Reversals {
 export type Step = { record: Refund } | { send: Refund };
 
 const LONGEST_PENDING_WAIT_MS = 24 * 3_600_000;
-/** Waits double this often, so that a long outage is neither hammered nor slept through. */
-const MAX_DOUBLINGS = 5;
 
 /** Stripe forgets idempotency keys, so it is the list that says whether a refund has been made. */
 export function nextStep(refund: Refund, payment: Payment, timing: RefundTiming): Step {
@@ -82,7 +81,7 @@ export function afterSending(
 }
 
 export function later(refund: Refund, detail: string | null, timing: RefundTiming): Refund {
-  const waitMs = timing.settleWaitMs * 2 ** Math.min(refund.looks, MAX_DOUBLINGS);
+  const waitMs = backOffMs(timing.settleWaitMs, refund.looks);
   return { ...refund, detail, looks: refund.looks + 1, dueAtMs: timing.nowMs + waitMs };
 }
 

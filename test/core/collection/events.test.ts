@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { pollEvents } from '../../../activities/events.js';
+import { pollEvents } from '../../../core/reconciliation/poll-events.js';
 import { areEventsDue } from '../../../core/reconciliation/read-events.js';
 import { RUN } from '../../support/billing.js';
 import { directStripe } from '../../support/direct-stripe.js';

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
-import { adoptEarlierPayments } from '../../../activities/prepare.js';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { dueBills } from '../../../core/collection/due-bills.js';
 import { changeRunState } from '../../../core/ledger/runs.js';
 import { approvePlan } from '../../../core/plans/approve.js';
+import { matchEarlierPayments } from '../../../core/runs/prepare.js';
 import { planLines } from '../../../scripts/output/plan.js';
 import { RUN, STRIPE_KEY } from '../../support/billing.js';
 import { directStripe } from '../../support/direct-stripe.js';
@@ -24,7 +24,7 @@ async function approve(rig, { id: planId, series, period }) {
   const collectUntil = new Date(Date.now() + 21 * DAY * 1000);
   const approval = { actor: 'test', batched: true, watchDeclines: false, retryGapsMs: [] };
   await approvePlan(rig.connections, { ...approval, planId, collectUntil });
-  await adoptEarlierPayments(await rig.connections.books(), { series, period });
+  await matchEarlierPayments(await rig.connections.books(), { series, period });
 }
 
 async function collect(rig, run) {
@@ -112,7 +112,7 @@ describe('a default that changes', () => {
     await changeRunState(rig.database, RUN, 'pause', { actor: 'operator' });
     const duringPause = await rig.stripe.setDefaultPaymentMethod(reserved.customer, GOOD);
     await changeRunState(rig.database, RUN, 'resume', { actor: 'operator' });
-    await adoptEarlierPayments(await rig.connections.books(), RUN);
+    await matchEarlierPayments(await rig.connections.books(), RUN);
     await collectBill(rig.steps, reserved);
     expect((await chargedMethods(rig))[reserved.customer]).toBe(duringPause);
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { adoptEarlierPayments } from '../../../activities/prepare.js';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { changeRunState } from '../../../core/ledger/runs.js';
+import { matchEarlierPayments } from '../../../core/runs/prepare.js';
 import { RUN } from '../../support/billing.js';
 import { CONFIRM, DEBIT, GOOD, SOFT, passTime, row, startCollection } from './rig.js';
 
@@ -73,7 +73,7 @@ test('an account that cannot charge halts the run, and every bill is paid after 
 
   await rig.stripe.configure({ chargesEnabled: true });
   await changeRunState(rig.database, RUN, 'resume', { actor: 'operator' });
-  await adoptEarlierPayments(await rig.connections.books(), RUN);
+  await matchEarlierPayments(await rig.connections.books(), RUN);
   await passTime(rig, HOUR);
   // The first create's key may replay the error, which costs that bill one turn.
   for (const ticket of await rig.due()) await collectBill(rig.steps, ticket).catch(() => undefined);

@@ -1,12 +1,12 @@
-import { billSteps } from '../../../activities/bill-steps.js';
-import { adoptEarlierPayments } from '../../../activities/prepare.js';
-import { closeBills, finishRun } from '../../../activities/run-lifecycle.js';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { dueBills } from '../../../core/collection/due-bills.js';
 import { chooseBills, release, retry, skip } from '../../../core/collection/interventions.js';
+import { billSteps } from '../../../core/collection/steps.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { processEvents } from '../../../core/reconciliation/process-events.js';
 import { readEvents } from '../../../core/reconciliation/read-events.js';
+import { closeBills, finishRun } from '../../../core/runs/lifecycle.js';
+import { matchEarlierPayments } from '../../../core/runs/prepare.js';
 import { RUN, startBilling } from '../../support/billing.js';
 
 export const DAY = 86_400;
@@ -78,7 +78,7 @@ export async function startCollection(methods, { retryDays = [1, 3, 5, 7], env }
         retryGapsMs: retryDays.map((days) => days * DAY * 1000),
         collectUntil: new Date(Date.now() + 21 * DAY * 1000),
       });
-      await adoptEarlierPayments(context, RUN);
+      await matchEarlierPayments(context, RUN);
     },
     due: () => dueBills(database, RUN, { afterSeq: 0, limit: 1000 }),
     /** Gives turns until no bill is due. */

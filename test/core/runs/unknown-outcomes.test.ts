@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { billSteps } from '../../../activities/bill-steps.js';
 import { collectBill } from '../../../core/collection/collect-bill.js';
+import { billSteps } from '../../../core/collection/steps.js';
 import { idempotencyKey } from '../../../core/stripe/idempotency-key.js';
 import { RUN, billsFor, startBilling } from '../../support/billing.js';
 import { waitUntil } from '../../support/wait.js';

@@ -1,26 +1,25 @@
-import { cancellationSignal } from '@temporalio/activity';
 import pMap from 'p-map';
-import { refundGrantId } from '../core/domain/refund.js';
-import type { RunName } from '../core/domain/run.js';
-import { findRun, lockRun } from '../core/ledger/runs.js';
-import { inTransaction } from '../core/platform/database.js';
-import { processRefund } from '../core/refunds/attempt.js';
+import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
+import type { Context, WorkerContext } from '../context.js';
+import { refundGrantId } from '../domain/refund.js';
+import type { RunName } from '../domain/run.js';
+import { findRun, lockRun } from '../ledger/runs.js';
+import { inTransaction } from '../platform/database.js';
+import { processRefund } from './attempt.js';
 import {
   abandonedRefundKeys,
   dueRefunds,
   pendingRefundsOf,
   wakeDecidedRefunds,
-} from '../core/refunds/queries.js';
-import { MAX_BILLS_PER_PAGE } from '../vault/protocol.js';
-import type { ActivityContext } from './context.js';
+} from './queries.js';
 
 export type NextRefundAction = { next: 'refund' | 'finish' } | { next: 'wait'; waitMs: number };
 
 const REFUNDS_PER_PAGE = 500;
 
 /** What the run's refunds need next. */
-export async function surveyRefunds(
-  { database, settings }: ActivityContext,
+export async function nextRefundAction(
+  { database, settings }: Context,
   name: RunName,
 ): Promise<NextRefundAction> {
   const run = await findRun(database, name);
@@ -29,13 +28,17 @@ export async function surveyRefunds(
   const { anyOpen, anySettling, waitMs } = await pendingRefundsOf(database, run);
   if (!anyOpen) return { next: 'finish' };
   if (waitMs !== null && waitMs <= 0) return { next: 'refund' };
-  // Nothing signals that a payment has been decided, so the ledger is read again now and then.
+  // No signal comes when a payment in flight settles, so the ledger is polled.
   const longestMs = anySettling ? settings.BILLONCE_SETTLE_WAIT : settings.BILLONCE_POLL_INTERVAL;
   return { next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
 }
 
-/** Gives a page of due refunds one turn each, and says whether more may be due. */
-export async function refundPage(context: ActivityContext, name: RunName): Promise<boolean> {
+/** Makes one attempt at each of a page of due refunds, and says whether more may be due. */
+export async function refundPage(
+  context: WorkerContext,
+  name: RunName,
+  cancelled: AbortSignal,
+): Promise<boolean> {
   const { database, settings, vault } = context;
   const run = await findRun(database, name);
   if (run === undefined) return false;
@@ -46,10 +49,10 @@ export async function refundPage(context: ActivityContext, name: RunName): Promi
     return dueRefunds(transaction, run, size);
   });
   const readAtMs = Date.now();
-  // If the vault cannot say, each turn meets the same trouble and records it where a person looks.
+  // If the vault is down, each attempt fails too, and records the reason on its refund.
   const { concurrency } = await vault.info().catch(() => ({ concurrency: 1 }));
 
-  const signals = [cancellationSignal(), context.stopping];
+  const signals = [cancelled, context.stopping];
   await pMap(
     due,
     async (refund) => {
@@ -64,10 +67,7 @@ export async function refundPage(context: ActivityContext, name: RunName): Promi
 }
 
 /** Closes the refunds' grant if every refund is still final, and says whether it was. */
-export function finishRefunds(
-  { database, vault }: ActivityContext,
-  name: RunName,
-): Promise<boolean> {
+export function finishRefunds({ database, vault }: Context, name: RunName): Promise<boolean> {
   return inTransaction(database, async (transaction) => {
     await lockRun(transaction, name);
     const run = await findRun(transaction, name);

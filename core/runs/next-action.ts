@@ -1,16 +1,14 @@
-import { dueBills } from '../core/collection/due-bills.js';
-import { FIRST_SLICE, type Page } from '../core/collection/page.js';
-import type { RunName, RunState } from '../core/domain/run.js';
-import type { Totals } from '../core/domain/statuses.js';
-import {
-  BILLONCE,
-  RESTORED,
-  TERMINATED,
-  changeRunState,
-  haltForApproval,
-} from '../core/ledger/runs.js';
-import { foldRunningTotals, totalsOf } from '../core/ledger/totals.js';
-import { rejectLateCorrections } from '../core/plans/rejected-rows.js';
+import { VaultError } from '../../vault/client.js';
+import type { VaultInfo } from '../../vault/protocol.js';
+import { dueBills } from '../collection/due-bills.js';
+import { FIRST_SLICE, type Page } from '../collection/page.js';
+import type { Context } from '../context.js';
+import type { RunName, RunState } from '../domain/run.js';
+import type { Totals } from '../domain/statuses.js';
+import { BILLONCE, RESTORED, TERMINATED, changeRunState, haltForApproval } from '../ledger/runs.js';
+import { foldRunningTotals, totalsOf } from '../ledger/totals.js';
+import { rejectLateCorrections } from '../plans/rejected-rows.js';
+import { isFirmRefusal } from '../stripe/gateway.js';
 import {
   type OwnedRun,
   advanceRevision,
@@ -18,15 +16,11 @@ import {
   markIdle,
   needsSearch,
   pendingWorkOf,
-} from '../core/runs/owning-workflow.js';
-import { isFirmRefusal } from '../core/stripe/gateway.js';
-import { VaultError } from '../vault/client.js';
-import type { VaultInfo } from '../vault/protocol.js';
-import type { ActivityContext } from './context.js';
+} from './owning-workflow.js';
 
-/** Who is asking, and what it remembers of the ledger. */
-export interface Driver extends RunName {
-  /** The first run id of the workflow, which a reset or a continue-as-new keeps. */
+/** The workflow that is asking, and the last revision of the run that it saw. */
+export interface Caller extends RunName {
+  /** Identifies the owning workflow: its first run id, which a reset or a continue-as-new keeps. */
   driver: string;
   seenRevision: number;
 }
@@ -47,7 +41,7 @@ export type NextAction = Snapshot &
 export type NextPage = Snapshot & { page?: Page };
 
 const CHILDREN_PER_PAGE = 250;
-/** Temporal advises no more for one parent, whatever BILLONCE_PAGE_SIZE says. */
+/** Temporal's advised limit for one parent. It also caps BILLONCE_PAGE_SIZE. */
 const MOST_CHILDREN = 1000;
 const MAX_CHILDREN_OPEN = 150;
 /** A batch lasts about this long, so that one slow call at its end does not leave the rate unused. */
@@ -55,15 +49,15 @@ const BATCH_SECONDS = 30;
 const MAX_BATCH = 5000;
 
 /** What the run needs next. Nothing, if the ledger has no such run. */
-export async function surveyRun(
-  context: ActivityContext,
-  driver: Driver,
+export async function nextAction(
+  context: Context,
+  caller: Caller,
 ): Promise<NextAction | undefined> {
   const { database, settings } = context;
-  const run = await checkIn(context, driver);
+  const run = await checkOwnership(context, caller);
   if (run === undefined) return undefined;
   await rejectLateCorrections(database, run);
-  const snapshot = await sight(context, run, driver);
+  const snapshot = await takeSnapshot(context, run, caller);
 
   const { anyOpen, anyToClose, waitMs } = await pendingWorkOf(database, run);
   if (anyToClose) return { ...snapshot, next: 'close' };
@@ -72,20 +66,20 @@ export async function surveyRun(
   if (waitMs !== null && waitMs <= 0) return { ...snapshot, next: 'collect' };
 
   await markIdle(database, run, snapshot.revision);
-  // Looking now and then also finds a stop whose signal could not be sent.
+  // Polling also finds a stop whose signal could not be sent.
   const longestMs = settings.BILLONCE_POLL_INTERVAL;
   return { ...snapshot, next: 'wait', waitMs: Math.min(waitMs ?? longestMs, longestMs) };
 }
 
 /** The next page of bills that are due, after `afterSeq`. */
 export async function nextPage(
-  context: ActivityContext,
-  driver: Driver,
+  context: Context,
+  caller: Caller,
   afterSeq: number,
 ): Promise<NextPage | undefined> {
-  const run = await checkIn(context, driver);
+  const run = await checkOwnership(context, caller);
   if (run === undefined) return undefined;
-  const snapshot = await sight(context, run, driver);
+  const snapshot = await takeSnapshot(context, run, caller);
   const { series, period, batched, watchDeclines } = run;
 
   const pace = await paceOf(context);
@@ -100,22 +94,20 @@ export async function nextPage(
   // More bills are open than the vault sends at once, so that it never waits for the ledger.
   const open = Math.ceil(pace.concurrency * 1.5);
   const width = batched ? open : Math.min(open, MAX_CHILDREN_OPEN);
-  const stretch = { afterSeq, throughSeq, size, hasNext: due.length === size };
-  const page = { series, period, ...stretch, batched, width, watchDeclines, isSample };
+  const range = { afterSeq, throughSeq, size, hasNext: due.length === size };
+  const page = { series, period, ...range, batched, width, watchDeclines, isSample };
   return { ...snapshot, page };
 }
 
 export async function readProgress(
-  { database }: ActivityContext,
+  { database }: Context,
   name: RunName,
 ): Promise<Progress | undefined> {
   const run = await findOwnedRun(database, name);
   return run && { state: run.state, reason: run.reason, ...(await totalsOf(database, run)) };
 }
 
-async function paceOf({
-  vault,
-}: ActivityContext): Promise<Pick<VaultInfo, 'rate' | 'concurrency'>> {
+async function paceOf({ vault }: Context): Promise<Pick<VaultInfo, 'rate' | 'concurrency'>> {
   try {
     return await vault.info();
   } catch (error) {
@@ -125,27 +117,27 @@ async function paceOf({
   }
 }
 
-/** Stops the run if the ledger has gone back in time, or its last workflow was terminated. */
-async function checkIn(
-  { database }: ActivityContext,
-  driver: Driver,
+/** Stops the run if the ledger was restored from a backup, or its last workflow was terminated. */
+async function checkOwnership(
+  { database }: Context,
+  caller: Caller,
 ): Promise<OwnedRun | undefined> {
-  const run = await findOwnedRun(database, driver);
+  const run = await findOwnedRun(database, caller);
   if (run === undefined) return undefined;
-  if (run.revision < driver.seenRevision) {
+  if (run.revision < caller.seenRevision) {
     await haltForApproval(database, run, RESTORED);
-  } else if (run.driver !== null && run.driver !== driver.driver) {
+  } else if (run.driver !== null && run.driver !== caller.driver) {
     await changeRunState(database, run, 'pause', { actor: BILLONCE, reason: TERMINATED });
   } else {
     return run;
   }
-  return findOwnedRun(database, driver);
+  return findOwnedRun(database, caller);
 }
 
-async function sight(
-  { database }: ActivityContext,
+async function takeSnapshot(
+  { database }: Context,
   run: OwnedRun,
-  { driver }: Driver,
+  { driver }: Caller,
 ): Promise<Snapshot> {
   const revision = await advanceRevision(database, run, driver);
   await foldRunningTotals(database, run);

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { messageOf } from '../core/platform/errors.js';
-import { redactSecrets } from '../core/platform/secrets.js';
-import type { Settings } from '../core/platform/settings.js';
-import { approveMonth } from '../core/schedules/approve-month.js';
-import { type Timing, periodOfFiring } from '../core/schedules/calendar.js';
-import { answerCheck, scheduleToCheck } from '../core/schedules/check-queries.js';
-import { claimIfDue } from '../core/schedules/claim-month.js';
+import type { WorkerContext } from '../context.js';
+import { messageOf } from '../platform/errors.js';
+import { redactSecrets } from '../platform/secrets.js';
+import type { Settings } from '../platform/settings.js';
+import { approveMonth } from './approve-month.js';
+import { answerCheck, scheduleToCheck } from './check-queries.js';
+import { claimIfDue } from './claim-month.js';
 import {
   type Claim,
   type MonthOutcome,
@@ -13,13 +13,12 @@ import {
   claimedMonth,
   planApprovedBySchedule,
   recordMonth,
-} from '../core/schedules/months.js';
-import { planMonth } from '../core/schedules/plan-month.js';
-import { findSchedule } from '../core/schedules/queries.js';
-import type { Schedule } from '../core/schedules/schedule.js';
-import { fixedFolderOf } from '../core/schedules/source-template.js';
-import { NO_SOURCE_URL } from '../core/schedules/source.js';
-import type { ActivityContext } from './context.js';
+} from './months.js';
+import { planMonth } from './plan-month.js';
+import { findSchedule } from './queries.js';
+import type { Schedule } from './schedule.js';
+import { fixedFolderOf } from './source-template.js';
+import { NO_SOURCE_URL } from './source.js';
 
 // Any client of Temporal can call these with any arguments. So an argument only names a row of the
 // ledger, and the row says what may be done.
@@ -27,18 +26,9 @@ import type { ActivityContext } from './context.js';
 /** Reasons can quote a row, so they stay in the ledger. Undefined: the month is another firing's. */
 export type MonthStep = { outcome: MonthOutcome; planId?: string | null } | undefined;
 
-/** The zone's rules can change, so the period is worked out here and not in the workflow. */
-export function findScheduledPeriod(
-  _context: ActivityContext,
-  timing: Timing,
-  scheduledMs: number,
-): Promise<string | undefined> {
-  return Promise.resolve(periodOfFiring(timing, scheduledMs));
-}
-
 /** True also if a trigger or a worker has claimed the month for this firing. */
 export async function claimScheduledMonth(
-  { database }: ActivityContext,
+  { database }: WorkerContext,
   claim: Claim,
 ): Promise<boolean> {
   await claimIfDue(database, claim);
@@ -46,7 +36,7 @@ export async function claimScheduledMonth(
 }
 
 export async function planScheduledMonth(
-  context: ActivityContext,
+  context: WorkerContext,
   { claim }: { claim: Claim },
 ): Promise<MonthStep> {
   const month = await claimedMonth(context.database, claim);
@@ -58,11 +48,11 @@ export async function planScheduledMonth(
     outcome: month.isLastTry ? 'refused' : 'retrying',
     reason: messageOf(error),
   }));
-  return conclude(context, month, record);
+  return recordStep(context, month, record);
 }
 
 export async function approveScheduledMonth(
-  context: ActivityContext,
+  context: WorkerContext,
   { claim }: { claim: Claim },
 ): Promise<MonthStep> {
   const month = await claimedMonth(context.database, claim);
@@ -77,15 +67,15 @@ export async function approveScheduledMonth(
 
   const approval = { claim, planId, batched: schedule.batched };
   const record = await approveMonth(context, approval).catch(async (error: unknown) => {
-    await conclude(context, claim, { outcome: 'retrying', planId, reason: messageOf(error) });
+    await recordStep(context, claim, { outcome: 'retrying', planId, reason: messageOf(error) });
     throw error;
   });
-  return conclude(context, claim, record);
+  return recordStep(context, claim, record);
 }
 
 /** Answers in the ledger, where no client of Temporal can read or forge the answer. */
 export async function findScheduleObstacles(
-  { database, settings }: ActivityContext,
+  { database, settings }: WorkerContext,
   checkId: string,
 ): Promise<void> {
   const schedule = await scheduleToCheck(database, checkId);
@@ -109,12 +99,12 @@ function obstaclesTo({ source, ceiling }: Schedule, settings: Settings): string[
   return obstacles;
 }
 
-async function conclude(
-  { database, wake }: ActivityContext,
+async function recordStep(
+  { database, wake }: WorkerContext,
   claim: Claim,
   { outcome, planId, reason }: MonthRecord,
 ): Promise<MonthStep> {
-  // Before the record, which ends the firing: an approved month must never be left asleep.
+  // Before the record, which ends the firing: an approved month must always get its workflow.
   if (outcome === 'approved') await wake({ series: claim.series, period: claim.period });
   const record = { outcome, planId, reason: reason && redactSecrets(reason) };
   return (await recordMonth(database, claim, record)) ? { outcome, planId } : undefined;

@@ -1,9 +1,9 @@
-import type { AttemptResult } from '../core/collection/collect-bill.js';
-import { recordOutcome } from '../core/collection/record-outcome.js';
-import type { AttemptRef } from '../core/domain/bill.js';
-import type { Outcome } from '../core/domain/outcome.js';
-import { BILLONCE, changeRunState } from '../core/ledger/runs.js';
-import type { ActivityContext } from './context.js';
+import type { Context } from '../context.js';
+import type { AttemptRef } from '../domain/bill.js';
+import type { Outcome } from '../domain/outcome.js';
+import { BILLONCE, changeRunState } from '../ledger/runs.js';
+import type { AttemptResult } from './collect-bill.js';
+import { recordOutcome } from './record-outcome.js';
 
 /** An outage is not counted: it passes by itself, and the run should go on when it does. */
 const FIRST_TRY: Partial<Record<Outcome['kind'], AttemptResult['firstTry']>> = {
@@ -14,12 +14,13 @@ const FIRST_TRY: Partial<Record<Outcome['kind'], AttemptResult['firstTry']>> = {
   refused: 'refused',
 };
 
+/** Records the outcome in the ledger. Stripe's own confirm call is made in `charge`. */
 export async function confirm(
-  context: ActivityContext,
-  ticket: AttemptRef,
+  context: Context,
+  ref: AttemptRef,
   outcome: Outcome,
 ): Promise<AttemptResult> {
-  const recorded = await recordOutcome(context, ticket, outcome);
+  const recorded = await recordOutcome(context, ref, outcome);
   if (recorded === undefined) return {};
   const { before, after } = recorded;
   if (outcome.kind === 'blocked') {
@@ -28,5 +29,9 @@ export async function confirm(
     return { status: after.status, runStopped: true };
   }
   const wasUntried = (before.openAttempt?.priorStatus ?? before.status) === 'pending';
-  return { status: after.status, firstTry: wasUntried ? FIRST_TRY[outcome.kind] : undefined };
+  return {
+    status: after.status,
+    declineCode: outcome.kind === 'declined' ? outcome.decline.code : undefined,
+    firstTry: wasUntried ? FIRST_TRY[outcome.kind] : undefined,
+  };
 }

@@ -1,18 +1,19 @@
-import { checkMethods } from '../core/collection/check-methods.js';
-import { chooseMethod } from '../core/collection/choose-method.js';
-import type { Passed, Reserved } from '../core/collection/collect-bill.js';
-import type { AttemptRef } from '../core/domain/bill.js';
-import { type Outcome, isNews } from '../core/domain/outcome.js';
-import type { StoredBill } from '../core/ledger/bills.js';
-import { NoAnswer } from '../core/stripe/answer.js';
-import { createIntent, readIntent } from '../core/stripe/intents.js';
-import type { ActivityContext } from './context.js';
+import type { Context } from '../context.js';
+import type { AttemptRef } from '../domain/bill.js';
+import { type Outcome, isNews } from '../domain/outcome.js';
+import type { StoredBill } from '../ledger/bills.js';
+import { NoAnswer } from '../stripe/answer.js';
+import { createIntent, readIntent } from '../stripe/intents.js';
+import { checkMethods } from './check-methods.js';
+import { chooseMethod } from './choose-method.js';
+import type { Passed, Reserved } from './collect-bill.js';
 
 type Reservation = Reserved | Outcome | Passed;
 
-export async function reserve(context: ActivityContext, ticket: AttemptRef): Promise<Reservation> {
-  const bill = await context.bills.claim(ticket);
-  if (bill?.attempt !== ticket.attempt || (bill.dueAtMs ?? Infinity) > bill.nowMs) {
+/** Claims the bill, and says which step it needs. Moves no money. */
+export async function reserve(context: Context, ref: AttemptRef): Promise<Reservation> {
+  const bill = await context.bills.claim(ref);
+  if (bill?.attempt !== ref.attempt || (bill.dueAtMs ?? Infinity) > bill.nowMs) {
     return { kind: 'passed', runStopped: false };
   }
   if (bill.status === 'processing') return { kind: 'reserved', next: 'follow' };
@@ -25,16 +26,13 @@ export async function reserve(context: ActivityContext, ticket: AttemptRef): Pro
   if (bill.openAttempt !== null) return { kind: 'reserved', next: 'charge' };
   if (bill.methodIsChecked === false && bill.terms.details.paymentMethod === undefined) {
     await checkMethods(context, bill.terms.planId);
-    return reserve(context, ticket);
+    return reserve(context, ref);
   }
-  // If another writer got to the bill first, go on from what that one stored.
-  return (await prepare(context, bill)) ?? reserve(context, ticket);
+  return (await prepare(context, bill)) ?? reserve(context, ref);
 }
 
-async function prepare(
-  context: ActivityContext,
-  bill: StoredBill,
-): Promise<Reservation | undefined> {
+/** Stores a payment method and a PaymentIntent. Undefined if another writer changed the bill first. */
+async function prepare(context: Context, bill: StoredBill): Promise<Reservation | undefined> {
   const { bills, gateway } = context;
   const choice = await chooseMethod(context, bill);
 

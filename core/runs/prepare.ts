@@ -1,26 +1,17 @@
-import { type RunName, runLabel } from '../core/domain/run.js';
-import {
-  BILLONCE,
-  RESTORED,
-  changeRunState,
-  findRun,
-  haltForApproval,
-} from '../core/ledger/runs.js';
-import { Refusal } from '../core/platform/errors.js';
-import { confirmAccount } from '../core/reconciliation/account.js';
-import { earliestPaymentMs, matchPayments } from '../core/reconciliation/match-payments.js';
-import { searchStripe } from '../core/reconciliation/search-stripe.js';
-import { findOwnedRun, markVerified, needsSearch } from '../core/runs/owning-workflow.js';
-import { Blocked } from '../core/stripe/answer.js';
-import { isFirmRefusal } from '../core/stripe/gateway.js';
-import { VaultError } from '../vault/client.js';
-import type { ActivityContext } from './context.js';
+import { VaultError } from '../../vault/client.js';
+import type { Context } from '../context.js';
+import { type RunName, runLabel } from '../domain/run.js';
+import { BILLONCE, RESTORED, changeRunState, findRun, haltForApproval } from '../ledger/runs.js';
+import { Refusal } from '../platform/errors.js';
+import { confirmAccount } from '../reconciliation/account.js';
+import { earliestPaymentMs, matchPayments } from '../reconciliation/match-payments.js';
+import { searchStripe } from '../reconciliation/search-stripe.js';
+import { Blocked } from '../stripe/answer.js';
+import { isFirmRefusal } from '../stripe/gateway.js';
+import { findOwnedRun, markVerified, needsSearch } from './owning-workflow.js';
 
 /** Gives the key's id. The key itself never leaves the worker's memory. */
-export async function mintPeriodKey(
-  context: ActivityContext,
-  name: RunName,
-): Promise<string | undefined> {
+export async function mintPeriodKey(context: Context, name: RunName): Promise<string | undefined> {
   if ((await findRun(context.database, name))?.state !== 'active') return undefined;
   return haltingIfBlocked(context, name, async () => {
     await confirmAccount(context.database, await context.vault.info(), () => context.gateway);
@@ -30,9 +21,9 @@ export async function mintPeriodKey(
 
 /**
  * Finds the period's PaymentIntents that the ledger does not hold, as after its loss or a restore,
- * and gives them back to their bills. Until this is done the ledger lets nothing be charged.
+ * and matches them to their bills. The ledger allows no charge until this is done.
  */
-export async function adoptEarlierPayments(context: ActivityContext, name: RunName): Promise<void> {
+export async function matchEarlierPayments(context: Context, name: RunName): Promise<void> {
   const { database, gateway } = context;
   const run = await findOwnedRun(database, name);
   if (run === undefined || !needsSearch(run)) return;
@@ -41,7 +32,7 @@ export async function adoptEarlierPayments(context: ActivityContext, name: RunNa
     await searchStripe(database, gateway, earliestPaymentMs(run));
     await matchPayments(context, run, {
       unpaidToo: true,
-      // If nobody restarted the run, a payment that it does not know means a restore.
+      // In a run that was searched before, an unknown payment means that the ledger was restored.
       onPaying: async () => {
         if (run.verifiedIn !== null) await haltForApproval(database, run, RESTORED);
       },
@@ -51,7 +42,7 @@ export async function adoptEarlierPayments(context: ActivityContext, name: RunNa
 }
 
 async function haltingIfBlocked<Result>(
-  { database }: ActivityContext,
+  { database }: Context,
   name: RunName,
   work: () => Promise<Result>,
 ): Promise<Result | undefined> {

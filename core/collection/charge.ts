@@ -1,0 +1,55 @@
+import type { Context } from '../context.js';
+import type { AttemptRef } from '../domain/bill.js';
+import { type Outcome, isNews } from '../domain/outcome.js';
+import { HOUR_MS } from '../platform/duration.js';
+import { cancelIntent, confirmIntent, readIntent } from '../stripe/intents.js';
+import type { Passed } from './collect-bill.js';
+
+/** Stripe keeps an idempotency key for 24 hours at least. */
+const KEY_LIFETIME_MS = 23 * HOUR_MS;
+
+const NOTHING_TO_DO: Passed = { kind: 'passed', runStopped: false };
+
+/** Commits the attempt, and then confirms the stored PaymentIntent. Only this step moves money. */
+export async function charge(context: Context, ref: AttemptRef): Promise<Outcome | Passed> {
+  const committed = await context.bills.commitAttempt(ref);
+  return committed ? confirmIntent(context.gateway, committed) : resume(context, ref);
+}
+
+/** Settles an attempt that an earlier try committed, and may or may not have sent. */
+async function resume({ bills, gateway }: Context, ref: AttemptRef): Promise<Outcome | Passed> {
+  const bill = await bills.read(ref.key);
+  const { openAttempt, paymentIntent, paymentMethod } = bill ?? {};
+  if (bill?.attempt !== ref.attempt || !openAttempt || !paymentIntent || !paymentMethod) {
+    return { kind: 'passed', runStopped: bill?.mayCharge === false };
+  }
+  const seen = await readIntent(gateway, paymentIntent);
+  // The first request may never have reached Stripe, so a stop also forbids sending it again.
+  if (isNews(bill, seen) || !bill.mayCharge || bill.closing !== null) return seen;
+  if (bill.nowMs - openAttempt.committedAtMs > KEY_LIFETIME_MS) {
+    return { kind: 'lost', reason: 'Stripe never answered, and may have forgotten the key' };
+  }
+  const { mandate } = bill.terms.details;
+  const outcome = await confirmIntent(gateway, { ...bill, paymentIntent, paymentMethod, mandate });
+  return outcome.kind === 'blocked' ? { ...outcome, neverSent: false } : outcome;
+}
+
+/** Reads the PaymentIntent of a bill whose money may be moving. */
+export async function pollPayment(
+  { bills, gateway }: Context,
+  ref: AttemptRef,
+): Promise<Outcome | Passed> {
+  const bill = await bills.read(ref.key);
+  return bill?.paymentIntent ? readIntent(gateway, bill.paymentIntent) : NOTHING_TO_DO;
+}
+
+/** Cancels the PaymentIntent of a bill that is being stopped or corrected. */
+export async function cancelPayment(
+  { bills, gateway }: Context,
+  ref: AttemptRef,
+): Promise<Outcome | Passed> {
+  const bill = await bills.read(ref.key);
+  if (!bill?.closing) return NOTHING_TO_DO;
+  if (bill.paymentIntent === null) return { kind: 'no_intent' };
+  return cancelIntent(gateway, bill, bill.paymentIntent);
+}
