@@ -28,7 +28,7 @@ const WORKING: Name[] = [
   'BILLONCE_WEBHOOK_SECRET',
 ];
 
-/** Were a command and a running part to differ on one of these, it would not do what it says. */
+/** A command must agree with a running part on these, or it would not do what it says. */
 const SHARED: Record<Part, Name[]> = {
   database: ['DATABASE_URL'],
   temporal: TEMPORAL,
@@ -48,7 +48,7 @@ export function fingerprintsFor(part: Part, settings: Settings): Fingerprints {
   return Object.fromEntries(SHARED[part].map((name) => [name, fingerprint(settings[name])]));
 }
 
-/** The settings on which a part was started otherwise. */
+/** The settings whose values differ from those that a part was started with. */
 export function differences(part: Part, startedWith: Fingerprints, settings: Settings): Name[] {
   return SHARED[part].filter((name) => startedWith[name] !== fingerprint(settings[name]));
 }

@@ -5,7 +5,7 @@ import { Home } from './home.js';
 /** PostgreSQL stops when it cannot add a 16 MB log segment, and may need several at once. */
 const MIN_FREE_BYTES = 64 * 1024 * 1024;
 
-/** An embedded server could not start for want of room, so no run can be going on. */
+/** An embedded server could not start because the disk is full, so no run is making progress. */
 export class DiskFull extends Error {
   override readonly name = 'DiskFull';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type ProcessIdentity, isRunning, thisProcess } from './process-identity.js';
 
 /**
- * A lock between processes that a holder's death frees, and a holder's being frozen does not.
+ * A lock between processes. It is released if its holder dies, but not if its holder is frozen.
  * Returns the function that releases it, or undefined when it is held.
  *
  * The lock is a folder with one file, named for the holder. Renaming a folder onto it succeeds only

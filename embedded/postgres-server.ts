@@ -125,7 +125,7 @@ async function createCluster(
   }
 }
 
-/** PostgreSQL takes a killed server that nothing has reaped, as in many containers, for a live one. */
+/** PostgreSQL mistakes a killed but unreaped server, common in containers, for a live one. */
 async function removeIfStale(pidFile: string): Promise<void> {
   if (!existsSync(pidFile)) return;
   const pid = Number.parseInt(await readFile(pidFile, 'utf8'));

@@ -29,7 +29,7 @@ export interface Server extends Launch {
   disposableData?: {
     /** What the server prints when it cannot read them. */
     unreadable: RegExp;
-    /** Makes way for a fresh start, and gives what to tell the user. */
+    /** Moves the data aside for a fresh start, and gives a warning for the user. */
     setAside: () => Promise<string>;
   };
 }
@@ -41,7 +41,7 @@ export interface Started {
   ended: () => Promise<number | null>;
   /** All that it has printed so far. */
   output: () => string;
-  /** An error that ends with the program's last words. */
+  /** An error that ends with the program's last lines of output. */
   failure: (what: string) => Error;
 }
 

@@ -14,7 +14,7 @@ export interface PartRecord {
   process?: ProcessIdentity;
   ready: boolean;
   startedWith: Fingerprints;
-  /** Left by a supervisor that died, and took with it the settings needed to restart the part. */
+  /** Its supervisor died, so the settings needed to restart the part are lost. */
   orphaned?: boolean;
 }
 
@@ -44,7 +44,7 @@ export interface Credentials {
   vaultWorkerToken: string;
 }
 
-/** The state, less what died unsupervised. A live supervisor answers for the parts that it lists. */
+/** The state, without dead parts. While a supervisor runs, the parts that it lists count as alive. */
 export function readState(home: Home): State {
   const state = (readJson(home.stateFile) ?? { parts: {}, ports: {} }) as State;
   if (state.supervisor !== undefined && isRunning(state.supervisor.process)) return state;

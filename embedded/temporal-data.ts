@@ -36,7 +36,7 @@ export async function exerciseStorage(address: string, namespace: string): Promi
   }
 }
 
-/** Moves the whole folder in one step, since the file is nothing without its write-ahead log. */
+/** Moves the whole folder in one step, since the file is unusable without its write-ahead log. */
 export async function setDataAside(folder: string): Promise<string> {
   const kept = `${folder}-unreadable-${new Date().toISOString().replace(/[-:]|\.\d+/g, '')}`;
   await rename(folder, kept);

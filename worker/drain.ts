@@ -6,8 +6,8 @@ import type { Outcome } from '../core/domain/outcome.js';
 const MAX_UNRECORDED = 10_000;
 
 /**
- * Once the worker is stopping, no step that calls Stripe starts. A child's `confirm` is then at the
- * mercy of Temporal, which may leave it for the next worker, so `finish` records those answers.
+ * Once the worker is stopping, no step that calls Stripe starts. Temporal may leave a child's
+ * `confirm` for the next worker, so `finish` records the outcomes of this worker's last charges.
  */
 export class Drain {
   readonly #unrecorded = new Map<string, () => Promise<unknown>>();
@@ -16,24 +16,24 @@ export class Drain {
 
   around(steps: BillSteps): BillSteps {
     const unlessStopping =
-      <Result>(step: (ticket: AttemptRef) => Promise<Result>) =>
-      async (ticket: AttemptRef): Promise<Result> => {
+      <Result>(step: (ref: AttemptRef) => Promise<Result>) =>
+      async (ref: AttemptRef): Promise<Result> => {
         this.stopping.throwIfAborted();
-        return step(ticket);
+        return step(ref);
       };
     return {
       reserve: unlessStopping(steps.reserve),
       follow: unlessStopping(steps.follow),
       withdraw: unlessStopping(steps.withdraw),
-      charge: unlessStopping(async (ticket) => {
-        const outcome = await steps.charge(ticket);
-        if (outcome.kind !== 'passed') this.#remember(steps, ticket, outcome);
+      charge: unlessStopping(async (ref) => {
+        const outcome = await steps.charge(ref);
+        if (outcome.kind !== 'passed') this.#remember(steps, ref, outcome);
         return outcome;
       }),
-      confirm: async (ticket, outcome) => {
-        const turn = await steps.confirm(ticket, outcome);
-        this.#unrecorded.delete(ticket.key);
-        return turn;
+      confirm: async (ref, outcome) => {
+        const result = await steps.confirm(ref, outcome);
+        this.#unrecorded.delete(ref.key);
+        return result;
       },
     };
   }
@@ -43,10 +43,10 @@ export class Drain {
     await Promise.allSettled([...this.#unrecorded.values()].map((record) => record()));
   }
 
-  #remember(steps: BillSteps, ticket: AttemptRef, outcome: Outcome): void {
-    // Anything else is no answer about the money, and must not halt a run long after it was true.
+  #remember(steps: BillSteps, ref: AttemptRef, outcome: Outcome): void {
+    // Only a PaymentIntent's state is kept. A stale `blocked` outcome would halt a healthy run.
     if (!('paymentIntent' in outcome)) return;
-    this.#unrecorded.set(ticket.key, () => steps.confirm(ticket, outcome));
+    this.#unrecorded.set(ref.key, () => steps.confirm(ref, outcome));
     const [oldest = ''] = this.#unrecorded.keys();
     if (this.#unrecorded.size > MAX_UNRECORDED) this.#unrecorded.delete(oldest);
   }

@@ -32,7 +32,7 @@ export class WorkerHeartbeat {
     private readonly logger: Logger,
   ) {}
 
-  /** Hears how each activity ended. */
+  /** Called with the result of each activity. */
   observe(info: Info, error?: unknown): void {
     const workflowId = info.workflowExecution?.workflowId ?? '';
     const id = `${workflowId} ${info.activityType}`;
@@ -60,7 +60,7 @@ export class WorkerHeartbeat {
     let earlier: Stall | undefined;
     while (await sleep(HEARTBEAT_EVERY_MS, true, { signal: stopping }).catch(() => false)) {
       const outage = await this.#findOutage();
-      // One missed answer is a restart or a busy moment.
+      // One missed answer may be only a restart, so an outage is reported on the second.
       await this.beat(earlier && outage);
       earlier = outage;
     }

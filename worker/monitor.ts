@@ -15,8 +15,8 @@ export interface Monitored {
 }
 
 /**
- * Serves `/healthz`, `/readyz` and `/metrics`, and gives a way to close them. A restart mends no
- * outage, so `/healthz` asks nothing of other servers; a worker that can no longer poll exits.
+ * Serves `/healthz`, `/readyz` and `/metrics`, and gives a way to close them. A restart fixes no
+ * outage, so `/healthz` checks no other server; a worker that can no longer poll exits.
  */
 export async function serveMonitor(
   address: { host: string; port: number },
@@ -30,7 +30,7 @@ export async function serveMonitor(
   });
   const up = new Gauge({
     name: 'billonce_worker_up',
-    help: '1 while this worker is polling, can read the ledger, and hears from Temporal',
+    help: '1 while this worker is polling, can read the ledger, and can reach Temporal',
     labelNames: ['check'],
     registers: [registry],
   });

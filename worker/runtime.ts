@@ -11,7 +11,7 @@ export function installRuntime(logger: Logger): void {
     // The token lets its holder complete the task, and the rest of an error is in the history.
     const { error, ...rest } = { ...metadata, taskToken: undefined } as LogMetadata;
     const fields = { ...rest, error: error instanceof Error ? error.message : (error as unknown) };
-    // The SDK narrates each change of its own state, which is no news in a healthy worker.
+    // The SDK logs each change of its own state, which is only of use in debugging.
     const isChatter = level === 'INFO' && metadata.sdkComponent === 'worker';
     logger[isChatter ? 'debug' : (level.toLowerCase() as Lowercase<LogLevel>)](fields, message);
   };

@@ -19,35 +19,30 @@ export interface Timing {
 
 type Of<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
 
-/** Stripe's events bring news sooner; this look is for when they do not. */
-const LOOK_AGAIN_MS = 24 * 3_600_000;
+/** Stripe's events report a change sooner. This poll covers a missed event. */
+const POLL_AGAIN_MS = 24 * 3_600_000;
 
-const BARRED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
+const ALREADY_BLOCKED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
 
-/** The bill after one turn. The same object comes back if the outcome is too late to matter. */
-export function applyOutcome(
-  bill: Bill,
-  ticket: AttemptRef,
-  outcome: Outcome,
-  timing: Timing,
-): Bill {
-  if (isOutdated(bill, ticket, outcome)) return bill;
-  const next = isNews(bill, outcome) ? follow(bill, outcome, timing) : unchanged(bill, timing);
+/** The bill after one outcome. The same object comes back if the outcome is too late to matter. */
+export function applyOutcome(bill: Bill, ref: AttemptRef, outcome: Outcome, timing: Timing): Bill {
+  if (isOutdated(bill, ref, outcome)) return bill;
+  const next = isNews(bill, outcome) ? applyChange(bill, outcome, timing) : unchanged(bill, timing);
   // A PaymentIntent that is to be cancelled does not wait for a retry that will never be made.
   const isPaying = next.status === 'processing' || next.status === 'paid';
   const cancelNow = next.closing !== null && next.faults === 0 && !isPaying;
   return cancelNow ? { ...next, dueAtMs: timing.nowMs } : next;
 }
 
-function isOutdated(bill: Bill, ticket: AttemptRef, outcome: Outcome): boolean {
+function isOutdated(bill: Bill, ref: AttemptRef, outcome: Outcome): boolean {
   if (wasPaid(bill.status)) return true;
   if ('paymentIntent' in outcome && outcome.paymentIntent !== bill.paymentIntent) return true;
-  // These two are for ever, so they hold however late they are heard.
+  // These two states are final in Stripe, so they apply however late they arrive.
   if (outcome.kind === 'succeeded' || outcome.kind === 'canceled') return false;
-  return ticket.attempt !== bill.attempt || isFinal(bill.status);
+  return ref.attempt !== bill.attempt || isFinal(bill.status);
 }
 
-function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
+function applyChange(bill: Bill, outcome: Outcome, timing: Timing): Bill {
   switch (outcome.kind) {
     case 'succeeded':
       return paid(bill, outcome);
@@ -57,7 +52,7 @@ function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
         status: 'processing',
         reason: null,
         charge: outcome.charge,
-        dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+        dueAtMs: timing.nowMs + POLL_AGAIN_MS,
       };
     case 'declined':
       return declined(bill, outcome, timing);
@@ -72,28 +67,28 @@ function follow(bill: Bill, outcome: Outcome, timing: Timing): Bill {
     case 'deferred':
       return deferred(bill, outcome, timing);
     case 'refused':
-      if (bill.status === 'processing') return later(bill, timing);
+      if (bill.status === 'processing') return postponed(bill, timing);
       return { ...answered(bill), status: 'held', reason: outcome.reason, dueAtMs: null };
     case 'blocked':
-      return outcome.neverSent ? later(takenBack(bill), timing) : later(bill, timing);
+      return outcome.neverSent ? postponed(rolledBack(bill), timing) : postponed(bill, timing);
     case 'lost':
-      return later({ ...attemptClosed(bill), reason: outcome.reason }, timing);
+      return postponed({ ...attemptClosed(bill), reason: outcome.reason }, timing);
     case 'fault':
-      return later(isUndecided(bill) ? { ...bill, reason: outcome.reason } : bill, timing);
+      return postponed(isUndecided(bill) ? { ...bill, reason: outcome.reason } : bill, timing);
     case 'idle':
       return unchanged(bill, timing);
   }
 }
 
 function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing' | 'canceled'>): Bill {
-  // A correction that came too late stays on the bill until the run has set it aside for a person.
+  // A correction that came too late stays on the bill until the run records it as a rejected row.
   const closing = bill.closing?.terms ? bill.closing : null;
   const reason = bill.closing && `paid before it could be ${closing ? 'corrected' : 'stopped'}`;
   return { ...answered(bill), status: 'paid', reason, charge, closing, dueAtMs: null };
 }
 
 function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timing): Bill {
-  // A try that the customer made alone is not one of ours, and moves no retry.
+  // The customer made this try themselves, so it does not change the retry schedule.
   if (bill.status !== 'unknown' && bill.status !== 'processing') return { ...bill, charge };
 
   const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
@@ -120,7 +115,7 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
     status: 'needs_customer',
     reason: `${decline.code}: ${verdict.waitsFor}`,
     barredMethods: verdict.bar ? [...bill.barredMethods, paymentMethod] : bill.barredMethods,
-    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+    dueAtMs: timing.nowMs + POLL_AGAIN_MS,
   };
 }
 
@@ -128,19 +123,19 @@ function declinesOn({ declined }: Bill, paymentMethod: string): number {
   return declined?.paymentMethod === paymentMethod ? declined.times : 0;
 }
 
-/** No bank was asked, so this spends no retry. The window still ends it. */
+/** No bank was asked, so this uses up no retry. The collection window still applies. */
 function deferred(bill: Bill, { reason, waitMs }: Of<'deferred'>, timing: Timing): Bill {
   if (bill.openAttempt === null) return bill;
-  const doubledMs = Math.min(waitMs * 2 ** (bill.attempt - 1), LOOK_AGAIN_MS);
+  const doubledMs = Math.min(waitMs * 2 ** (bill.attempt - 1), POLL_AGAIN_MS);
   const dueAtMs = timing.nowMs + Math.max(waitMs, doubledMs);
   return { ...answered(bill), status: 'retrying', reason, paymentMethod: null, dueAtMs };
 }
 
 function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: Timing): Bill {
-  const next = { ...takenBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
+  const next = { ...rolledBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
   const { paymentMethod } = bill;
   if (aboutMethod && paymentMethod !== null) {
-    // Due at once, since the customer may have a newer default. The method is not barred: a new
+    // Due at once, since the customer may have a newer default. The method is not blocked: a new
     // mandate or a setting in Stripe can fix it, and `retry` then tries it again.
     const times = declinesOn(bill, paymentMethod);
     return { ...next, paymentMethod: null, declined: { paymentMethod, times, justRejected: true } };
@@ -156,15 +151,16 @@ function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bi
   if (bill.status === 'unknown') {
     return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
   }
-  // A correction or a new approval clears the reason, but not what the method did.
-  const history = (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? BARRED) : NO_METHOD;
+  // A correction or a new approval clears the reason, but not the method's declines.
+  const history =
+    (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? ALREADY_BLOCKED) : NO_METHOD;
   return {
     ...next,
     status: 'needs_customer',
     reason: outcome.reason ?? history,
     declined: bill.declined && { ...bill.declined, justRejected: undefined },
     faults: 0,
-    dueAtMs: timing.nowMs + LOOK_AGAIN_MS,
+    dueAtMs: timing.nowMs + POLL_AGAIN_MS,
   };
 }
 
@@ -199,12 +195,12 @@ function withoutIntent(bill: Bill, canceled: string): Bill {
 /** The PaymentIntent is as it was. */
 function unchanged(bill: Bill, timing: Timing): Bill {
   if (bill.status === 'processing') {
-    return { ...bill, faults: 0, dueAtMs: timing.nowMs + LOOK_AGAIN_MS };
+    return { ...bill, faults: 0, dueAtMs: timing.nowMs + POLL_AGAIN_MS };
   }
-  return bill.status === 'unknown' || bill.closing !== null ? later(bill, timing) : bill;
+  return bill.status === 'unknown' || bill.closing !== null ? postponed(bill, timing) : bill;
 }
 
-function later(bill: Bill, { nowMs, settleWaitMs }: Timing): Bill {
+function postponed(bill: Bill, { nowMs, settleWaitMs }: Timing): Bill {
   if (bill.dueAtMs === null) return bill;
   const waitMs = backOffMs(settleWaitMs, bill.faults);
   return { ...bill, faults: bill.faults + 1, dueAtMs: Math.max(bill.dueAtMs, nowMs + waitMs) };
@@ -214,8 +210,8 @@ function isUndecided({ status }: Bill): boolean {
   return status === 'pending' || status === 'unknown';
 }
 
-/** The open attempt did nothing, so the bill stands where it stood before. */
-function takenBack(bill: Bill): Bill {
+/** The open attempt did nothing, so the bill goes back to its status before it. */
+function rolledBack(bill: Bill): Bill {
   return { ...attemptClosed(bill), status: bill.openAttempt?.priorStatus ?? bill.status };
 }
 

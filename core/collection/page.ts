@@ -7,7 +7,7 @@ export interface DueBill extends AttemptRef {
   customer: string;
 }
 
-/** A stretch of a run's bills, by position. Those that are due when it is read are its work. */
+/** A range of a run's bills, by position. Those that are due when it is read get an attempt. */
 export interface Page extends RunName {
   afterSeq: number;
   throughSeq: number;
@@ -24,16 +24,16 @@ export interface Page extends RunName {
 
 export interface PageEnd {
   runStopped: boolean;
-  /** What was seen, if so many first tries were refused that a person should look. */
+  /** Describes the decline spike, if there was one. The run then pauses for an operator. */
   spike?: string;
 }
 
-/** The slice that goes first, alone, and the fewest first tries that a spike is judged on. */
+/** The size of the sample page, and the fewest first tries that a spike is judged on. */
 export const FIRST_SLICE = 25;
 const SPIKE_WINDOW = 50;
-/** Where 15% are declined, chance alone gets this far in fewer than one slice in a million. */
+/** Where 15% are declined, chance alone gets this far in fewer than one sample in a million. */
 const SPIKE_PERCENT = 60;
-/** With so many accepted, the rest of a sample cannot make a spike, and need not be waited for. */
+/** Once this many are accepted, the rest of a sample cannot make a spike, and need not be waited for. */
 const SOUND_SAMPLE = Math.floor((FIRST_SLICE * (100 - SPIKE_PERCENT)) / 100) + 1;
 
 interface PageWork {
@@ -43,7 +43,7 @@ interface PageWork {
 }
 
 /**
- * Gives each bill its turn, as `admit` lets it, until the run is stopped or declines spike. Bills
+ * Attempts each bill, as `admit` allows, until the run is stopped or declines spike. Bills
  * that are not reached stay due.
  */
 export async function workThroughPage(
@@ -61,16 +61,17 @@ export async function workThroughPage(
     const isLastToStart = place === bills.length - 1 && !page.isSample;
     const [{ runStopped, firstTry }] = await Promise.all([
       attemptBill(bill),
-      makeWayIf(isLastToStart),
+      startNextPageIf(isLastToStart),
     ]);
     if (runStopped) end.runStopped = true;
     if (!firstTry || !page.watchDeclines) return;
     if (firstTries.push(firstTry) > SPIKE_WINDOW) firstTries.shift();
     end.spike ??= spikeIn(firstTries);
-    if (page.isSample && firstTry === 'accepted') await makeWayIf(++accepted === SOUND_SAMPLE);
+    if (page.isSample && firstTry === 'accepted')
+      await startNextPageIf(++accepted === SOUND_SAMPLE);
   }
 
-  async function makeWayIf(isTime: boolean): Promise<void> {
+  async function startNextPageIf(isTime: boolean): Promise<void> {
     if (isTime && page.hasNext) await letNextPageStart(page);
   }
 

@@ -38,7 +38,7 @@ export interface FailedMethod {
   toAuthenticate?: true;
   /** The card as it was declined. Set only if a renewal would earn it another try. */
   cardVersion?: string;
-  /** Stripe has just rejected it, and the next turn is to look for another. */
+  /** Stripe has just rejected it, and the next attempt must look for another. */
   justRejected?: true;
 }
 
@@ -48,11 +48,11 @@ export interface Bill extends RunName {
   terms: Terms;
   status: Status;
   reason: string | null;
-  /** When the run next looks at the bill. Null while it is held, and once it is final. */
+  /** When the bill is next attempted or polled. Null while it is held, and once it is final. */
   dueAtMs: number | null;
   closing: Closing | null;
 
-  /** Numbers the idempotency key of the create. It moves on when a create is abandoned. */
+  /** Numbers the idempotency key of the create. It goes up when a create is abandoned. */
   createNumber: number;
   /** The only PaymentIntent that is ever confirmed. */
   paymentIntent: string | null;
@@ -70,13 +70,13 @@ export interface Bill extends RunName {
   paymentMethod: string | null;
 
   declined: FailedMethod | null;
-  /** Methods that must not be tried again for this bill. */
+  /** Methods that are blocked for this bill alone. */
   barredMethods: string[];
-  /** Turns in a row that ended without an answer. It sets the wait before the next. */
+  /** Tries in a row that got no answer. It sets the back-off. */
   faults: number;
 }
 
-/** Leave to make one attempt at one bill. It is all that a child workflow is given. */
+/** Names one attempt at one bill. It is all that a child workflow is given. */
 export interface AttemptRef {
   key: string;
   attempt: number;

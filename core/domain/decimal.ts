@@ -33,12 +33,12 @@ export function isAmbiguous(text: string): boolean {
   return /^[1-9]\d{0,2}[.,]\d{3}$/.test(text);
 }
 
-/** A double is good for 15 digits or so. A person's fraction of a cent is far shorter. */
+/** A double is good for 15 digits or so. A real fraction of a cent has far fewer. */
 const NOISE_SIGNIFICANT_DIGITS = 14;
 
 /**
  * The number times ten to the power `exponent`, or undefined where that leaves a fraction.
- * What binary arithmetic leaves behind (19.989999999999998) is no fraction.
+ * Floating-point error (19.989999999999998) does not count as a fraction.
  */
 export function scaleDecimal(decimal: Decimal, exponent: number): number | undefined {
   const { whole, fraction: excess } = shiftDecimal(decimal, exponent);

@@ -14,7 +14,7 @@ export interface Decline {
 
 export type DeclineVerdict =
   | { retryInMs: number }
-  /** `bar`: not even a person may have this payment method tried again. */
+  /** `bar`: not even an operator may have this payment method tried again. */
   | { waitsFor: string; bar: boolean };
 
 export const NEEDS_NEW_METHOD = 'a new payment method is needed';
@@ -70,7 +70,7 @@ const FORBIDDEN = new Set([
   'debit_disputed',
 ]);
 
-const PASSING = new Set([
+const TRANSIENT = new Set([
   'processing_error',
   'issuer_not_available',
   'reenter_transaction',
@@ -80,7 +80,7 @@ const PASSING = new Set([
 ]);
 
 /** A failed debit costs a fee, and most may not be presented again. So retries need a known cause. */
-const RETRIED_DEBITS = new Set(['insufficient_funds', ...PASSING]);
+const RETRIED_DEBITS = new Set(['insufficient_funds', ...TRANSIENT]);
 
 /** By brand, since the same code means different things. A number is the least wait. */
 const NETWORK_ADVICE: Partial<Record<string, Partial<Record<string, 'never' | number>>>> = {
@@ -121,7 +121,7 @@ export function judgeDecline(
   if (isDebit && !RETRIED_DEBITS.has(code)) {
     return { waitsFor: 'such a debit is not retried automatically', bar: false };
   }
-  const scheduledMs = PASSING.has(code) && times === 1 ? Math.min(gapMs, HOUR_MS) : gapMs;
+  const scheduledMs = TRANSIENT.has(code) && times === 1 ? Math.min(gapMs, HOUR_MS) : gapMs;
   return { retryInMs: Math.max(scheduledMs, leastWaitMs(decline)) };
 }
 

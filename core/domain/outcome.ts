@@ -24,19 +24,19 @@ export type Obstacle =
   /** No bill can get through. `neverSent` is false if an earlier send may have reached Stripe. */
   | { kind: 'blocked'; reason: string; neverSent: boolean };
 
-/** Stripe cannot take the payment for now, for a cause that says nothing of the bill. */
+/** Stripe cannot take the payment for now, for a reason unrelated to the bill. */
 export interface Deferral {
   kind: 'deferred';
   reason: string;
   waitMs: number;
 }
 
-/** How one turn at a bill ended. It travels through Temporal, so it holds ids and codes only. */
+/** How one attempt at a bill ended. It travels through Temporal, so it holds ids and codes only. */
 export type Outcome =
   | IntentOutcome
   | Obstacle
   | Deferral
-  /** The attempt's key can tell no more: it replays an error, or Stripe may have forgotten it. */
+  /** The attempt's idempotency key is spent: it replays an error, or may have expired. */
   | { kind: 'lost'; reason: string }
   /** Nothing was learned. */
   | { kind: 'fault'; reason: string }

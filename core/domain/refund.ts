@@ -25,21 +25,21 @@ export interface Refund extends Money {
   paymentIntent: string;
   /** False from a stop until it is asked for again. */
   approved: boolean;
-  /** The refunds made outside billonce that an operator has said this one is not. */
+  /** Refunds made outside billonce that an operator has confirmed this one does not duplicate. */
   inAdditionTo: string[];
 
   status: RefundStatus;
   detail: string | null;
   stripeRefund: string | null;
-  /** When it is next looked at. Null once it is final, and while it waits for its payment. */
+  /** When it is next sent or polled. Null once it is final, and while it waits for its payment. */
   dueAtMs: number | null;
-  /** Turns that have left it open since it was last asked for. It sets the wait before the next. */
+  /** Tries that have left it open since it was last requested. It sets the back-off. */
   looks: number;
-  /** Numbers the idempotency key. It moves on when Stripe has stored an error under the last. */
+  /** Numbers the idempotency key. It goes up when Stripe has stored an error under the last. */
   sendNumber: number;
   /** How many refunds under this key had failed in Stripe when it was last sent. */
   earlierFailures: number;
-  /** Until then an unanswered send may still turn up, and nothing more is sent. */
+  /** Until then an unanswered send may still appear in Stripe, and nothing more is sent. */
   doubtUntilMs: number | null;
 }
 

@@ -13,7 +13,7 @@ export interface Reversals {
   refunds: SeenRefund[];
 }
 
-/** A paid bill in the light of its reversals. A partial refund leaves it `paid`. */
+/** A paid bill after its refunds and disputes. A partial refund leaves it `paid`. */
 export function applyReversals(bill: Bill, { refundedMinor, dispute }: Reversals): Bill {
   const whole = refundedMinor >= bill.terms.amountMinor;
   const status = dispute !== null ? 'disputed' : whole ? 'refunded' : 'paid';

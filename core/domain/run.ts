@@ -5,7 +5,7 @@ export interface RunName {
 }
 
 /**
- * Only an `active` run charges. A person pauses; billonce halts. `resume` ends either, but only a
+ * Only an `active` run charges. An operator pauses; billonce halts. `resume` ends either, but only a
  * new approval reopens a run that is `cancelled` or `revoked`.
  */
 export type RunState = 'active' | 'paused' | 'halted' | 'cancelled' | 'revoked';

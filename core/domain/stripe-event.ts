@@ -1,6 +1,6 @@
 /**
- * What one of Stripe's events claims. Events come late, twice and out of order, so a notice only
- * ever decides whether to look: nothing in it is recorded as a fact.
+ * What one of Stripe's events claims. Events come late, twice and out of order, so one only
+ * prompts a read of Stripe: nothing in it is recorded as a fact.
  */
 export interface StripeEvent {
   eventId: string;

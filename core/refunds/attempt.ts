@@ -9,34 +9,41 @@ import { refreshReversals } from '../reconciliation/refresh-bill.js';
 import { Blocked, NoAnswer } from '../stripe/answer.js';
 import { sendRefund } from '../stripe/refunds.js';
 import { type StoredRefund, holdRefund, saveRefund } from './queries.js';
-import { type Payment, type RefundTiming, afterSending, closed, later, nextStep } from './rules.js';
+import {
+  type Payment,
+  type RefundTiming,
+  afterSending,
+  closed,
+  postponed,
+  nextStep,
+} from './rules.js';
 
-/** A bug would strike again at every retry, so it holds this refund and leaves the others to go on. */
+/** A bug would recur at every retry, so it holds this refund and leaves the others to go on. */
 export async function processRefund(
-  books: Context,
+  context: Context,
   run: RunName,
   stored: StoredRefund,
   nowMs: () => number,
 ): Promise<void> {
   try {
-    await attemptRefund(books, run, stored, nowMs);
+    await attemptRefund(context, run, stored, nowMs);
   } catch (error) {
     if (!isBug(error)) throw error;
-    await holdRefund(books.database, stored.key, bugReason(error));
+    await holdRefund(context.database, stored.key, bugReason(error));
   }
 }
 
 /**
  * Lists the payment's refunds, commits the send, sends, and records the answer. Each write is
- * refused if the refund has changed since it was read; it then stays due, and gets another turn.
+ * refused if the refund has changed since it was read; it then stays due, and is tried again.
  */
 async function attemptRefund(
-  books: Context,
+  context: Context,
   run: RunName,
   stored: StoredRefund,
   nowMs: () => number,
 ): Promise<void> {
-  const { settings } = books;
+  const { settings } = context;
   const timing = (): RefundTiming => ({
     nowMs: nowMs(),
     settleWaitMs: settings.BILLONCE_SETTLE_WAIT,
@@ -46,10 +53,10 @@ async function attemptRefund(
   let { version } = stored;
   let refund: Refund = stored;
   const save = (next: Refund): Promise<boolean> =>
-    saveRefund(books.database, (refund = next), version++);
+    saveRefund(context.database, (refund = next), version++);
 
   async function settle(): Promise<Refund | undefined> {
-    const bill = await books.bills.read(refund.billKey);
+    const bill = await context.bills.read(refund.billKey);
     if (bill?.paymentIntent !== refund.paymentIntent) {
       return closed(refund, 'dropped', 'the bill was not paid');
     }
@@ -57,16 +64,16 @@ async function attemptRefund(
       return { ...refund, detail: 'its payment has not yet succeeded', dueAtMs: null };
     }
 
-    const payment = await readPayment(books, refund);
+    const payment = await readPayment(context, refund);
     const step = nextStep(refund, payment, timing());
     if ('record' in step) return step.record;
     if (!(await save(step.send))) return undefined;
-    const sending = await sendRefund(books, run, refund);
+    const sending = await sendRefund(context, run, refund);
 
-    if (sending.kind === 'made') await countOnBill(books, refund, payment, sending.seen.status);
+    if (sending.kind === 'made') await countOnBill(context, refund, payment, sending.seen.status);
     if (sending.kind === 'rejected') {
       // A dispute or another refund may have come between the list and the send.
-      const again = nextStep(refund, await readPayment(books, refund), timing());
+      const again = nextStep(refund, await readPayment(context, refund), timing());
       if ('record' in again) return again.record;
       if (again.send.amountMinor !== refund.amountMinor) return undefined;
     }
@@ -77,25 +84,25 @@ async function attemptRefund(
     const isOutage =
       error instanceof NoAnswer || error instanceof Blocked || error instanceof VaultError;
     if (!isOutage) throw error;
-    return later(refund, error.message, timing());
+    return postponed(refund, error.message, timing());
   });
   if (settled) await save(settled);
 }
 
-async function readPayment(books: Context, refund: Refund): Promise<Payment> {
-  const refreshed = await refreshReversals(books, refund.billKey);
+async function readPayment(context: Context, refund: Refund): Promise<Payment> {
+  const refreshed = await refreshReversals(context, refund.billKey);
   if (refreshed === undefined) throw new NoAnswer('the ledger no longer has the bill as paid');
   return { ...refreshed, amountMinor: refreshed.after.terms.amountMinor };
 }
 
 /** Adds a new refund to its bill. That saves a second list, which would halve the rate. */
 async function countOnBill(
-  books: Context,
+  context: Context,
   refund: Refund,
   listed: Payment,
   status: Refund['status'],
 ): Promise<void> {
-  const bill = await books.bills.read(refund.billKey);
+  const bill = await context.bills.read(refund.billKey);
   if (
     status !== 'failed' &&
     bill?.status === 'paid' &&
@@ -103,7 +110,7 @@ async function countOnBill(
   ) {
     const refundedMinor = listed.refundedMinor + refund.amountMinor;
     const counted = applyReversals(bill, { ...listed, refundedMinor });
-    if (await books.bills.save({ bill: counted, version: bill.version })) return;
+    if (await context.bills.save({ bill: counted, version: bill.version })) return;
   }
-  await refreshReversals(books, refund.billKey);
+  await refreshReversals(context, refund.billKey);
 }

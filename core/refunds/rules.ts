@@ -6,7 +6,7 @@ import { suspectedDuplicate } from './duplicates.js';
 
 export interface RefundTiming {
   nowMs: number;
-  /** The first wait after a turn that learned nothing. */
+  /** The first wait after a try that got no answer. */
   settleWaitMs: number;
   /** The first wait for a refund that is pending. */
   pollIntervalMs: number;
@@ -19,7 +19,7 @@ export interface Payment extends Reversals {
   amountMinor: number;
 }
 
-/** Record this, or else commit that and send it. */
+/** Either a state to record, or one to commit before the refund is sent. */
 export type Step = { record: Refund } | { send: Refund };
 
 const LONGEST_PENDING_WAIT_MS = 24 * 3_600_000;
@@ -76,11 +76,11 @@ export function afterSending(
         ? closed(refund, 'stopped', sending.reason)
         : inDoubt({ ...refund, approved: false }, sending.reason, timing);
     case 'unknown':
-      return later(refund, sending.reason, timing);
+      return postponed(refund, sending.reason, timing);
   }
 }
 
-export function later(refund: Refund, detail: string | null, timing: RefundTiming): Refund {
+export function postponed(refund: Refund, detail: string | null, timing: RefundTiming): Refund {
   const waitMs = backOffMs(timing.settleWaitMs, refund.looks);
   return { ...refund, detail, looks: refund.looks + 1, dueAtMs: timing.nowMs + waitMs };
 }
@@ -99,7 +99,7 @@ export function closed(
 function inDoubt(refund: Refund, detail: string | null, timing: RefundTiming): Refund {
   const waitMs = refund.part === WHOLE ? timing.settleWaitMs : timing.partialWaitMs;
   const doubtUntilMs = refund.doubtUntilMs ?? timing.nowMs + waitMs;
-  const next = later(refund, detail, timing);
+  const next = postponed(refund, detail, timing);
   return { ...next, doubtUntilMs, dueAtMs: Math.min(next.dueAtMs ?? Infinity, doubtUntilMs) };
 }
 

@@ -25,7 +25,7 @@ export type Failure =
 export type Answer<Value> =
   { kind: 'ok'; value: Value; replayed: boolean; requestId?: string } | Failure;
 
-/** Refusals that no other bill would escape. */
+/** Refusals that would apply to every bill. */
 const STOPS_THE_RUN: readonly RefusalCode[] = [
   'key_invalid',
   'key_revoked',
@@ -37,7 +37,7 @@ const STOPS_THE_RUN: readonly RefusalCode[] = [
 const PERMISSION_MISSING = 'permission_missing';
 
 /**
- * Sorts every answer from Stripe or the vault. Whatever is not recognised is unknown: money may
+ * Classifies every answer from Stripe or the vault. Whatever is not recognised is unknown: money may
  * have moved. `sentOnce` is false if the SDK sent the request again after an unclear first try.
  */
 export function classifyAnswer<Value extends { object: string }>(
@@ -138,7 +138,7 @@ export class NoAnswer extends Error {
   override readonly name = 'NoAnswer';
 }
 
-/** Nothing gets through to Stripe until a person mends the cause. */
+/** Nothing gets through to Stripe until an operator fixes the cause. */
 export class Blocked extends Error {
   override readonly name = 'Blocked';
 }
@@ -149,7 +149,7 @@ export function errorFor(failure: Failure): NoAnswer | Blocked {
   return failure.kind === 'blocked' ? new Blocked(failure.reason) : new NoAnswer(failure.reason);
 }
 
-/** For reads, where nothing but the object will do. */
+/** For reads: gives the object, and throws on any other answer. */
 export function valueOf<Value>(answer: Answer<Value>): Value {
   if (answer.kind === 'ok') return answer.value;
   throw errorFor(answer);

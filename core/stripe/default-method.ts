@@ -9,7 +9,7 @@ type AnyCustomer = Stripe.Customer | Stripe.DeletedCustomer;
 
 export const DEFAULT_METHOD_FIELD = 'invoice_settings.default_payment_method';
 
-/** Stripe never picks the invoice default by itself, and would use the legacy source unasked. */
+/** Stripe never picks the invoice default by itself, and would fall back to the legacy source. */
 export function defaultMethodOf(customer: AnyCustomer): SavedMethod | null {
   if (customer.deleted) return null;
   const method = customer.invoice_settings.default_payment_method ?? idOf(customer.default_source);

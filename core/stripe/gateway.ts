@@ -19,7 +19,7 @@ interface Paging {
   starting_after?: string;
 }
 
-/** A request may wait this long for its turn in the vault before Stripe's own time starts. */
+/** A request may wait this long for a rate slot in the vault, on top of the Stripe timeout. */
 const VAULT_QUEUE_MS = 35 * SECOND_MS;
 const PAGE_SIZE = 100;
 
@@ -46,7 +46,7 @@ export class Gateway {
     return this.#send(authority, call, key);
   }
 
-  /** A whole list, newest first. A page is asked for again after a fault, so a long walk survives. */
+  /** A whole list, newest first. A page is asked for again after a fault, so a long list completes. */
   async *pages<Item extends { id: string }>(
     list: (stripe: Stripe['v1'], paging: Paging) => Promise<Stripe.Response<Stripe.ApiList<Item>>>,
   ): AsyncGenerator<Item[]> {
@@ -101,7 +101,7 @@ export class Gateway {
         : this.#vault.mintGrantKey(authority.grantId);
     const client = minting.then(({ key_id, vault_key }) => ({
       keyId: key_id,
-      // One resend mends most lost replies on the spot; longer trouble is for Temporal's retries.
+      // One resend recovers most lost replies. Temporal's retries cover longer outages.
       stripe: new Stripe(vault_key, {
         httpClient: this.#transport,
         maxNetworkRetries: 1,
@@ -127,7 +127,7 @@ function nameOf(authority: Authority): string {
   return authority === 'reader' ? authority : authority.grantId;
 }
 
-/** Whether the vault has said no for good, as against being out of reach. */
+/** Whether the vault refused for a reason that a retry will not change. */
 export function isFirmRefusal({ code }: VaultError): boolean {
   return code === 'grant_closed' || code === 'token_invalid' || code === 'stripe_key_rejected';
 }

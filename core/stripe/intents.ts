@@ -59,7 +59,7 @@ export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt)
     return { kind: 'rejected', reason: 'Stripe cannot use the payment method', aboutMethod: true };
   }
   if (answer.kind === 'deferred') return answer;
-  // A vault that has lost its data prices the PaymentIntent when the retry reads it.
+  // A vault that has lost its data learns the PaymentIntent's amount when the retry reads it.
   if (answer.kind === 'refused' && answer.code === 'payment_intent_not_priced') {
     throw new NoAnswer(answer.reason);
   }
@@ -82,7 +82,7 @@ export async function cancelIntent(
   bill: Pick<Bill, 'key' | 'attempt' | 'faults'>,
   id: string,
 ): Promise<IntentOutcome> {
-  // Each turn has its own key, so that an error stored under an earlier one is not replayed.
+  // Each try has its own key, so that an error stored under an earlier one is not replayed.
   const key = idempotencyKey(bill.key, 'cancel', id, bill.attempt, bill.faults);
   const answer = await gateway.write('reader', key, (stripe, options) =>
     stripe.paymentIntents.cancel(id, { cancellation_reason: 'abandoned' }, options),

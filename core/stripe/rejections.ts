@@ -4,7 +4,7 @@ import { DAY_MS, HOUR_MS } from '../platform/duration.js';
 /** What an error of Stripe's is about, which decides whether a bill fails, waits or halts its run. */
 export type Subject =
   | { about: 'account' | 'method' | 'request' }
-  /** It passes by itself. */
+  /** Transient. */
   | { about: 'moment'; waitMs: number };
 
 const ACCOUNT_CODES = new Set([

@@ -12,7 +12,7 @@ export function launchd(environment: Environment): ServiceManager {
     runInstaller('launchctl', args, environment);
   const fileFor = (name: string): string =>
     join(environment.HOME ?? homedir(), 'Library/LaunchAgents', `${name}.plist`);
-  // It fails when the agent is not loaded, which is as good.
+  // It fails when the agent is not loaded, which is the state that is wanted.
   const unload = (name: string): Promise<unknown> =>
     launchctl('bootout', `${domain}/${name}`).catch(() => undefined);
 

@@ -142,7 +142,7 @@ function savedSettingsFile(environment: Environment): string {
   return join(configFolder(environment), 'billonce', `${serviceName(environment)}.env`);
 }
 
-/** The link on PATH, if it leads to this Node.js: Homebrew's real path goes with each upgrade. */
+/** The link on PATH, if it leads to this Node.js: Homebrew's real path changes with each upgrade. */
 function nodePath(environment: Environment): string {
   const onPath = findOnPath('node', environment);
   return onPath && realpathSync(onPath) === process.execPath ? onPath : process.execPath;

@@ -21,7 +21,7 @@ interface Job {
   environment: Environment;
 }
 
-/** Those that need no root, in the order in which they are tried. */
+/** Installers that need no root, in the order in which they are tried. */
 const SOURCES = [
   { name: 'conda-forge', find: findConda, install: fromConda },
   { name: "the system's packages", find: onPath('apt-get'), install: fromApt },

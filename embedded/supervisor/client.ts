@@ -43,7 +43,7 @@ export async function startParts(
     const { supervisor } = readState(home);
     if (supervisor !== undefined) return send(supervisor, message);
     if (launched?.identity !== undefined && isRunning(launched.identity)) return undefined;
-    // One that found the lock taken leaves with 0, and the holder may since have left too.
+    // A supervisor that finds the lock taken exits with 0, and the holder may since have exited too.
     if (launched !== undefined && (await launched.ended()) !== 0) {
       throw launched.failure('Could not start the supervisor');
     }
@@ -94,7 +94,7 @@ function launchSupervisor(home: Home, environment: Environment): Started {
   return startProcess(launch, home.logFile('supervisor'), { detached: true });
 }
 
-/** Undefined when the supervisor did not answer: it is on its way out, or was killed meanwhile. */
+/** Undefined when the supervisor did not answer: it is exiting, or was killed meanwhile. */
 async function send(
   { port, token }: SupervisorRecord,
   message: StartRequest,

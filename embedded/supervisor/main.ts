@@ -1,4 +1,4 @@
-// The background process of a home: node main.js HOME. It leaves at once if the home has one.
+// The background process of a home: node main.js HOME. It exits at once if the home has one.
 import { timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
@@ -16,8 +16,8 @@ import { newSecret } from '../state.js';
 import type { StartReply, StartRequest } from './protocol.js';
 import { Supervisor } from './supervisor.js';
 
-const TEND_INTERVAL_MS = 500;
-/** With no part to keep and no request for this long, there is nothing to stay for. */
+const HEALTH_CHECK_INTERVAL_MS = 500;
+/** The supervisor exits after this long with no part running and no request. */
 const IDLE_MS = 3000;
 
 const logger = createLogger('supervisor', 'info');
@@ -40,7 +40,7 @@ async function answer(supervisor: Supervisor, request: IncomingMessage): Promise
 
 async function supervise(home: Home): Promise<void> {
   const stop = new AbortController();
-  // Every signal is heard, so that a second `down` does not cut the first one's orderly stop short.
+  // Every signal is handled, so that a second `down` does not cut the first one's orderly stop short.
   for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => stop.abort());
   const supervisor = new Supervisor(home, logger);
   const token = newSecret();
@@ -59,11 +59,11 @@ async function supervise(home: Home): Promise<void> {
   // Once the home is deleted, no `down` could find the parts.
   while (!stop.signal.aborted && existsSync(home.stateFile) && !isIdle()) {
     try {
-      supervisor.tend();
+      supervisor.checkHealth();
     } catch (error) {
       logger.error(messageOf(error));
     }
-    await sleep(TEND_INTERVAL_MS, undefined, stop).catch(() => undefined);
+    await sleep(HEALTH_CHECK_INTERVAL_MS, undefined, stop).catch(() => undefined);
   }
   server.close();
   await supervisor.stop();
@@ -75,5 +75,5 @@ async function supervise(home: Home): Promise<void> {
 const [homePath] = process.argv.slice(2);
 if (homePath === undefined) throw new Error('Name the home to supervise.');
 const home = new Home(homePath);
-// The lock is freed by this process's end.
+// The lock is released when this process exits.
 if (tryLock(home.lock) !== undefined) await supervise(home);

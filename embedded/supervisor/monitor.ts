@@ -13,7 +13,7 @@ const STABLE_MS = 30_000;
 export interface MonitorContext {
   logger: Logger;
   stopping: AbortSignal;
-  /** Writes the state, of which the monitor's record is a piece. */
+  /** Writes the state file, which includes this monitor's record. */
   save: () => void;
   warn: (message: string) => void;
   onFailure: () => void;

@@ -59,19 +59,19 @@ export class Supervisor {
       await this.oneAtATime(() => this.admit(request));
       await this.untilUp(request.parts);
     } catch (error) {
-      // Being stopped is the cause, not whatever a part said as it went.
+      // If the supervisor was stopped, report that, and not the error that it caused in a part.
       this.stopping.signal.throwIfAborted();
       throw error;
     }
   }
 
-  /** What the user must know of the parts' starts, and has not been told yet. */
+  /** Warnings from starting the parts that the user has not yet been shown. */
   takeWarnings(): string[] {
     return this.warnings.splice(0);
   }
 
-  /** One round of upkeep. */
-  tend(): void {
+  /** Restarts the parts that have died, and rotates the logs. */
+  checkHealth(): void {
     this.forgetGivenUp();
     for (const monitor of this.monitors.values()) monitor.restartIfDue();
     for (const name of [...PARTS, 'supervisor'] as const) rotateIfLarge(this.home.logFile(name));
