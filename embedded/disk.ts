@@ -8,6 +8,7 @@ const MIN_FREE_BYTES = 64 * 1024 * 1024;
 /** An embedded server could not start because the disk is full, so no run is making progress. */
 export class DiskFull extends Error {
   override readonly name = 'DiskFull';
+  readonly code = 'disk_full';
 
   constructor(path: string, options?: ErrorOptions) {
     super(`Work has stopped: the disk that holds ${path} is full. Free some space on it.`, options);

@@ -18,9 +18,9 @@ const running = new Map<string, Promise<void>>();
  * Forgets those of a plan's payment methods that may have changed in Stripe. It costs a read for
  * each hundred changes, and bills that ask at the same time share it.
  */
-export function checkMethods(books: Context, planId: string): Promise<void> {
+export function checkMethods(context: Context, planId: string): Promise<void> {
   const check =
-    running.get(planId) ?? readChanges(books, planId).finally(() => running.delete(planId));
+    running.get(planId) ?? readChanges(context, planId).finally(() => running.delete(planId));
   running.set(planId, check);
   return check;
 }
@@ -31,7 +31,7 @@ async function readChanges({ database, gateway }: Context, planId: string): Prom
     await forgetPlannedMethods(database, planId);
   } else {
     for await (const page of methodEventsSince(gateway, check.sinceMs - OVERLAP_MS)) {
-      await forgetChangedMethods(database, page.notices);
+      await forgetChangedMethods(database, page.events);
     }
   }
   if (check) await finishMethodCheck(database, check);

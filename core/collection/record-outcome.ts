@@ -14,14 +14,14 @@ import { blockMethod } from './blocked-methods.js';
  */
 export async function recordOutcome(
   context: { database: Queryable; bills: BillStore; settings: Settings },
-  ticket: AttemptRef,
+  ref: AttemptRef,
   outcome: Outcome,
 ): Promise<{ before: Bill; after: Bill } | undefined> {
   const settleWaitMs = context.settings.BILLONCE_SETTLE_WAIT;
   for (;;) {
-    const before = await context.bills.read(ticket.key);
+    const before = await context.bills.read(ref.key);
     if (before === undefined) return undefined;
-    const after = applyOutcome(before, ticket, outcome, { ...before, settleWaitMs });
+    const after = applyOutcome(before, ref, outcome, { ...before, settleWaitMs });
     if (after === before) return { before, after };
     // First, so that a crash cannot record the decline and lose the block.
     if (outcome.kind === 'declined') await blockIfGone(context.database, before, outcome.decline);

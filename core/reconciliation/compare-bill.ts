@@ -9,17 +9,17 @@ import { refreshPayment, refreshReversals } from './refresh-bill.js';
 type Finding = Pick<Difference, 'kind' | 'recorded' | 'detail'>;
 
 /** Looks at one bill and its PaymentIntent afresh, and records what Stripe proves. */
-export async function compareBill(books: Context, key: string): Promise<Difference[]> {
-  const bill = await books.bills.read(key);
+export async function compareBill(context: Context, key: string): Promise<Difference[]> {
+  const bill = await context.bills.read(key);
   if (!bill?.paymentIntent) return [];
   const { customer, paymentIntent, terms } = bill;
   const { amountMinor, currency } = terms;
-  const findings = await findingsOn(books, bill, paymentIntent);
+  const findings = await findingsOn(context, bill, paymentIntent);
   return findings.map((found) => ({ ...found, customer, paymentIntent, amountMinor, currency }));
 }
 
-async function findingsOn(books: Context, bill: Bill, paymentIntent: string): Promise<Finding[]> {
-  const payment = await findPayment(books.gateway, paymentIntent);
+async function findingsOn(context: Context, bill: Bill, paymentIntent: string): Promise<Finding[]> {
+  const payment = await findPayment(context.gateway, paymentIntent);
   if (payment === undefined || (wasPaid(bill.status) && payment.status !== 'succeeded')) {
     const shown = payment?.status ?? 'no such PaymentIntent';
     const detail = `the ledger says ${bill.status}, but Stripe has ${shown}`;
@@ -33,7 +33,7 @@ async function findingsOn(books: Context, bill: Bill, paymentIntent: string): Pr
     findings.push({ kind: 'wrong_amount', recorded: false, detail });
   }
 
-  const moved = await refreshPayment(books, bill.key);
+  const moved = await refreshPayment(context, bill.key);
   if (moved && moved.after.status !== moved.before.status) {
     const kind = moved.after.status === 'paid' ? 'paid_not_recorded' : 'out_of_date';
     findings.push({
@@ -44,7 +44,7 @@ async function findingsOn(books: Context, bill: Bill, paymentIntent: string): Pr
   }
 
   const reversible = payment.refundedMinor + bill.refundedMinor > 0 || payment.disputed;
-  const reversed = reversible && (await refreshReversals(books, bill.key));
+  const reversed = reversible && (await refreshReversals(context, bill.key));
   if (reversed && reversed.after !== reversed.before) {
     const { dispute, refundedMinor, refundedOutsideMinor } = reversed;
     const refunded = formatMoney({ amountMinor: refundedMinor, currency: bill.terms.currency });

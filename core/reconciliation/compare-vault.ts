@@ -11,17 +11,17 @@ const PAGE_SIZE = 1000;
 
 /** Walks the grant and the ledger side by side, both in the order of their keys. */
 export async function* compareVault(
-  books: Context,
+  context: Context,
   reconciliation: Reconciliation,
 ): AsyncGenerator<Difference> {
   for (let after: string | null = ''; after !== null;) {
-    const page = await grantPage(books, reconciliation, after);
+    const page = await grantPage(context, reconciliation, after);
     const granted = new Map(page.data.map((entry) => [entry.key, entry]));
     const through: string | null = page.has_more ? (page.data.at(-1)?.key ?? null) : null;
 
     for (let from: string | undefined = after; from !== undefined;) {
       const range = { after: from, through, limit: PAGE_SIZE };
-      const bills = await billsAtRest(books.database, reconciliation, range);
+      const bills = await billsAtRest(context.database, reconciliation, range);
       for (const bill of bills) {
         const detail = disagreement(bill, granted.get(bill.key));
         if (detail) yield { ...bill, kind: 'vault_disagrees', recorded: false, detail };
@@ -29,7 +29,7 @@ export async function* compareVault(
       }
       from = bills.length === PAGE_SIZE ? bills.at(-1)?.key : undefined;
     }
-    yield* paidWithoutBill(books, [...granted.values()]);
+    yield* paidWithoutBill(context, [...granted.values()]);
     after = through;
   }
 }

@@ -9,30 +9,34 @@ import { DAY_MS } from '../platform/duration.js';
 import { NoAnswer } from '../stripe/answer.js';
 import { cancelIntent } from '../stripe/intents.js';
 import { findPayment } from '../stripe/listed-payments.js';
-import { adopt, paymentToMatch } from './matching-rules.js';
+import { paymentToMatch, withPayment } from './matching-rules.js';
 import { refreshReversals } from './refresh-bill.js';
 import { forgetUnmatched, unmatchedOfUnpaidBills } from './unmatched-payments.js';
 
-interface Adopting {
+interface MatchOptions {
   /**
-   * Also adopts or cancels strays that are not paying. Only while nothing is being charged: a
+   * Also matches or cancels PaymentIntents that move no money. Only while nothing is being charged: a
    * PaymentIntent whose id is about to be stored looks just like one.
    */
   unpaidToo: boolean;
-  /** Told of a paying stray before its bill takes it. */
-  onPaying: (stray: ListedPayment) => Promise<void>;
+  /** Called with each payment that moves money, before it is matched to its bill. */
+  onPaying: (payment: ListedPayment) => Promise<void>;
 }
 
-/** A period can be billed from the start of the month before it, so an earlier ledger may have. */
+/** A period can be billed from the start of the month before it, so a search starts there. */
 export function earliestPaymentMs(run: Run): number {
   return Math.min(periodStartMs(run.period), run.createdAt.getTime()) - 35 * DAY_MS;
 }
 
-/** Gives the run's unpaid bills back the PaymentIntents that were made under their keys. */
-export async function matchPayments(books: Context, run: Run, adopting: Adopting): Promise<void> {
+/** Matches the run's unpaid bills with the PaymentIntents that were made under their keys. */
+export async function matchPayments(
+  context: Context,
+  run: Run,
+  options: MatchOptions,
+): Promise<void> {
   for (let afterKey: string | undefined = ''; afterKey !== undefined;) {
-    const found = await unmatchedOfUnpaidBills(books.database, run.id, afterKey);
-    await pMap(found, ({ key, strays }) => settleUnmatched(books, key, strays, adopting), {
+    const found = await unmatchedOfUnpaidBills(context.database, run.id, afterKey);
+    await pMap(found, (bill) => settleUnmatched(context, bill.key, bill.strays, options), {
       concurrency: LOOKS_AT_ONCE,
     });
     afterKey = found.at(-1)?.key;
@@ -40,58 +44,63 @@ export async function matchPayments(books: Context, run: Run, adopting: Adopting
 }
 
 async function settleUnmatched(
-  books: Context,
+  context: Context,
   key: string,
   listed: ListedPayment[],
-  adopting: Adopting,
+  options: MatchOptions,
 ): Promise<void> {
-  const stored = await books.bills.read(key);
+  const stored = await context.bills.read(key);
   if (stored === undefined || wasPaid(stored.status)) return;
-  const strays = (await Promise.all(listed.map((stray) => asItStands(books, stray)))).filter(
-    (stray) =>
-      stray.paymentIntent !== stored.paymentIntent && (adopting.unpaidToo || movesMoney(stray)),
+  const unmatched = (
+    await Promise.all(listed.map((payment) => readAgain(context, payment)))
+  ).filter(
+    (payment) =>
+      payment.paymentIntent !== stored.paymentIntent && (options.unpaidToo || movesMoney(payment)),
   );
-  const chosen = paymentToMatch(stored, strays);
-  if (chosen && movesMoney(chosen)) await adopting.onPaying(chosen);
+  const chosen = paymentToMatch(stored, unmatched);
+  if (chosen && movesMoney(chosen)) await options.onPaying(chosen);
 
-  const settled = strays.filter((stray) => stray !== chosen && !movesMoney(stray));
+  const settled = unmatched.filter((payment) => payment !== chosen && !movesMoney(payment));
   for (const { paymentIntent, status } of settled) {
-    if (status === 'canceled' || (await cancelled(books, stored, paymentIntent))) continue;
+    if (status === 'canceled' || (await cancelled(context, stored, paymentIntent))) continue;
     throw new NoAnswer(`${paymentIntent} was paid while it was being cancelled`);
   }
 
-  const bill = chosen && (await withoutOwnIntent(books, stored));
+  const bill = chosen && (await withoutOwnIntent(context, stored));
   if (chosen && bill) {
     const change = { version: stored.version, intentCreatedAtMs: chosen.createdAtMs };
-    const saved = await books.bills.save({ ...change, bill: adopt(bill, chosen, stored.nowMs) });
-    if (!saved) return settleUnmatched(books, key, listed, adopting);
-    if (chosen.refundedMinor > 0 || chosen.disputed) await refreshReversals(books, key);
+    const saved = await context.bills.save({
+      ...change,
+      bill: withPayment(bill, chosen, stored.nowMs),
+    });
+    if (!saved) return settleUnmatched(context, key, listed, options);
+    if (chosen.refundedMinor > 0 || chosen.disputed) await refreshReversals(context, key);
     settled.push(chosen);
   }
   await forgetUnmatched(
-    books.database,
+    context.database,
     settled.map(({ paymentIntent }) => paymentIntent),
   );
 }
 
-/** Only `succeeded` is for ever; anything else may have changed since it was listed. */
-async function asItStands({ gateway }: Context, stray: ListedPayment): Promise<ListedPayment> {
-  if (stray.status === 'succeeded') return stray;
-  return (await findPayment(gateway, stray.paymentIntent)) ?? { ...stray, status: 'canceled' };
+/** Only `succeeded` is final; anything else may have changed since it was listed. */
+async function readAgain({ gateway }: Context, payment: ListedPayment): Promise<ListedPayment> {
+  if (payment.status === 'succeeded') return payment;
+  return (await findPayment(gateway, payment.paymentIntent)) ?? { ...payment, status: 'canceled' };
 }
 
-/** Nothing, if the bill's own PaymentIntent is paying too: reconciling names that. */
-async function withoutOwnIntent(books: Context, bill: Bill): Promise<Bill | undefined> {
+/** Nothing, if the bill's own PaymentIntent is paying too: reconciliation reports that. */
+async function withoutOwnIntent(context: Context, bill: Bill): Promise<Bill | undefined> {
   const own = bill.paymentIntent;
   if (own === null) return bill;
-  if (!(await cancelled(books, bill, own))) return undefined;
+  if (!(await cancelled(context, bill, own))) return undefined;
   const attempt = bill.attempt + (bill.openAttempt ? 1 : 0);
   return { ...bill, attempt, paymentIntent: null, canceledIntents: [...bill.canceledIntents, own] };
 }
 
 /** False if the PaymentIntent turns out to be paying. While it could still be confirmed, this throws. */
 async function cancelled({ gateway }: Context, bill: Bill, id: string): Promise<boolean> {
-  // No count of faults is stored for a stray, so the clock keeps a stored error from being replayed.
+  // An unmatched payment has no fault count, so the clock gives each try a new idempotency key.
   const { kind } = await cancelIntent(gateway, { ...bill, faults: Date.now() }, id);
   if (kind === 'idle' || kind === 'declined') throw new NoAnswer(`${id} is not cancelled yet`);
   return kind === 'canceled';

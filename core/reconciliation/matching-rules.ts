@@ -2,37 +2,40 @@ import type { Bill } from '../domain/bill.js';
 import { type ListedPayment, movesMoney } from '../domain/listed-payment.js';
 
 /**
- * Which of a bill's strays it should take as its own: one that succeeded, else one that is
+ * Which of a bill's unmatched payments to match: one that succeeded, else one that is
  * processing, else (if it has no PaymentIntent) the likeliest to have been confirmed before.
  */
-export function paymentToMatch(bill: Bill, strays: ListedPayment[]): ListedPayment | undefined {
-  const paying = strays.find(({ status }) => status === 'succeeded') ?? strays.find(movesMoney);
+export function paymentToMatch(bill: Bill, unmatched: ListedPayment[]): ListedPayment | undefined {
+  const paying =
+    unmatched.find(({ status }) => status === 'succeeded') ?? unmatched.find(movesMoney);
   const awaitsIntent = bill.status === 'pending' || bill.status === 'needs_customer';
   if (paying || bill.paymentIntent !== null || !awaitsIntent) return paying;
-  const fitting = strays.filter((stray) => stray.status !== 'canceled' && isSameSum(bill, stray));
+  const fitting = unmatched.filter(
+    (payment) => payment.status !== 'canceled' && isSameSum(bill, payment),
+  );
   return fitting.find(({ charge }) => charge !== null) ?? fitting[0];
 }
 
 /** The bill, which has no live PaymentIntent, with this one as its own. */
-export function adopt(bill: Bill, stray: ListedPayment, nowMs: number): Bill {
-  const adopted = { ...bill, paymentIntent: stray.paymentIntent, paymentMethod: null };
+export function withPayment(bill: Bill, payment: ListedPayment, nowMs: number): Bill {
+  const matched = { ...bill, paymentIntent: payment.paymentIntent, paymentMethod: null };
   // An unpaid one may have an unanswered confirm behind it, so it is read before it is tried.
-  if (!movesMoney(stray)) return { ...adopted, status: 'unknown', dueAtMs: nowMs };
+  if (!movesMoney(payment)) return { ...matched, status: 'unknown', dueAtMs: nowMs };
 
   // The ledger records what was really taken. Other approved terms become a correction.
-  const { amountMinor, currency } = stray;
-  const correction = isSameSum(bill, stray) ? undefined : bill.terms;
+  const { amountMinor, currency } = payment;
+  const correction = isSameSum(bill, payment) ? undefined : bill.terms;
   const paying = {
-    ...adopted,
+    ...matched,
     terms: { ...bill.terms, amountMinor, currency },
-    charge: stray.charge,
+    charge: payment.charge,
     reason: 'found in Stripe',
   };
   const { status, reason } = bill;
   const stopped =
     status === 'held' || status === 'failed' || status === 'cancelled' || status === 'skipped';
   const closing = { status: stopped ? status : 'pending', reason, terms: correction } as const;
-  return stray.status === 'succeeded'
+  return payment.status === 'succeeded'
     ? { ...paying, status: 'paid', dueAtMs: null, closing: correction ? closing : null }
     : {
         ...paying,
@@ -42,6 +45,6 @@ export function adopt(bill: Bill, stray: ListedPayment, nowMs: number): Bill {
       };
 }
 
-function isSameSum({ terms }: Bill, stray: ListedPayment): boolean {
-  return terms.amountMinor === stray.amountMinor && terms.currency === stray.currency;
+function isSameSum({ terms }: Bill, payment: ListedPayment): boolean {
+  return terms.amountMinor === payment.amountMinor && terms.currency === payment.currency;
 }

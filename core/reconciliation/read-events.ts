@@ -1,5 +1,4 @@
-import type { Context } from '../context.js';
-import type { RunName } from '../domain/run.js';
+import type { Context, WorkerContext } from '../context.js';
 import { findRun, listRuns } from '../ledger/runs.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import {
@@ -18,11 +17,6 @@ import {
 } from './event-cursor.js';
 import { storeEvents } from './pending-events.js';
 import { reconcile } from './reconcile.js';
-
-export interface Following extends Context {
-  wake: (run: RunName) => Promise<void>;
-  stopping: AbortSignal;
-}
 
 /** On a quiet account the newest event would expire, and look like an outage. A time does not. */
 const QUIET_MS = 7 * DAY_MS;
@@ -49,8 +43,8 @@ export async function areEventsDue({ database, settings }: Context): Promise<boo
   return cursor.nowMs - cursor.caughtUpAtMs >= gapMs - intervalMs / 2;
 }
 
-/** Reads Stripe's new events, and keeps a notice of each that disagrees with the ledger. */
-export async function readEvents(context: Following): Promise<void> {
+/** Reads Stripe's new events, and stores each that disagrees with the ledger. */
+export async function readEvents(context: WorkerContext): Promise<void> {
   const cursor = await readEventCursor(context.database);
   if (cursor === undefined) return;
   const readThroughMs = Math.max(cursor.caughtUpAtMs, cursor.newest?.createdAtMs ?? 0);
@@ -64,14 +58,14 @@ export async function readEvents(context: Following): Promise<void> {
 }
 
 async function readOn(
-  { database, gateway, stopping }: Following,
+  { database, gateway, stopping }: WorkerContext,
   from: EventCursor,
 ): Promise<void> {
   const { newest, caughtUpAtMs } = from;
   if (newest && !from.lookedBehind) {
     const { createdAtMs } = newest;
     for await (const page of eventsWithin(gateway, createdAtMs - LOOK_BEHIND_MS, createdAtMs)) {
-      await storeEvents(database, page.notices);
+      await storeEvents(database, page.events);
     }
   }
 
@@ -81,7 +75,7 @@ async function readOn(
       ? eventsAfter(gateway, newest.id)
       : eventsSince(gateway, caughtUpAtMs - OVERLAP_MS);
   for await (const page of pages) {
-    await storeEvents(database, page.notices);
+    await storeEvents(database, page.events);
     cursor = { ...cursor, newest: page.newest, lookedBehind: false };
     await saveEventCursor(database, cursor);
     stopping.throwIfAborted();
@@ -90,7 +84,7 @@ async function readOn(
 }
 
 /** Events have been lost, so every run that they could have been about is compared with Stripe. */
-async function startAfresh(context: Following, cursor: EventCursor): Promise<void> {
+async function startAfresh(context: WorkerContext, cursor: EventCursor): Promise<void> {
   const { database } = context;
   // Another account's key would not know the cursor's event either.
   await confirmAccount(database, await context.vault.info(), () => context.gateway);

@@ -31,30 +31,31 @@ type Note = (difference: Difference) => Promise<void>;
  * Compares a run with Stripe and the vault, in both directions. It records what Stripe proves and
  * moves no money. It is safe beside a run that is charging, and holds one page in memory at a time.
  */
-export async function reconcile(books: Context, run: Run): Promise<Verdict> {
-  const { database } = books;
+export async function reconcile(context: Context, run: Run): Promise<Verdict> {
+  const { database } = context;
   const reconciliation = await beginReconciliation(database, run);
   const note: Note = (difference) => noteDifference(database, reconciliation, difference);
 
-  await compareStoredIntents(books, reconciliation, note);
-  await matchPayments(books, run, {
+  await compareStoredIntents(context, reconciliation, note);
+  await matchPayments(context, run, {
     unpaidToo: false,
-    onPaying: (stray) => note(about(stray, 'paid_not_recorded', true, "found by the bill's key")),
+    onPaying: (payment) =>
+      note(about(payment, 'paid_not_recorded', true, "found by the bill's key")),
   });
   await rejectLateCorrections(database, run);
-  await nameOtherPayments(books, run, note);
-  for await (const difference of compareVault(books, reconciliation)) await note(difference);
+  await nameOtherPayments(context, run, note);
+  for await (const difference of compareVault(context, reconciliation)) await note(difference);
   return finishReconciliation(database, reconciliation);
 }
 
 async function compareStoredIntents(
-  books: Context,
+  context: Context,
   reconciliation: Reconciliation,
   note: Note,
 ): Promise<void> {
-  const { database, gateway } = books;
+  const { database, gateway } = context;
   const lookInto = async (keys: string[]): Promise<void> => {
-    const differences = await pMap(keys, (key) => compareBill(books, key), {
+    const differences = await pMap(keys, (key) => compareBill(context, key), {
       concurrency: LOOKS_AT_ONCE,
     });
     for (const difference of differences.flat()) await note(difference);
@@ -73,23 +74,23 @@ async function compareStoredIntents(
 }
 
 /** Payments beside a bill's own, and payments of this run that have no bill at all. */
-async function nameOtherPayments(books: Context, run: Run, note: Note): Promise<void> {
+async function nameOtherPayments(context: Context, run: Run, note: Note): Promise<void> {
   const lookInto = async ({ paymentIntent, ours, billStatus }: SecondPayment): Promise<void> => {
-    const payment = await findPayment(books.gateway, paymentIntent);
+    const payment = await findPayment(context.gateway, paymentIntent);
     if (!payment || !movesMoney(payment) || payment.refundedMinor >= payment.amountMinor) return;
     const made = ours ? "under the bill's key" : 'by something else';
     const detail = `made ${made}, and the bill is ${billStatus}`;
     await note(about(payment, ours ? 'paid_twice' : 'look_alike', false, detail));
   };
   for (let after: string | undefined = ''; after !== undefined;) {
-    const seconds = await secondPayments(books.database, run, after);
+    const seconds = await secondPayments(context.database, run, after);
     await pMap(seconds, lookInto, { concurrency: LOOKS_AT_ONCE });
     after = seconds.at(-1)?.paymentIntent;
   }
 
-  for await (const stray of unmatchedWithoutBill(books.database, run)) {
+  for await (const payment of unmatchedWithoutBill(context.database, run)) {
     const detail = 'it belongs to this run, but the ledger has no such bill: run its file again';
-    await note(about(stray, 'paid_not_recorded', false, detail));
+    await note(about(payment, 'paid_not_recorded', false, detail));
   }
 }
 

@@ -14,26 +14,29 @@ export interface Refreshed {
 }
 
 /** Reads an unpaid bill's PaymentIntent from Stripe, and records whatever is new. */
-export async function refreshPayment(books: Context, key: string): Promise<Refreshed | undefined> {
+export async function refreshPayment(
+  context: Context,
+  key: string,
+): Promise<Refreshed | undefined> {
   // Read first: if the bill moves on while Stripe is asked, the answer is then known to be old.
-  const bill = await books.bills.read(key);
+  const bill = await context.bills.read(key);
   if (!bill?.paymentIntent || wasPaid(bill.status)) return undefined;
-  const seen = await readIntent(books.gateway, bill.paymentIntent);
-  return isNews(bill, seen) ? recordOutcome(books, bill, seen) : undefined;
+  const seen = await readIntent(context.gateway, bill.paymentIntent);
+  return isNews(bill, seen) ? recordOutcome(context, bill, seen) : undefined;
 }
 
 /** Reads a paid bill's refunds and disputes from Stripe, and records them. */
 export async function refreshReversals(
-  books: Context,
+  context: Context,
   key: string,
 ): Promise<(Refreshed & Reversals) | undefined> {
   for (;;) {
-    const before = await books.bills.read(key);
+    const before = await context.bills.read(key);
     if (!before?.paymentIntent || !wasPaid(before.status)) return undefined;
-    const reversals = await readReversals(books.gateway, before.paymentIntent);
+    const reversals = await readReversals(context.gateway, before.paymentIntent);
     const after = applyReversals(before, reversals);
-    if (after === before || (await books.bills.save({ bill: after, version: before.version }))) {
-      await noteLateOutcomes(books.database, reversals.refunds);
+    if (after === before || (await context.bills.save({ bill: after, version: before.version }))) {
+      await noteLateOutcomes(context.database, reversals.refunds);
       return { before, after, ...reversals };
     }
   }

@@ -14,7 +14,7 @@ interface Review extends Required<Span> {
 }
 
 /**
- * Brings the ledger's strays up to date for everything that Stripe has made since `sinceMs`. Only
+ * Brings the unmatched payments up to date with all that Stripe has made since `sinceMs`. Only
  * the time that no earlier search covered is listed.
  */
 export async function searchStripe(

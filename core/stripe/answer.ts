@@ -136,6 +136,7 @@ export function lacksPermission(answer: Answer<unknown>): boolean {
 /** Stripe or the vault gave no usable answer. Asking again later may get one. */
 export class NoAnswer extends Error {
   override readonly name = 'NoAnswer';
+  readonly code = 'stripe_unavailable';
 }
 
 /** Nothing gets through to Stripe until an operator fixes the cause. */

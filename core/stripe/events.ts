@@ -8,7 +8,7 @@ import { idOf } from './intent-outcome.js';
 import { isLiveRefund } from './reversals.js';
 
 export interface EventPage {
-  notices: StripeEvent[];
+  events: StripeEvent[];
   newest: EventMark;
 }
 
@@ -103,11 +103,11 @@ export async function* eventsWithin(
 function pageOf(events: Stripe.Event[]): EventPage | undefined {
   const [newest] = events;
   if (newest === undefined) return undefined;
-  const notices = events.flatMap((event) => {
+  const relevant = events.flatMap((event) => {
     const [kind, subject, claim = null] = claimOf(event) ?? [];
     return kind && subject ? [{ eventId: event.id, kind, subject, claim }] : [];
   });
-  return { notices, newest: { id: newest.id, createdAtMs: newest.created * 1000 } };
+  return { events: relevant, newest: { id: newest.id, createdAtMs: newest.created * 1000 } };
 }
 
 type Claim = [kind: StripeEvent['kind'], subject: string | null, claim?: string | null];
