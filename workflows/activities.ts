@@ -38,6 +38,6 @@ const SUMMARIES: Record<Name, string> = {
 export const activities = Object.fromEntries(
   Object.entries(SUMMARIES).map(([name, summary]) => [
     name,
-    proxyActivities<Activities>({ ...POLICY, summary })[name as Name],
+    proxyActivities({ ...POLICY, summary })[name],
   ]),
-) as Pick<Activities, Name>;
+) as unknown as Pick<Activities, Name>;

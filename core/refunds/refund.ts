@@ -1,20 +1,15 @@
-import type { Client } from '@temporalio/client';
 import pRetry from 'p-retry';
 import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
-import { REFUNDS, searchAttributesOf, wakeSignal, workflowIdOf } from '../../workflows/messages.js';
-import type { refundPayments } from '../../workflows/refund-payments.js';
 import { type By, skipBills } from '../collection/intervention-queries.js';
 import type { Connections } from '../connections.js';
 import { WHOLE, refundGrantId } from '../domain/refund.js';
-import type { RunName } from '../domain/run.js';
 import { closeStoppedBills } from '../ledger/closing.js';
 import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
 import { requireRun } from '../runs/run-status.js';
-import { wakeRun, withSearchAttributes } from '../runs/workflow.js';
+import { wakeRefunds, wakeRun } from '../runs/workflow.js';
 import { refuseOtherAmount } from './preview.js';
 import {
   type PartialTerms,
@@ -139,23 +134,4 @@ async function grant(
   for await (const page of refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE)) {
     await vault.putGrantBills(grantId, page);
   }
-}
-
-async function wakeRefunds(
-  client: Client,
-  { BILLONCE_TASK_QUEUE: taskQueue }: Settings,
-  { series, period }: RunName,
-): Promise<void> {
-  const run = { series, period };
-  await withSearchAttributes(client, () =>
-    client.workflow.signalWithStart<typeof refundPayments>('refundPayments', {
-      workflowId: workflowIdOf(taskQueue, run, REFUNDS),
-      taskQueue,
-      args: [run],
-      signal: wakeSignal.name,
-      signalArgs: [],
-      typedSearchAttributes: searchAttributesOf(run),
-      staticSummary: `Refunds of ${period} in series \`${series}\``,
-    }),
-  );
 }
