@@ -21,9 +21,9 @@ export const PLANTS = {
     defences: [
       // A retry sends the create and the confirm again, and trusts their keys to make that harmless.
       [
-        'activities/charge.js',
+        'core/collection/charge.js',
         READ_FIRST,
-        `const again = await (await import('../core/stripe/intents.js')).createIntent(gateway, bill);
+        `const again = await (await import('../stripe/intents.js')).createIntent(gateway, bill);
          if (again.kind === 'created' && bill.mayCharge)
            await confirmIntent(gateway, { ...bill, paymentIntent: again.paymentIntent });
          ${READ_FIRST}`,
