@@ -4,7 +4,8 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 const testsIn = (folders: string[]) => folders.map((folder) => `test/${folder}/**/*.test.ts`);
 
 const pure = [
-  ...testsIn(['core/domain', 'core/platform', 'core/sources', 'core/stripe', 'simulator']),
+  ...testsIn(['core/domain', 'core/platform', 'core/sources', 'core/stripe']),
+  ...testsIn(['docs', 'simulator']),
   'test/core/notifications/public-reason.test.ts',
   'test/core/refunds/rules.test.ts',
   'test/core/schedules/{calendar,source-template}.test.ts',

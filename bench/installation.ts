@@ -2,13 +2,13 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import { Connections } from '../core/connections.js';
 import { findRun } from '../core/ledger/runs.js';
 import { approvePlan } from '../core/plans/approve.js';
 import { type Environment, readSettings } from '../core/platform/settings.js';
-import { registerSearchAttributes } from '../core/runs/workflow.js';
+import { ensureSearchAttributes } from '../core/runs/search-attributes.js';
+import { poll } from '../embedded/poll.js';
 import type { SimulatorControl } from '../simulator/control.js';
 import { STRIPE_KEY, owedBy } from './books.js';
 import type { Lab } from './lab.js';
@@ -82,7 +82,7 @@ export class Installation {
   /** Approves the whole file for a child per customer, and starts no workflow. */
   async approve() {
     const { stdout } = await this.command('plan', this.file, '--period', RUN.period, '--json');
-    await registerSearchAttributes(await this.connections.temporal());
+    await ensureSearchAttributes(await this.connections.temporal());
     await approvePlan(this.connections, {
       planId: JSON.parse(stdout).planId,
       actor: 'bench',
@@ -116,11 +116,8 @@ export class Installation {
 }
 
 export async function until<Value>(condition: () => Promise<Value>) {
-  for (const giveUpAtMs = Date.now() + PATIENCE_MS; Date.now() < giveUpAtMs;) {
-    const value = await condition();
-    if (value) return value;
-    await sleep(LOOK_EVERY_MS);
-  }
+  const value = await poll(condition, PATIENCE_MS, LOOK_EVERY_MS);
+  if (value) return value;
   throw new Error(`Gave up waiting until ${condition}`);
 }
 

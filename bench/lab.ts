@@ -4,18 +4,14 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Environment } from '../core/platform/settings.js';
 import { databaseUrl, grpcAddress, httpUrl } from '../embedded/addresses.js';
-import { basicEnvironment, variablesMatching } from '../embedded/environment.js';
 import { freePort } from '../embedded/ports.js';
 import { preparePostgres } from '../embedded/postgres-server.js';
-import {
-  type Server,
-  signal,
-  startProcess,
-  stopProcess,
-  untilReady,
-} from '../embedded/server-process.js';
+import type { ProcessIdentity } from '../embedded/process-identity.js';
+import type { Server } from '../embedded/server-process.js';
 import { prepareTemporal } from '../embedded/temporal-server.js';
 import { connectToSimulator } from '../simulator/control.js';
+import { cleanEnvironment } from '../test/support/checkout.js';
+import { serve } from '../test/support/serve.js';
 import { cpuSeconds } from './usage.js';
 
 export interface LabOptions {
@@ -29,15 +25,11 @@ const READY_PATHS = { simulator: '/', vault: '/healthz', worker: '/readyz' };
 /** The simulator keeps a million payments and their events in memory, and must not stall on them. */
 const SIMULATOR_HEAP = ['--max-old-space-size=16000', '--max-semi-space-size=64'];
 
-/** The developer's own settings stay out, except those that say where the programs are. */
-const environment = {
-  ...basicEnvironment(),
-  ...variablesMatching(process.env, /^BILLONCE_(CACHE|TEMPORAL_CLI)$/),
-};
+const environment = cleanEnvironment();
 
 /** The servers of one measurement, each a process on loopback with the embedded settings. */
 export class Lab {
-  readonly processes = new Map<string, ReturnType<typeof startProcess>['identity']>();
+  readonly processes = new Map<string, ProcessIdentity>();
   readonly #cleanups: (() => unknown)[] = [];
 
   private constructor(
@@ -47,17 +39,12 @@ export class Lab {
 
   static async with<Result>(options: LabOptions, work: (lab: Lab) => Promise<Result>) {
     const lab = new Lab(options, await mkdtemp(join(tmpdir(), 'billonce-bench-')));
-    // An interrupt or a crash skips the cleanups.
-    const abandon = () => lab.processes.forEach((identity) => signal(identity, 'SIGQUIT'));
-    process.once('exit', abandon);
     try {
       const result = await work(lab).finally(() => lab.#close());
       await rm(lab.folder, { recursive: true });
       return result;
     } catch (error) {
       throw new Error(`A measurement failed. Its logs are in ${lab.folder}`, { cause: error });
-    } finally {
-      process.off('exit', abandon);
     }
   }
 
@@ -66,13 +53,8 @@ export class Lab {
   }
 
   async serve(name: string, server: Server) {
-    const started = startProcess(server, join(this.folder, `${name}.log`));
-    const { identity } = started;
-    if (identity) {
-      this.processes.set(name, identity);
-      this.defer(() => stopProcess(identity, 10_000));
-    }
-    await untilReady(name, server, started);
+    const logFile = join(this.folder, `${name}.log`);
+    this.processes.set(name, await serve(name, server, logFile, (stop) => this.defer(stop)));
   }
 
   async postgres() {

@@ -1,11 +1,9 @@
 // `npm run bench -- --help`
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
 import { cpus, totalmem } from 'node:os';
-import { join, resolve } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError } from 'commander';
-import { execaNode } from 'execa';
 import { findTemporal } from '../embedded/programs/temporal.js';
+import { withPrivateBuild } from '../test/support/checkout.js';
 import { type Figure, format } from './figure.js';
 import { Lab } from './lab.js';
 import { batched } from './scenarios/batched.js';
@@ -19,8 +17,6 @@ import { turns } from './scenarios/turns.js';
 import { vault } from './scenarios/vault.js';
 
 const SCENARIOS = { children, turns, batched, rate, stops, vault, plan, small, large };
-
-const root = fileURLToPath(new URL('..', import.meta.url));
 
 function parseScale(text: string) {
   if (Number(text) > 0) return Number(text);
@@ -42,11 +38,7 @@ function printFigure({ measure, value, target, met }: Figure) {
 
 for (const name of ['SIGINT', 'SIGTERM']) process.on(name, () => process.exit(1));
 
-// Inside the checkout, where the built files find node_modules.
-await mkdir(join(root, '.build'), { recursive: true });
-const build = await mkdtemp(join(root, '.build/bench-'));
-try {
-  await execaNode(join(root, 'tooling/build.js'), [build], { nodeOptions: [], stdio: 'inherit' });
+await withPrivateBuild('bench', async (build) => {
   const isEmulated = (await findTemporal(process.env)).emulated;
   console.log(
     `${cpus().length} cores (${process.arch}), ${format(totalmem() / 1e9, ' GB')}, ` +
@@ -61,6 +53,4 @@ try {
       report: (...figures: Figure[]) => figures.forEach(printFigure),
     });
   }
-} finally {
-  await rm(build, { recursive: true, force: true });
-}
+});

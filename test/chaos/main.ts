@@ -1,17 +1,13 @@
 // `npm run chaos -- --help`
 import { randomInt } from 'node:crypto';
-import { mkdir, mkdtemp, rm } from 'node:fs/promises';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { execaNode } from 'execa';
 import pMap from 'p-map';
+import { withPrivateBuild } from '../support/checkout.js';
 import { ACTS } from './acts.js';
 import { runChaos } from './chaos-run.js';
 import { PLANTS, plant } from './plants.js';
 import { reportOf, totalOf } from './report.js';
 
-const root = fileURLToPath(new URL('../..', import.meta.url));
 /** With no fan-out named, a run of this size has a child for each customer, which is slow. */
 const PER_CHILD = { bills: 150, kills: 8 };
 const FEWEST_BILLS = 20;
@@ -61,11 +57,7 @@ const interrupted = new AbortController();
 const { signal } = interrupted;
 for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => interrupted.abort());
 
-// Inside the checkout, where the built files find node_modules.
-await mkdir(join(root, '.build'), { recursive: true });
-const build = await mkdtemp(join(root, '.build/chaos-'));
-try {
-  await execaNode(join(root, 'tooling/build.js'), [build], { nodeOptions: [], stdio: 'inherit' });
+await withPrivateBuild('chaos', async (build) => {
   if (flags.plant) await plant(build, flags.plant, flags.keepDefences);
 
   const startedAtMs = Date.now();
@@ -85,9 +77,7 @@ try {
   const total = totalOf(results, (Date.now() - startedAtMs) / 1000);
   if (results.length > 1) console.log(reportOf('In all', total));
   if (total.findings.length > 0) process.exitCode = 1;
-} catch (error) {
+}).catch((error) => {
   console.error(signal.aborted ? 'Interrupted. Nothing is left running.' : error);
   process.exitCode = 1;
-} finally {
-  await rm(build, { recursive: true, force: true });
-}
+});

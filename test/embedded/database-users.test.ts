@@ -8,7 +8,7 @@ import { preparePostgres } from '../../embedded/postgres-server.js';
 import { startProcess, stopProcess, untilReady } from '../../embedded/server-process.js';
 import { runningServices } from '../../embedded/services.js';
 import { startSimulator } from '../../simulator/server.js';
-import { root } from '../release/servers.js';
+import { root } from '../support/checkout.js';
 import { postgresProgram } from '../support/backup.js';
 import { billonce } from '../support/cli.js';
 import { createHome, exposedBy } from './test-home.js';

@@ -13,7 +13,8 @@ import { connectToSimulator } from '../../simulator/control.js';
 import { RUN } from '../support/billing.js';
 import { billonce } from '../support/cli.js';
 import { waitUntil } from '../support/wait.js';
-import { ownServers, root } from './servers.js';
+import { root } from '../support/checkout.js';
+import { ownServers } from './servers.js';
 
 const text = await readFile(join(root, 'docker-compose.yml'), 'utf8');
 

@@ -1,14 +1,12 @@
 import { copyFile, mkdtemp, readdir, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { expect, onTestFinished, test } from 'vitest';
 import { startSimulator } from '../../simulator/server.js';
 import { RUN } from '../support/billing.js';
+import { root } from '../support/checkout.js';
 import { inheritedEnvironment } from '../support/cli.js';
-
-const root = fileURLToPath(new URL('../..', import.meta.url));
 
 /** An app outside the checkout, with billonce as its one dependency. */
 async function installApp(specifier) {

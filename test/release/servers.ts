@@ -2,18 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { chmod, mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execa } from 'execa';
 import { onTestFinished } from 'vitest';
 import { databaseUrl } from '../../embedded/addresses.js';
 import { freePort } from '../../embedded/ports.js';
 import { preparePostgres } from '../../embedded/postgres-server.js';
-import { startProcess, stopProcess, untilReady } from '../../embedded/server-process.js';
 import { postgresProgram } from '../support/backup.js';
 import { buildPath } from '../support/build.js';
+import { root } from '../support/checkout.js';
 import { inheritedEnvironment } from '../support/cli.js';
-
-export const root = fileURLToPath(new URL('../..', import.meta.url));
+import { serve as serveWithLog } from '../support/serve.js';
 
 /** Servers of one test's own, which end with it. */
 export async function ownServers() {
@@ -22,12 +20,8 @@ export async function ownServers() {
   await chmod(folder, 0o755);
   onTestFinished(() => rm(folder, { recursive: true }));
 
-  async function serve(name, server) {
-    const started = startProcess(server, join(folder, `${name}.log`));
-    onTestFinished(() => started.identity && stopProcess(started.identity, 10_000));
-    await untilReady(name, server, started);
-    return started.identity;
-  }
+  const serve = (name, server) =>
+    serveWithLog(name, server, join(folder, `${name}.log`), onTestFinished);
 
   return {
     folder,

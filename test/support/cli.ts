@@ -1,15 +1,14 @@
 import { type Options, execa } from 'execa';
 import type { Environment } from '../../core/platform/settings.js';
-import { basicEnvironment, variablesMatching } from '../../embedded/environment.js';
 import { buildPath } from './build.js';
+import { cleanEnvironment } from './checkout.js';
 
 type CliOptions = Pick<Options, 'cwd' | 'input' | 'stdin' | 'timeout' | 'detached' | 'buffer'>;
 
-/** What a test's command inherits: no setting of the developer's, except where the programs are. */
+/** What a test's command inherits. */
 export function inheritedEnvironment(): Environment {
   return {
-    ...basicEnvironment(),
-    ...variablesMatching(process.env, /^BILLONCE_(CACHE|TEMPORAL_CLI)$/),
+    ...cleanEnvironment(),
     // A test that names no home must not reach the developer's own services.
     BILLONCE_HOME: buildPath('home'),
   };

@@ -2,21 +2,15 @@ import { randomBytes } from 'node:crypto';
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
 import { databaseUrl, grpcAddress, httpUrl } from '../../../embedded/addresses.js';
 import { variablesMatching } from '../../../embedded/environment.js';
 import { freePort } from '../../../embedded/ports.js';
 import { preparePostgres } from '../../../embedded/postgres-server.js';
-import {
-  type Server,
-  signal,
-  startProcess,
-  stopProcess,
-  untilReady,
-} from '../../../embedded/server-process.js';
 import { stopServices } from '../../../embedded/services.js';
 import { prepareTemporal } from '../../../embedded/temporal-server.js';
+import { root } from '../checkout.js';
+import { serve } from '../serve.js';
 import type { Resource } from './provide.js';
 
 declare module 'vitest' {
@@ -29,8 +23,6 @@ declare module 'vitest' {
 }
 
 type Defer = Parameters<Resource>[0];
-
-const root = fileURLToPath(new URL('../../..', import.meta.url));
 
 /** The developer's own settings stay out, except those that say where the programs are. */
 const environment = variablesMatching(
@@ -79,14 +71,4 @@ function temporaryFolder(parent: string, defer: Defer) {
   // An interrupted vitest exits without its teardown.
   process.once('exit', remove);
   return folder;
-}
-
-async function serve(name: string, server: Server, logFile: string, defer: Defer) {
-  const started = startProcess(server, logFile);
-  const { identity } = started;
-  if (identity !== undefined) {
-    defer(() => stopProcess(identity, 5000));
-    process.prependOnceListener('exit', () => signal(identity, 'SIGQUIT'));
-  }
-  await untilReady(name, server, started);
 }
