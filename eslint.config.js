@@ -24,7 +24,7 @@ const layers = {
   'core/sources': ['core/domain', 'core/platform'],
   'core/ledger': ['core/domain', 'core/platform'],
   'core/stripe': ['core/domain', 'core/platform', ...vaultClient],
-  core: ['embedded', 'workflows', 'activities', 'vault/schema', ...vaultClient],
+  core: ['embedded', 'workflows', 'vault/schema', ...vaultClient],
   simulator: [],
   vault: ['core/platform'],
   embedded: ['core/platform', ...vaultClient],

@@ -53,7 +53,7 @@ export class Connections {
     ));
   }
 
-  async books(): Promise<Context> {
+  async context(): Promise<Context> {
     const { settings, database, vault } = this;
     const gateway = await this.gateway();
     return { settings, database, vault, gateway, bills: openBillStore(this.#billDatabase) };

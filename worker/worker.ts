@@ -55,7 +55,7 @@ export async function startWorker(
   const heartbeat = new WorkerHeartbeat(connections, logger);
   const temporal = await connections.temporal();
   const context: ActivityContext = {
-    ...(await connections.books()),
+    ...(await connections.context()),
     signingKey: await readSigningKey(connections.database),
     wake: (run) => wakeRun(temporal, settings, run),
     letNextPageStart: (page) => letNextPageStart(temporal, settings, page),

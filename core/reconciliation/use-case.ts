@@ -29,7 +29,7 @@ export function reconcile(
     const run = await requireRun(connections.database, name);
     await checkAccount(connections);
     onProgress?.('Comparing the ledger, the vault and Stripe.');
-    const verdict = await compare(await connections.books(), run);
+    const verdict = await compare(await connections.context(), run);
     const differences = await listDifferences(connections.database, verdict, limit);
     return { ...name, recorded: verdict.recorded, remaining: verdict.remaining, differences };
   });

@@ -50,7 +50,7 @@ export function previewRefund(
     required(connections.settings, 'BILLONCE_VAULT_TOKEN');
     const { account, livemode } = await checkAccount(connections);
     const request = { ...options, ...name, customers: idsOf(customers) ?? [] };
-    const { scope, ...effects } = await previewRefunds(await connections.books(), request);
+    const { scope, ...effects } = await previewRefunds(await connections.context(), request);
     const { part } = scope;
     return { ...name, customers: scope.customers ?? 'all', part, ...effects, account, livemode };
   });

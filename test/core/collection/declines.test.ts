@@ -171,7 +171,8 @@ describe('bank debits', () => {
     ["the run's own look", async (rig) => (await passTime(rig, DAY), rig.collect())],
     [
       'reconciling',
-      async (rig) => reconcile(await rig.connections.books(), await requireRun(rig.database, RUN)),
+      async (rig) =>
+        reconcile(await rig.connections.context(), await requireRun(rig.database, RUN)),
     ],
   ])('a failure found by %s leads to the same retry', async (_, find) => {
     const rig = await startCollection({ cus_a: FAILING_DEBIT });

@@ -41,7 +41,7 @@ describe('reads', () => {
     expect((await rig.status()).counts).toEqual({ paid: 232, retrying: 1, processing: 1 });
     expect(besidesListing(await rig.callsDuring(rig.poll))).toEqual([]);
     expect(await rig.callsDuring(rig.poll)).toEqual([LIST]);
-    expect(await areEventsDue(await rig.connections.books())).toBe(true);
+    expect(await areEventsDue(await rig.connections.context())).toBe(true);
   });
 
   test('a small account gets every fourth pass', async () => {
@@ -49,7 +49,10 @@ describe('reads', () => {
     await rig.begin();
     await rig.poll();
     await rig.poll();
-    const context = { ...(await rig.connections.books()), stopping: new AbortController().signal };
+    const context = {
+      ...(await rig.connections.context()),
+      stopping: new AbortController().signal,
+    };
 
     const listed = [];
     for (let pass = 1; pass <= 8; pass++) {

@@ -24,7 +24,7 @@ async function approve(rig, { id: planId, series, period }) {
   const collectUntil = new Date(Date.now() + 21 * DAY * 1000);
   const approval = { actor: 'test', batched: true, watchDeclines: false, retryGapsMs: [] };
   await approvePlan(rig.connections, { ...approval, planId, collectUntil });
-  await matchEarlierPayments(await rig.connections.books(), { series, period });
+  await matchEarlierPayments(await rig.connections.context(), { series, period });
 }
 
 async function collect(rig, run) {
@@ -112,7 +112,7 @@ describe('a default that changes', () => {
     await changeRunState(rig.database, RUN, 'pause', { actor: 'operator' });
     const duringPause = await rig.stripe.setDefaultPaymentMethod(reserved.customer, GOOD);
     await changeRunState(rig.database, RUN, 'resume', { actor: 'operator' });
-    await matchEarlierPayments(await rig.connections.books(), RUN);
+    await matchEarlierPayments(await rig.connections.context(), RUN);
     await collectBill(rig.steps, reserved);
     expect((await chargedMethods(rig))[reserved.customer]).toBe(duringPause);
 
@@ -207,7 +207,7 @@ test("a row's mandate reaches Stripe, on a resend too", async () => {
   await rig.approve([{ ...rows[0], reference: '0' }, ...parts]);
   const [ticket] = await rig.due();
   await rig.steps.reserve(ticket);
-  await (await rig.connections.books()).bills.commitAttempt(ticket);
+  await (await rig.connections.context()).bills.commitAttempt(ticket);
 
   await rig.collect();
   await rig.passDays(5);

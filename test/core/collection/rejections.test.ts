@@ -73,7 +73,7 @@ test('an account that cannot charge halts the run, and every bill is paid after 
 
   await rig.stripe.configure({ chargesEnabled: true });
   await changeRunState(rig.database, RUN, 'resume', { actor: 'operator' });
-  await matchEarlierPayments(await rig.connections.books(), RUN);
+  await matchEarlierPayments(await rig.connections.context(), RUN);
   await passTime(rig, HOUR);
   // The first create's key may replay the error, which costs that bill one turn.
   for (const ticket of await rig.due()) await collectBill(rig.steps, ticket).catch(() => undefined);

@@ -34,7 +34,7 @@ export const seeds = (methods) =>
 export async function poll(billing, wake = async () => undefined) {
   const woken = [];
   const context = {
-    ...(await billing.connections.books()),
+    ...(await billing.connections.context()),
     wake: async ({ period }) => void (await wake(), woken.push(period)),
     stopping: new AbortController().signal,
   };
@@ -61,7 +61,7 @@ export async function passTime({ stripe, database }, seconds) {
 export async function startCollection(methods, { retryDays = [1, 3, 5, 7], env } = {}) {
   const billing = await startBilling({ customers: seeds(methods), worker: false, env });
   const { connections, database, stripe } = billing;
-  const context = await connections.books();
+  const context = await connections.context();
   const steps = billSteps(context);
   const by = { actor: 'operator', reason: 'a reason' };
   const choose = (customers) => chooseBills(database, RUN, customers);

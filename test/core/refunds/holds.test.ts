@@ -96,7 +96,7 @@ test('a preview starts no service, and an approval that fails refunds nobody', a
   expect(await vault.getGrant(refundGrantId(RUN))).toEqual(before);
   await rig.mend();
 
-  const preview = await previewRefunds(await rig.connections.books(), {
+  const preview = await previewRefunds(await rig.connections.context(), {
     ...RUN,
     customers: ['cus_0'],
   });
@@ -134,7 +134,7 @@ test('approving the file again outranks the refunds that wait for its debits', a
   await rig.run([same, named, { ...other, amount_minor: '900' }], { batched: true });
 
   await rig.stripe.advanceClock(5 * 86_400);
-  const books = await rig.connections.books();
+  const books = await rig.connections.context();
   for (const { customer } of rig.rows) await refreshPayment(books, (await rig.bill(customer)).key);
   await wakeRun(rig.temporal, rig.connections.settings, RUN);
   await waitUntil(async () => {

@@ -27,7 +27,7 @@ export async function startRefunding(methods, { env, ...options } = {}) {
     },
     async ask(customers = [], partial = {}) {
       const request = { ...RUN, customers, ...partial };
-      const preview = await previewRefunds(await connections.books(), request);
+      const preview = await previewRefunds(await connections.context(), request);
       await startRefunds(connections, preview, BY);
       return preview;
     },

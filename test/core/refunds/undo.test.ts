@@ -98,7 +98,7 @@ test('debits, disputes, refunds made elsewhere, and refunds that are slow or fai
   ];
   const rig = await startRefunding(methods, { env: { BILLONCE_POLL_INTERVAL: '2s' } });
   await rig.charge();
-  const [books, elsewhere] = [await rig.connections.books(), directStripe(rig).refunds];
+  const [books, elsewhere] = [await rig.connections.context(), directStripe(rig).refunds];
   const bills = await Promise.all(rig.rows.map(({ customer }) => rig.bill(customer)));
   await rig.stripe.dispute(bills[2].paymentIntent);
   await elsewhere.create({ payment_intent: bills[3].paymentIntent, amount: 300 });

@@ -60,7 +60,7 @@ async function byHand(customers) {
   const billing = await startBilling({ customers, worker: false });
   await billing.start(billsFor(customers.length ?? customers), { batched: true });
   await billing.database.query('UPDATE billonce.runs SET verified_in = billonce.database_epoch()');
-  const books = await billing.connections.books();
+  const books = await billing.connections.context();
   return { billing, books, steps: billSteps(books) };
 }
 
