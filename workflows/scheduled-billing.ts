@@ -1,8 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { sleep, workflowInfo } from '@temporalio/workflow';
-import type { MonthStep } from '../activities/index.js';
-import type { Timing } from '../core/schedules/calendar.js';
-import type { Schedule } from '../core/schedules/schedule.js';
+import type { MonthStep, Schedule, Timing } from '../activities/index.js';
 import { activities } from './activities.js';
 
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
