@@ -104,7 +104,7 @@ export async function commandsPage(): Promise<string> {
   ]);
 }
 
-export interface Setting {
+interface Setting {
   description?: string;
   readBy?: string;
   default?: string;
