@@ -39,6 +39,8 @@ function isOutdated(bill: Bill, ref: AttemptRef, outcome: Outcome): boolean {
   if ('paymentIntent' in outcome && outcome.paymentIntent !== bill.paymentIntent) return true;
   // These two states are final in Stripe, so they apply however late they arrive.
   if (outcome.kind === 'succeeded' || outcome.kind === 'canceled') return false;
+  // Only an approval, or what Stripe shows, lifts a hold.
+  if (bill.status === 'held' && bill.closing === null && !('paymentIntent' in outcome)) return true;
   return ref.attempt !== bill.attempt || isFinal(bill.status);
 }
 

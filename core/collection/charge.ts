@@ -40,7 +40,9 @@ export async function pollPayment(
   ref: AttemptRef,
 ): Promise<Outcome | Passed> {
   const bill = await bills.read(ref.key);
-  return bill?.paymentIntent ? readIntent(gateway, bill.paymentIntent) : NOTHING_TO_DO;
+  // The result is signed for the attempt that was named, so that must be the current one.
+  if (bill?.attempt !== ref.attempt || !bill.paymentIntent) return NOTHING_TO_DO;
+  return readIntent(gateway, bill.paymentIntent);
 }
 
 /** Cancels the PaymentIntent of a bill that is being stopped or corrected. */
@@ -49,7 +51,7 @@ export async function cancelPayment(
   ref: AttemptRef,
 ): Promise<Outcome | Passed> {
   const bill = await bills.read(ref.key);
-  if (!bill?.closing) return NOTHING_TO_DO;
+  if (bill?.attempt !== ref.attempt || !bill.closing) return NOTHING_TO_DO;
   if (bill.paymentIntent === null) return { kind: 'no_intent' };
   return cancelIntent(gateway, bill, bill.paymentIntent);
 }

@@ -1,3 +1,7 @@
+/** A plan's row as a bill's `Terms`. */
+const PLANNED_TERMS = `jsonb_build_object('planId', planned.plan_id,
+  'amountMinor', planned.amount_minor, 'currency', planned.currency, 'details', planned.details)`;
+
 /**
  * Every statement that changes a bill's status, or decides what it will be. Each raises `version`, so
  * that a decision made on an older reading is refused. A trigger refuses any move not in `MOVES`.
@@ -135,30 +139,32 @@ export const TRANSITIONS = {
   correct: `
     UPDATE billonce.bills SET version = version + 1, due_at = now(), closing = jsonb_build_object(
       'status', replace(planned.status, 'needs_customer', 'pending'), 'reason', planned.reason,
-      'terms', jsonb_build_object('planId', planned.plan_id, 'amountMinor', planned.amount_minor,
-        'currency', planned.currency, 'details', planned.details))
+      'terms', ${PLANNED_TERMS})
     FROM billonce.plan_effects AS planned
     WHERE planned.plan_id = $2 AND effect IN ('reopened', 'corrected') AND bills.key = planned.key
       AND run_id = $1 AND payment_intent IS NOT NULL AND due_at IS NOT NULL`,
 
   /**
    * What follows if a debit in flight fails, since it cannot be stopped. The plan outranks any earlier
-   * decision but a skip. A bill that it lists at another amount is held, so that the old amount is
-   * never tried again.
+   * decision but a skip. A bill that it lists otherwise is held on the new terms, so that the old
+   * amount is never tried again. A row that leaves out one of the bill's invoices decides nothing.
    */
   decideDebit: `
     WITH decided AS (
       SELECT key, CASE
         WHEN planned.status = 'skipped'
           THEN jsonb_build_object('status', 'skipped', 'reason', planned.reason)
-        WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held', 'reason',
-          'its debit failed after a later plan had listed it otherwise: run that file again')
+        WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held',
+          'reason', 'its debit failed after a later plan had changed it: run that file again',
+          'terms', ${PLANNED_TERMS})
         WHEN planned.status = 'held' AND closing IS NOT NULL
           THEN jsonb_build_object('status', 'held', 'reason', planned.reason)
       END AS closing
       FROM billonce.plan_effects AS planned JOIN billonce.bills USING (key)
       WHERE planned.plan_id = $1 AND bills.status = 'processing'
         AND closing ->> 'status' IS DISTINCT FROM 'skipped'
+        AND (coalesce(planned.details -> 'references', '[]') @> coalesce(bills.details -> 'references', '[]')
+          OR (effect = 'unchanged' AND planned.amount_minor > 0))
     )
     UPDATE billonce.bills SET version = version + 1, closing = decided.closing FROM decided
     WHERE bills.key = decided.key AND bills.closing IS DISTINCT FROM decided.closing`,

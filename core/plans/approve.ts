@@ -52,8 +52,11 @@ export async function approvePlan(
 
     // The vault goes last, so that nearly every failure comes before it is touched.
     const before = await vault.getGrant(runLabel(name));
+    const restore = (): Promise<void> => restoreGrant(context, name, { planId }, before);
+    // A closed grant may be reopened even if the answer is lost.
+    if (before?.open === false) undoGrant = restore;
     await openGrant(vault, name, approval);
-    undoGrant = () => restoreGrant(context, name, { planId }, before);
+    undoGrant = restore;
     await syncGrant(transaction, vault, name, { planId }).catch(refuseIfTooLarge);
     if (!(await activateRun(transaction, run, approval))) {
       throw new Refusal(

@@ -47,6 +47,7 @@ export async function restoreGrant(
 ): Promise<void> {
   const grantId = runLabel(name);
   try {
+    if (!(await vault.getGrant(grantId))?.open) return;
     await inBulk(database, async (transaction) => {
       await lockRun(transaction, name);
       await syncGrant(transaction, vault, name, scope);

@@ -11,6 +11,7 @@ import { withConnections } from '../connections.js';
 import { runLabel } from '../domain/run.js';
 import * as ledger from '../ledger/runs.js';
 import { type WaitingPlan, plansAwaitingApproval } from '../plans/waiting-plans.js';
+import { lastBillingTime } from '../schedules/calendar.js';
 import { listSchedules } from '../schedules/queries.js';
 import { type MonthStatus, monthsNeedingOperator } from '../schedules/status.js';
 import { seriesFilterFrom } from './run-name.js';
@@ -24,6 +25,7 @@ export interface SeriesFilter extends CallOptions {
 
 export interface PendingWork {
   awaitingApproval: WaitingPlan[];
+  /** Each schedule's latest month, if it has not been billed. */
   unbilledMonths: (MonthStatus & { series: string })[];
   /** Set when a schedule is active and no worker would fire it. */
   stall: Stall | null;
@@ -45,8 +47,15 @@ export function pendingWork(options: SeriesFilter = {}): Promise<PendingWork> {
   const inSeries = (item: { series: string }): boolean => (series ?? item.series) === item.series;
   return withConnections(['database'], options, async (connections) => {
     const { database } = connections;
-    const months = (await monthsNeedingOperator(database)).filter(inSeries);
-    const isScheduled = (await listSchedules(database)).some((one) => inSeries(one) && !one.paused);
+    const schedules = (await listSchedules(database)).filter(inSeries);
+    const isScheduled = schedules.some(({ paused }) => !paused);
+    // An earlier month may have been left out on purpose, and must not raise the alarm for ever.
+    const months = (await monthsNeedingOperator(database)).filter((month) =>
+      schedules.some(
+        ({ series: scheduled, timing }) =>
+          scheduled === month.series && month.period >= lastBillingTime(timing, Date.now()).period,
+      ),
+    );
     return {
       awaitingApproval: await plansAwaitingApproval(database, { series }),
       unbilledMonths: months.filter(({ outcome }) => outcome !== 'waiting'),

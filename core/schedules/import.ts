@@ -52,6 +52,11 @@ export async function importSchedules(connections: Connections): Promise<void> {
   });
 }
 
+/** A command may have another task queue than the workers, so finding nothing leaves the import to them. */
+export async function importSchedulesIfAny(connections: Connections): Promise<void> {
+  if ((await seriesInTemporal(connections)).length > 0) await importSchedules(connections);
+}
+
 export function legacyScheduleIn({ action }: ScheduleDescription): Schedule | undefined {
   if (action.workflowType !== FIRING_WORKFLOW) return undefined;
   return legacySchedule.safeParse(action.args?.[0]).data;

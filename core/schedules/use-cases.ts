@@ -23,7 +23,7 @@ import type { ReadOptions } from '../sources/types.js';
 import { type Timing, canonicalTimeZone, lastBillingTime } from './calendar.js';
 import type { ScheduleCeiling } from './ceiling.js';
 import { checkNewSchedule } from './check.js';
-import { importSchedules } from './import.js';
+import { importSchedulesIfAny } from './import.js';
 import * as queries from './queries.js';
 import type { Schedule, StoredSchedule } from './schedule.js';
 import * as commit from './schedules.js';
@@ -192,7 +192,7 @@ function withSchedules<Result>(
 ): Promise<Result> {
   return withConnections(needs, options, async (connections) => {
     if (await queries.isImportPending(connections.database)) {
-      await withConnections(['database', 'temporal'], options, importSchedules);
+      await withConnections(['database', 'temporal'], options, importSchedulesIfAny);
     }
     return work(connections);
   });

@@ -92,6 +92,18 @@ test('a plan adds up all that its approval lets be charged', async () => {
   expect(afterCancel.inAll).toEqual({ bills: 2, totals: { usd: 800 } });
 });
 
+test('a row for another invoice decides nothing about a debit in flight', async () => {
+  const rig = await startPlanning();
+  await rig.approve(await rig.plan(['cus_0', 'cus_1'].map((id) => invoice(id, '10.00', id))));
+  await rig.query(
+    `UPDATE billonce.bills SET status = 'processing', payment_intent = key, version = 1`,
+  );
+
+  await rig.approve(await rig.plan([invoice('cus_0', '0', 'X'), invoice('cus_1', '4.00', 'Y')]));
+
+  expect(await rig.query('SELECT FROM billonce.bills WHERE closing IS NOT NULL')).toEqual([]);
+});
+
 describe('an approval that fails in the ledger leaves the grant as it was', () => {
   const grantOf = async ({ vault }) => {
     const { open, caps } = await vault.getGrant(GRANT);
@@ -115,6 +127,18 @@ describe('an approval that fails in the ledger leaves the grant as it was', () =
 
     expect(before.bills).toHaveLength(3);
     expect(await grantOf(rig)).toEqual(before);
+  });
+
+  test("and so does one that loses the vault's answer", async () => {
+    const rig = await startPlanning();
+    const plan = await rig.approve(await rig.plan(rowsOf(1, '10.00')));
+    await Promise.all([act(rig, 'revoke'), rig.vault.closeGrant(GRANT)]);
+    const open = rig.vault.openGrant.bind(rig.vault);
+    rig.vault.openGrant = (...call) => open(...call).then(() => Promise.reject(new Error('lost')));
+
+    await expect(rig.approve(plan)).rejects.toThrow('lost');
+
+    expect((await grantOf(rig)).open).toBe(false);
   });
 
   test('and so does a release', async () => {

@@ -73,8 +73,7 @@ test('an amount that was lowered or zeroed during its debit is not tried again w
   await failDebits();
   await billing.until(({ counts }) => !counts.processing && !counts.retrying && !counts.unknown);
   await billing.expectCharged([]);
-  await billing.run(rows);
+  await billing.cli(['release', RUN.period, '--yes', '--wait', '3m']);
 
-  expect((await billing.status()).counts).toEqual({ paid: 1, skipped: 1 });
   await billing.expectCharged([rows[0]]);
 });

@@ -59,6 +59,8 @@ test('confirm records no outcome that a worker did not sign for that bill and at
   }
   await expect(activities.reserve({ key, attempt: 'x' })).rejects.toThrow('names no attempt');
 
+  // Nothing is signed ahead of time, to be used once the bill has moved on.
+  expect((await activities.follow({ key, attempt: attempt + 1 })).kind).toBe('passed');
   expect(blocked.kind).toBe('blocked');
   expect(await billing.bill('cus_0')).toMatchObject({
     status: 'retrying',
@@ -67,6 +69,22 @@ test('confirm records no outcome that a worker did not sign for that bill and at
     paymentIntent,
   });
   expect((await billing.status()).state).toBe('active');
+});
+
+test('a signed outcome that is replayed lifts no hold', async () => {
+  const customers = [{ id: 'cus_0', paymentMethod: null }];
+  const { billing, activities } = await withActivities({ customers });
+  await billing.run(billsFor(1), { batched: true });
+  const ref = { key: billKey(RUN, 'cus_0'), attempt: 1 };
+  await billing.database.query('UPDATE billonce.bills SET due_at = now()');
+  const signed = await activities.reserve(ref);
+  await billing.database.query(
+    `UPDATE billonce.bills SET status = 'held', due_at = 'infinity', version = version + 1`,
+  );
+
+  await activities.confirm(ref, signed);
+
+  expect([signed.kind, (await billing.bill('cus_0')).status]).toEqual(['no_method', 'held']);
 });
 
 test('an unsigned outcome, as an open workflow of 0.1.0 has, is settled by reading Stripe', async () => {

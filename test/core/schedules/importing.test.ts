@@ -12,6 +12,7 @@ import { isImportPending, listSchedules } from '../../../core/schedules/queries.
 import { putTemporalSchedule } from '../../../core/schedules/temporal-schedule.js';
 import { billsFor } from '../../support/billing.js';
 import { createTestDatabase } from '../../support/database.js';
+import { billonce } from '../../support/cli.js';
 import { waitUntil } from '../../support/wait.js';
 import { monthsAgo, startScheduling } from './scheduling.js';
 
@@ -61,6 +62,8 @@ test("0.1.0's schedules are imported once, and a firing that it left open bills 
   await billing.database.query('UPDATE billonce.pending_schedule_import SET upgraded_at = now()');
   await createAsBefore(billing, billing.definition({ series: 'planted' }));
 
+  // A command with the wrong task queue does not use the import up.
+  await billonce(['schedule', 'list'], { ...billing.environment, BILLONCE_TASK_QUEUE: 'other' });
   const listed = await billing.cli(['schedule', 'list']);
   expect(listed.stdout.match(/Imported from Temporal/g)).toHaveLength(3);
   expect(await listSchedules(billing.database)).toMatchObject([
