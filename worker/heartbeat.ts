@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Info } from '@temporalio/activity';
 import type { Connections } from '../core/connections.js';
-import { writeStallOf } from '../core/ledger/write-check.js';
+import { writeStallOf } from '../core/runs/write-check.js';
 import { SECOND_MS } from '../core/platform/duration.js';
 import { messageOf } from '../core/platform/errors.js';
 import type { Logger } from '../core/platform/logger.js';

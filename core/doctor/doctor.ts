@@ -1,6 +1,6 @@
 import { runningServices } from '../../embedded/services.js';
 import { type CallOptions, checkOptions } from '../call.js';
-import { findWriteStall } from '../ledger/write-check.js';
+import { findWriteStall } from '../runs/write-check.js';
 import { openDatabase } from '../platform/database.js';
 import { type Environment, type Settings, readSettings } from '../platform/settings.js';
 import { findDiskStall } from '../runs/stall.js';

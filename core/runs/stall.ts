@@ -3,7 +3,7 @@ import { REFUNDS, workflowIdOf } from '../../workflows/messages.js';
 import type { Connections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
 import type { Run } from '../ledger/runs.js';
-import { findWriteStall } from '../ledger/write-check.js';
+import { findWriteStall } from './write-check.js';
 import type { Environment } from '../platform/settings.js';
 import { pendingRefundsOf } from '../refunds/queries.js';
 import { runArguments } from './run-name.js';

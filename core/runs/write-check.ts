@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { type Database, inTransaction } from '../platform/database.js';
-import type { Stall } from '../runs/workers.js';
+import type { Stall } from './workers.js';
 
 /** SQLSTATE codes. */
 const OUT_OF_SPACE = '53100';
