@@ -337,7 +337,9 @@ describe('the event log', () => {
     expect(left.length).toBeGreaterThan(0);
     expect(expected.length).toBeGreaterThan(left.length);
     expect(
-      leased.sort((a, b) => (a.id < b.id ? -1 : 1)).map(({ id, type, data }) => ({ id, type, data })),
+      leased
+        .sort((a, b) => (a.id < b.id ? -1 : 1))
+        .map(({ id, type, data }) => ({ id, type, data })),
     ).toEqual(expected);
   });
 });
