@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { formatMoney } from '../../core/domain/money.js';
 import {
   type Plan,
   Refusal,
@@ -13,7 +12,7 @@ import { readSettings } from '../../core/platform/settings.js';
 import { followRun } from '../follow-run.js';
 import { requireConsent, warnIfLive } from '../output/ask.js';
 import { plural } from '../output/format.js';
-import { planLines } from '../output/plan.js';
+import { amounts, planLines } from '../output/plan.js';
 import { reportStatus } from '../output/status.js';
 import { say } from '../output/terminal.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
@@ -77,10 +76,4 @@ function approvalLines(planned: Plan): string[] {
     paused &&
       `The run is paused, and stays so. Nothing is charged until: billonce resume ${runArguments(planned)}`,
   ].filter((line) => typeof line === 'string');
-}
-
-function amounts({ totals }: Plan['inAll']): string {
-  return Object.entries(totals)
-    .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
-    .join(' + ');
 }

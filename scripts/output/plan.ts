@@ -148,7 +148,7 @@ function closingLines({ toCharge, unlisted, expectedDurationMs }: PlanSummary): 
   return lines;
 }
 
-function amounts({ totals }: Sum): string {
+export function amounts({ totals }: Sum): string {
   return Object.entries(totals)
     .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
     .join(' + ');
