@@ -1,3 +1,4 @@
+import type { Allocation } from './invoice.js';
 import type { Money } from './money.js';
 import type { RunName } from './run.js';
 import type { Status } from './statuses.js';
@@ -6,6 +7,8 @@ import type { Status } from './statuses.js';
 export interface Details {
   /** The invoices that the bill pays, sorted. */
   references?: string[];
+  /** Absent from a bill of release 0.1.0, which kept only its references and its sum. */
+  invoices?: Allocation[];
   description?: string;
   statementSuffix?: string;
   receiptEmail?: string;
