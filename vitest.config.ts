@@ -11,7 +11,7 @@ const pure = [
   'test/core/schedules/{calendar,source-template}.test.ts',
 ];
 const onDatabase = [
-  ...testsIn(['vault', 'core/ledger', 'core/plans', 'core/reports']),
+  ...testsIn(['vault', 'core/ledger', 'core/plans', 'core/reports', 'core/series']),
   'test/core/notifications/notifications.test.ts',
   'test/upgrades/migrations.test.ts',
 ];

@@ -24,14 +24,3 @@ export function canonicalSeries(text: string): string | undefined {
   const series = text.trim().toLowerCase();
   return /^[a-z0-9][a-z0-9_-]{0,39}$/.test(series) ? series : undefined;
 }
-
-/** `2027-1` and `2027/01` are `2027-01`: a second spelling would be a second bill. */
-export function canonicalPeriod(text: string): string | undefined {
-  const [, year, month] = /^(2\d{3})[-/](0?[1-9]|1[0-2])$/.exec(text.trim()) ?? [];
-  return year && month ? `${year}-${month.padStart(2, '0')}` : undefined;
-}
-
-/** The first instant of a period, in UTC. */
-export function periodStartMs(period: string): number {
-  return Date.parse(`${period}-01T00:00:00Z`);
-}

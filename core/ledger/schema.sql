@@ -64,7 +64,7 @@ CREATE TABLE billonce.runs (
     paused_by text,
     CONSTRAINT a_pause_has_an_owner CHECK (((state = 'paused'::text) = (paused_by IS NOT NULL))),
     CONSTRAINT runs_paused_by_check CHECK ((paused_by = ANY (ARRAY['operator'::text, 'signal'::text, 'billonce'::text]))),
-    CONSTRAINT runs_period_check CHECK ((period ~ '^2\d{3}-(0[1-9]|1[0-2])$'::text)),
+    CONSTRAINT runs_period_check CHECK ((period ~ '^2\d{3}-((0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?|W(0[1-9]|[1-4]\d|5[0-3]))$'::text)),
     CONSTRAINT runs_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text)),
     CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['active'::text, 'paused'::text, 'halted'::text, 'cancelled'::text, 'revoked'::text])))
 );
@@ -443,6 +443,21 @@ CREATE TABLE billonce.searched (
     CONSTRAINT searched_only_row_check CHECK (only_row)
 );
 
+CREATE TABLE billonce.series_settings (
+    series text NOT NULL,
+    retry_gaps_ms bigint[],
+    collection_window_ms bigint,
+    large_total_factor double precision,
+    large_amount_factor double precision,
+    changed_by text NOT NULL,
+    changed_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT series_settings_collection_window_ms_check CHECK ((collection_window_ms > 0)),
+    CONSTRAINT series_settings_large_amount_factor_check CHECK ((large_amount_factor > (1)::double precision)),
+    CONSTRAINT series_settings_large_total_factor_check CHECK ((large_total_factor > (1)::double precision)),
+    CONSTRAINT series_settings_retry_gaps_ms_check CHECK ((0 < ALL (retry_gaps_ms))),
+    CONSTRAINT series_settings_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
+);
+
 CREATE TABLE billonce.signing_key (
     only_row boolean DEFAULT true NOT NULL,
     secret text DEFAULT ((gen_random_uuid())::text || (gen_random_uuid())::text) NOT NULL,
@@ -563,6 +578,9 @@ ALTER TABLE ONLY billonce.schedules
 
 ALTER TABLE ONLY billonce.searched
     ADD CONSTRAINT searched_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.series_settings
+    ADD CONSTRAINT series_settings_pkey PRIMARY KEY (series);
 
 ALTER TABLE ONLY billonce.signing_key
     ADD CONSTRAINT signing_key_pkey PRIMARY KEY (only_row);

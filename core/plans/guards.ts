@@ -1,6 +1,6 @@
 import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
 import { formatMoney, minimumChargeMinor } from '../domain/money.js';
-import { periodStartMs } from '../domain/run.js';
+import { nextPeriod, periodAt, periodLength } from '../domain/period.js';
 import { Refusal } from '../platform/errors.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import type { HoldGuard, HoldRules } from './holds.js';
@@ -14,7 +14,7 @@ const SMALL_RISE_MINIMUMS = 100;
 
 /** Each guard's own override. */
 export const OVERRIDES = {
-  allowFuturePeriod: { flag: '--allow-future-period', lets: 'a period later than next month' },
+  allowFuturePeriod: { flag: '--allow-future-period', lets: 'a period later than the next one' },
   allowLargeTotal: {
     flag: '--allow-large-total',
     lets: `a total ${LARGE_TOTAL_FACTOR} times the last period's, or more`,
@@ -69,11 +69,11 @@ export function holdRules(options: GuardOptions, currencies: string[]): HoldRule
 }
 
 export function refuseFuturePeriod(period: string, options: GuardOptions): void {
-  const now = new Date();
-  const nextMonthMs = Date.UTC(now.getUTCFullYear(), now.getUTCMonth() + 1);
-  if (options.allowFuturePeriod || periodStartMs(period) <= nextMonthMs) return;
+  const length = periodLength(period);
+  const current = periodAt(Date.now(), length);
+  if (options.allowFuturePeriod || period <= nextPeriod(current)) return;
   throw new Refusal(
-    `The period ${period} is more than a month ahead: it is now ${now.toISOString().slice(0, 7)}. ` +
+    `The period ${period} is more than a ${length} ahead: it is now ${current}. ` +
       `Check --period, or give ${OVERRIDES.allowFuturePeriod.flag}.`,
   );
 }

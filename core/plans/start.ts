@@ -9,7 +9,8 @@ import { DAY_MS } from '../platform/duration.js';
 import { searchStripe } from '../reconciliation/search-stripe.js';
 import { ensureSearchAttributes } from '../runs/search-attributes.js';
 import { wakeRun, workflowLink } from '../runs/workflow.js';
-import { approvePlan } from './approve.js';
+import { approvalTerms } from '../series/settings.js';
+import { approvePlan, requireCurrentPlan } from './approve.js';
 
 export interface StartOptions extends ApprovalOptions, CallOptions {}
 
@@ -55,8 +56,7 @@ export async function startRun(
     actor: approver,
     batched,
     watchDeclines: !allowDeclines,
-    retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,
-    collectUntil: new Date(Date.now() + settings.BILLONCE_COLLECTION_WINDOW),
+    ...(await approvalTerms(connections, await requireCurrentPlan(connections.database, planId))),
   });
   await pRetry(() => wakeRun(temporal, settings, name), { retries: 3 });
   return name;

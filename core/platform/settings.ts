@@ -134,14 +134,15 @@ export const settingsSchema = z.object({
     description:
       "Bills to a page: up to 1,000, or batched 5,000. Unset: 250, or batched 30 seconds' worth",
   }),
-  BILLONCE_RETRY_SCHEDULE: retrySchedule.prefault('1d,3d,5d,7d').meta({
+  BILLONCE_RETRY_SCHEDULE: retrySchedule.optional().meta({
     readBy: 'Whoever approves',
     description:
-      'The gap before each retry of a decline: up to eight, or `none`. Stored with the run',
+      'The gap before each retry of a decline: up to eight, or `none`. For a series without its own. Unset: `1d,3d,5d,7d` for a month',
   }),
-  BILLONCE_COLLECTION_WINDOW: duration.prefault('21d').meta({
+  BILLONCE_COLLECTION_WINDOW: duration.optional().meta({
     readBy: 'Whoever approves',
-    description: 'How long a run collects, from its latest approval. Stored with the run',
+    description:
+      'How long a run collects, from its latest approval. For a series without its own. Unset: `21d` for a month',
   }),
   BILLONCE_SETTLE_WAIT: duration.prefault('10s').meta({
     readBy: 'Worker',

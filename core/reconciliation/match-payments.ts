@@ -2,7 +2,7 @@ import pMap from 'p-map';
 import { type Context, LOOKS_AT_ONCE } from '../context.js';
 import type { Bill } from '../domain/bill.js';
 import { type ListedPayment, movesMoney } from '../domain/listed-payment.js';
-import { periodStartMs } from '../domain/run.js';
+import { periodStartMs } from '../domain/period.js';
 import { wasPaid } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import { DAY_MS } from '../platform/duration.js';

@@ -10,6 +10,7 @@ import { DAY_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import { requireRun } from '../runs/run-status.js';
 import { wakeRefunds, wakeRun } from '../runs/workflow.js';
+import { collectionTerms } from '../series/settings.js';
 import { refuseOtherAmount } from './preview.js';
 import {
   type PartialTerms,
@@ -125,7 +126,7 @@ async function grant(
 ): Promise<void> {
   const { run } = scope;
   const grantId = refundGrantId(run);
-  const lifetimeMs = settings.BILLONCE_COLLECTION_WINDOW + KEY_GRACE_MS;
+  const lifetimeMs = collectionTerms({}, settings, 'month').collectionWindowMs + KEY_GRACE_MS;
   await vault.openGrant(grantId, {
     kind: 'refunds',
     label: `${run.series}-refunds-${run.period}`,

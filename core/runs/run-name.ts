@@ -1,4 +1,5 @@
-import { DEFAULT_SERIES, type RunName, canonicalPeriod, canonicalSeries } from '../domain/run.js';
+import { canonicalPeriod } from '../domain/period.js';
+import { DEFAULT_SERIES, type RunName, canonicalSeries } from '../domain/run.js';
 import { Refusal } from '../platform/errors.js';
 
 export function seriesFrom(text: string = DEFAULT_SERIES): string {
@@ -20,7 +21,7 @@ export function runNameFrom(periodText: string, seriesText?: string): RunName {
   const period = canonicalPeriod(periodText);
   if (period !== undefined) return { series: seriesFrom(seriesText), period };
   throw new Refusal(
-    `"${periodText}" is not a period. Give a year and a month, such as 2027-01.`,
+    `"${periodText}" is not a period. Give a month, a week or a day: 2027-01, 2027-W03 or 2027-01-15.`,
     [],
     'invalid_options',
   );

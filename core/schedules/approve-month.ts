@@ -4,6 +4,7 @@ import { findRun, lockRun } from '../ledger/runs.js';
 import { approvePlan } from '../plans/approve.js';
 import { type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { approvalTerms } from '../series/settings.js';
 import {
   type Claim,
   type MonthRecord,
@@ -24,14 +25,13 @@ export async function approveMonth(
   context: MonthContext,
   { claim, planId, batched }: MonthApproval,
 ): Promise<MonthRecord> {
-  const { database, settings } = context;
+  const { database } = context;
   const approval = {
     planId,
     actor: SCHEDULE,
     batched,
     watchDeclines: true,
-    retryGapsMs: settings.BILLONCE_RETRY_SCHEDULE,
-    collectUntil: new Date(Date.now() + settings.BILLONCE_COLLECTION_WINDOW),
+    ...(await approvalTerms(context, claim)),
   };
   const requireUntouched = async (transaction: Transaction): Promise<void> => {
     if (await findRun(transaction, claim)) throw new Refusal('The month has a run already.');

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { billKey } from '../../../core/domain/bill-key.js';
-import { canonicalPeriod, canonicalSeries } from '../../../core/domain/run.js';
+import { canonicalPeriod } from '../../../core/domain/period.js';
+import { canonicalSeries } from '../../../core/domain/run.js';
 
 test('the key never changes: stored bills and Stripe metadata depend on it', () => {
   // printf '["monthly","cus_1","2027-01"]' | sha256sum
@@ -25,7 +26,7 @@ test('two different bills never share a key, even when their parts run together'
 
 test('a period or a series has one spelling', () => {
   expect(['2027-01', '2027-1', ' 2027/01 '].map(canonicalPeriod)).toEqual(Array(3).fill('2027-01'));
-  expect(['2027-13', '27-01', '2027-01-01', 'January'].map(canonicalPeriod)).toEqual(
+  expect(['2027-13', '27-01', '2027-01-32', 'January'].map(canonicalPeriod)).toEqual(
     Array(4).fill(undefined),
   );
   expect(['Monthly ', 'a:b', ''].map(canonicalSeries)).toEqual(['monthly', undefined, undefined]);

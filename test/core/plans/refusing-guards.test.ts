@@ -18,6 +18,10 @@ describe('a period more than a month ahead', () => {
     onTestFinished(() => vi.useRealTimers());
     expect(() => refuseFuturePeriod('2008-01', {})).not.toThrow();
     expect(() => refuseFuturePeriod('2008-02', {})).toThrow('more than a month ahead');
+    expect(() => refuseFuturePeriod('2007-W49', {})).not.toThrow();
+    expect(() => refuseFuturePeriod('2007-W50', {})).toThrow('more than a week ahead');
+    expect(() => refuseFuturePeriod('2007-12-02', {})).not.toThrow();
+    expect(() => refuseFuturePeriod('2007-12-03', {})).toThrow('more than a day ahead');
   });
 });
 
