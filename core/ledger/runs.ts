@@ -57,6 +57,11 @@ export async function lockRun(transaction: Transaction, name: RunName): Promise<
   ]);
 }
 
+/** Orders the changes that move invoices between runs. Take it after `lockRun`. */
+export async function lockApprovals(transaction: Transaction): Promise<void> {
+  await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('billonce.approval'))`);
+}
+
 export type RunAction = RunCommand | 'halt';
 
 type Sender = 'operator' | 'signal' | 'billonce';

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 1, digest b68041440d5c9c58281a6ea582410eaf3ac458e31b24facc87e20ecebebda5e9
+-- Definitions: revision 2, digest e84d1cc22b90fe2510ae2f7b54bb2562b1076ef400ef09a8b3011b9f73859c55
 
 CREATE SCHEMA billonce;
 
@@ -91,6 +91,8 @@ CREATE TABLE billonce.refunds (
     earlier_failures integer DEFAULT 0 NOT NULL,
     doubt_until timestamp with time zone,
     in_addition_to text[] DEFAULT '{}'::text[] NOT NULL,
+    invoice text,
+    undo boolean DEFAULT false NOT NULL,
     CONSTRAINT only_stripe_says_refunded CHECK (((status <> ALL (ARRAY['pending'::text, 'succeeded'::text])) OR (stripe_refund IS NOT NULL))),
     CONSTRAINT open_refunds_are_never_forgotten CHECK (((due_at IS NOT NULL) = (status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'pending'::text])))),
     CONSTRAINT refunds_amount_minor_check CHECK ((amount_minor > 0)),
@@ -262,6 +264,16 @@ ALTER TABLE billonce.event_log ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+
+CREATE TABLE billonce.invoices (
+    hash text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    recurrence integer NOT NULL,
+    reference text,
+    currency text NOT NULL,
+    amount_minor bigint,
+    bill_keys text[] NOT NULL COLLATE pg_catalog."C"
 );
 
 CREATE TABLE billonce.method_checks (
@@ -516,6 +528,9 @@ ALTER TABLE ONLY billonce.event_cursor
 ALTER TABLE ONLY billonce.event_log
     ADD CONSTRAINT event_log_pkey PRIMARY KEY (seq);
 
+ALTER TABLE ONLY billonce.invoices
+    ADD CONSTRAINT invoices_pkey PRIMARY KEY (hash, customer, recurrence);
+
 ALTER TABLE ONLY billonce.method_checks
     ADD CONSTRAINT method_checks_pkey PRIMARY KEY (plan_id);
 
@@ -598,6 +613,8 @@ CREATE INDEX bill_events_bill_key_idx ON billonce.bill_events USING btree (bill_
 
 CREATE INDEX bills_by_due_time ON billonce.bills USING btree (run_id, ((due_at AT TIME ZONE 'UTC'::text))) WHERE (due_at IS NOT NULL);
 
+CREATE INDEX bills_of_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
+
 CREATE INDEX bills_of_run ON billonce.bills USING btree (run_id, seq);
 
 CREATE INDEX bills_with_a_reason ON billonce.bills USING btree (run_id, seq) WHERE (reason IS NOT NULL);
@@ -611,8 +628,6 @@ CREATE INDEX deliveries_due ON billonce.webhook_deliveries USING btree (about_bi
 CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btree (reconciliation_id);
 
 CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
-
-CREATE UNIQUE INDEX one_bill_per_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
 
 CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills USING btree (payment_intent) WHERE (payment_intent IS NOT NULL);
 
