@@ -5,4 +5,4 @@ export { formatCount, formatTime, plural } from './reports/wording.js';
 export { WORTH_A_LOOK } from './runs/exceptions.js';
 export { runArguments, scheduleCommand } from './runs/run-name.js';
 export { columnOption } from './sources/column-names.js';
-export { COLUMN_ROLES, FILE_FORMATS } from './sources/types.js';
+export { COLUMN_ROLES, DATE_FORMATS, FILE_FORMATS } from './sources/types.js';

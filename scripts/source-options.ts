@@ -4,6 +4,7 @@ import { NUMBER_FORMATS } from '../core/domain/decimal.js';
 import {
   COLUMN_ROLES,
   type ColumnRole,
+  DATE_FORMATS,
   FILE_FORMATS,
   type Match,
   type ReadOptions,
@@ -27,6 +28,10 @@ const COLUMN_CONTENTS: Record<ColumnRole, string> = {
   mandate: 'a Stripe mandate id',
   statementSuffix: 'the text for card statements',
   receiptEmail: 'where Stripe sends a receipt',
+  tax: 'the tax within the amount',
+  issueDate: "the invoice's date",
+  dueDate: 'the day it falls due',
+  sourceId: "the source's own id for the invoice",
 };
 
 function parseMatch(text: string): Match {
@@ -44,6 +49,7 @@ export function addSourceOptions(command: Command): Command {
     ),
     new Option('--currency <code>', 'the currency of rows that name none'),
     new Option('--number-format <format>', '1,250.00 or 1.250,00').choices(NUMBER_FORMATS),
+    new Option('--date-format <format>', '31/01/2027 or 01/31/2027').choices(DATE_FORMATS),
     new Option('--amount-unit <unit>', '49.99 or 4999').choices(['major', 'minor']),
     new Option(
       '--amount-per <what>',
@@ -74,6 +80,7 @@ export function sourceFrom(
     match,
     currency,
     numberFormat,
+    dateFormat: flags.dateFormat,
     amountUnit,
     format,
     sheet,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { NUMBER_FORMATS } from '../domain/decimal.js';
-import { COLUMN_ROLES, FILE_FORMATS, type ReadOptions } from '../sources/types.js';
+import { COLUMN_ROLES, DATE_FORMATS, FILE_FORMATS, type ReadOptions } from '../sources/types.js';
 import { OVERRIDE_NAMES } from './guards.js';
 
 /** The planning options that `plan` and schedules share, as the library checks them. */
@@ -10,6 +10,7 @@ export const READ_OPTIONS = z
     columns: z.partialRecord(z.enum(COLUMN_ROLES), z.string().optional()),
     currency: z.string(),
     numberFormat: z.enum(NUMBER_FORMATS),
+    dateFormat: z.enum(DATE_FORMATS),
     amountUnit: z.enum(['major', 'minor']),
     amountBelongsToInvoice: z.boolean(),
     match: z.discriminatedUnion('by', [

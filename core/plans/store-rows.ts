@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Database } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
 import type { ReadSummary, Reading, SourceRow } from '../sources/types.js';
 import { fold } from './alias.js';
 import { type DraftRow, addDraftRows } from './draft-rows.js';
@@ -12,7 +13,11 @@ export async function storeRows(
 ): Promise<ReadSummary & { digest: string }> {
   const hash = createHash('sha256');
   await writeBehind(reading.batches, (batch) => {
-    const json = JSON.stringify(batch.map(asDraftRow));
+    const owed = batch.filter((row) => row.settled === null);
+    const credit = owed.find((row) => row.amountMinor < 0);
+    if (credit) throw new Refusal(`Line ${credit.line} is a credit note, which cannot be billed.`);
+    if (owed.length === 0) return Promise.resolve();
+    const json = JSON.stringify(owed.map(asDraftRow));
     // Without its brackets, so that where a batch ends makes no difference.
     hash.update(json.slice(1, -1)).update(',');
     return addDraftRows(database, planId, json);

@@ -59,6 +59,40 @@ export class AmountColumn {
     return money;
   }
 
+  /** The currency of a row whose amount cannot be read. */
+  readCurrency(row: TableRow, layout: Layout): string | undefined {
+    const mark = layout.amount.currencyMark;
+    const currency = settleCurrency(this.statedCurrency(row, layout), mark ? [mark] : []);
+    return currency instanceof Flaw ? undefined : currency;
+  }
+
+  /** The tax in `owed`. A credit note's is negative, however it is written. */
+  readTax(row: TableRow, layout: Layout, owed: Money): number | Flaw {
+    const tax = takeAmountApart(row.cells[layout.optional.tax ?? -1]);
+    if (tax instanceof Flaw) return tax;
+    const { minorUnit, currencyMark } = layout.taxName;
+    if (!minorUnit && layout.amount.minorUnit && !this.options.amountUnit) {
+      return new Flaw('the tax may be in major or minor units; give --amount-unit');
+    }
+    const marks = currencyMark ? [...tax.currencyMarks, currencyMark] : tax.currencyMarks;
+    const currency = settleCurrency(owed.currency, marks);
+    if (currency instanceof Flaw) return currency;
+
+    // Whole amounts decide no format, and then each tax must show its own.
+    const format = this.format.isDecided ? this.format : new ColumnFormat(undefined);
+    if (!format.isDecided) format.observe(row.line, tax, false);
+    if (format.isInDoubt) {
+      return new Flaw(`the tax ${tax.text} may mark thousands or decimals; give --number-format`);
+    }
+    const decimal = format.read(tax, this.decimalCount(owed.currency, layout));
+    if (decimal instanceof Flaw) return decimal;
+    const unit = minorUnit ? 'minor' : layout.amount.unit;
+    const money = toMoney(decimal, unit, owed.currency, `the tax ${tax.text}`);
+    if ('problem' in money) return new Flaw(money.problem);
+    const isNegative = tax.isNegative || owed.amountMinor < 0;
+    return isNegative ? 0 - money.amountMinor : money.amountMinor;
+  }
+
   readTotal(row: TableRow, layout: Layout, label: TotalLabel): StatedTotal | Flaw {
     const read = this.read(row, layout, label.currency ?? textAt(row, layout.optional.currency));
     if (read instanceof Flaw) return read;

@@ -54,7 +54,30 @@ export const OTHER_NAMES: Record<Exclude<ColumnRole, 'customer' | 'amount'>, Set
     keywords('statement descriptor'),
   ],
   receiptEmail: [keywords('receipt email, receipt email address')],
+  tax: [
+    taxNames('tax total, total tax, total tax amount, invoice tax, total vat, vat total'),
+    taxNames('tax amount, taxes amount, vat amount, gst amount'),
+    taxNames('tax, taxes, sales tax, vat, gst'),
+  ],
+  issueDate: [
+    keywords(`issue date, invoice date, date issued, issued on, issued at, issuing date,
+      date of issue, invoice/bill date, rechnungsdatum`),
+    keywords('date, date utc, transaction date'),
+  ],
+  dueDate: [
+    keywords(`due date, due date utc, date due, due on, due at, payment due date, invoice due date,
+      fälligkeitsdatum, fällig am`),
+  ],
+  sourceId: [keywords('source id'), keywords('invoice id, lago id'), keywords('stripe invoice id')],
 };
+
+function taxNames(commaSeparated: string): Set<string> {
+  const units = ['', 'cents', 'incents', 'pence', 'minor'];
+  return new Set([...keywords(commaSeparated)].flatMap((name) => units.map((unit) => name + unit)));
+}
+
+/** These show that a row is one line of an invoice, so that a plain tax column is that line's. */
+export const LINE_ITEM_NAMES = keywords('line amount, line total, item total, unit amount');
 
 export const PAID_NAMES = keywords(
   `paid, is paid, amount paid, paid amount, invoice amount paid, total paid, amount paid cents,
@@ -66,6 +89,8 @@ export const DOCUMENT_TYPE_NAMES = keywords('type, transaction type, document ty
 
 export interface AmountName {
   isDue: boolean;
+  /** Wider than `isDue`: the name suggests what is left to pay, as a bare `balance` does. */
+  mayBeBalance: boolean;
   belongsToInvoice: boolean;
   isKnown: boolean;
   /** The word that says so, where the amounts are in minor units. */
@@ -84,6 +109,7 @@ export function readAmountName(name: string): AmountName {
   const isDue = DUE_NAMES.has(base);
   return {
     isDue,
+    mayBeBalance: /due|balance|outstanding|remaining|owed|owing|unpaid|open/.test(base),
     belongsToInvoice: INVOICE_AMOUNT_NAMES.has(base),
     isKnown: isDue || AMOUNT_NAMES.has(base),
     minorUnit,

@@ -6,8 +6,9 @@ import type { Match, SourceRow } from './types.js';
 const MAX_METADATA_VALUE_LENGTH = 500;
 const MAX_CUSTOMER_LENGTH = 500;
 
-type Details = Omit<SourceRow, 'line' | 'customer' | 'amountMinor' | 'currency'>;
-type Field = Exclude<keyof Details, 'metadata'>;
+type Field =
+  'reference' | 'description' | 'paymentMethod' | 'mandate' | 'statementSuffix' | 'receiptEmail';
+type Details = Pick<SourceRow, Field | 'metadata'>;
 
 interface TextRule {
   label: string;
@@ -86,6 +87,21 @@ function textFlaw(text: string, rule: TextRule): Flaw | undefined {
 export function customerFlaw(customer: string, match: Match): Flaw | undefined {
   if (customer === '') return new Flaw('the customer is missing');
   return textFlaw(customer, CUSTOMER_RULES[match.by]);
+}
+
+const SOURCE_ID_RULE: TextRule = { ...FIELD_RULES.reference, label: 'source id' };
+
+export function sourceIdFlaw(sourceId: string): Flaw | undefined {
+  return textFlaw(sourceId, SOURCE_ID_RULE);
+}
+
+export function referenceFlaw(reference: string): Flaw | undefined {
+  return textFlaw(reference, FIELD_RULES.reference);
+}
+
+/** A spreadsheet has overwritten it, so an earlier export may have had it whole. */
+export function isOverwritten(text: string): boolean {
+  return SPREADSHEET_ERROR.test(text) || roundedAway(text) !== false;
 }
 
 /** The optional parts of a row, checked against Stripe's limits. Their flaws are added to `flaws`. */

@@ -2,6 +2,7 @@ import { Refusal } from '../platform/errors.js';
 import {
   type AmountName,
   DOCUMENT_TYPE_NAMES,
+  LINE_ITEM_NAMES,
   OTHER_NAMES,
   PAID_NAMES,
   REBILLABLE_NAMES,
@@ -12,8 +13,8 @@ import {
 import { type CustomerColumn, chooseCustomerColumn } from './customer-column.js';
 import { columnsCalled, columnsIn, missingColumn } from './header.js';
 import { checkColumnCount } from './limits.js';
-import { type TableBatch, UNPRINTABLE, keywords, quoted } from './table.js';
-import type { ColumnRole, ReadOptions } from './types.js';
+import { type TableBatch, UNPRINTABLE, keywords, quoted, textAt } from './table.js';
+import type { ColumnRole, FactRole, ReadOptions } from './types.js';
 
 /** Stripe allows 50, and billonce keeps ten for itself. */
 const MAX_METADATA_KEYS = 40;
@@ -27,6 +28,8 @@ export interface Layout {
   customer: CustomerColumn;
   amount: AmountName & { column: number; unit: 'major' | 'minor' };
   optional: Record<OptionalRole, number | undefined>;
+  /** What the tax column's name says of its unit and currency. */
+  taxName: AmountName;
   /** An invoice can have a status and a payment status. Each has a veto. */
   statuses: number[];
   paid: number[];
@@ -63,6 +66,9 @@ export function chooseLayout(
     );
   };
   const optional = (role: OptionalRole): number | undefined => only(role, findNamed(role));
+  // What is owed does not depend on a fact, so rival columns are left unread and refuse nothing.
+  const fact = (role: FactRole, columns = findNamed(role)): number | undefined =>
+    columns.length === 1 || options.columns?.[role] ? only(role, columns) : undefined;
 
   const amountRanks = (['isDue', 'isKnown'] as const).map((trait) =>
     header.flatMap((name, column) => (readAmountName(name)[trait] ? [column] : [])),
@@ -79,6 +85,18 @@ export function chooseLayout(
       ? []
       : OTHER_NAMES.status.flatMap((names) => columnsIn(header, names));
   checkMetadataKeys(metadata.map(([key]) => key));
+  const reference = optional('reference');
+  const repeatsInvoices =
+    (options.amountBelongsToInvoice ?? amountName.belongsToInvoice) &&
+    columnsIn(header, LINE_ITEM_NAMES).length > 0;
+  const taxRanks = OTHER_NAMES.tax
+    .slice(0, repeatsInvoices ? 1 : undefined)
+    .map((names) => columnsIn(header, names));
+  const tax = fact('tax', find('tax', taxRanks));
+  const sourceIdRanks = [
+    ...OTHER_NAMES.sourceId.map((names) => columnsIn(header, names)),
+    stripeInvoiceIdColumns(batch),
+  ].map((columns) => columns.filter((column) => column !== reference));
 
   return {
     header,
@@ -86,19 +104,31 @@ export function chooseLayout(
     amount: { ...amountName, column: amount, unit: amountUnit(amountName, header, options) },
     optional: {
       currency: optional('currency'),
-      reference: optional('reference'),
+      reference,
       description: optional('description'),
       paymentMethod: optional('paymentMethod'),
       mandate: optional('mandate'),
       statementSuffix: optional('statementSuffix'),
       receiptEmail: optional('receiptEmail'),
+      tax,
+      issueDate: fact('issueDate'),
+      dueDate: fact('dueDate'),
+      sourceId: fact('sourceId', find('sourceId', sourceIdRanks)),
     },
+    taxName: readAmountName(header[tax ?? -1] ?? ''),
     statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
     paid: columnsIn(header, PAID_NAMES),
     rebillable: columnsIn(header, REBILLABLE_NAMES)[0],
     documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
     metadata,
   };
+}
+
+/** Any other bare `id` may number rows or customers, and would make two invoices look like one. */
+function stripeInvoiceIdColumns({ header, rows }: TableBatch): number[] {
+  return columnsIn(header, keywords('id')).filter((column) =>
+    rows.some((row) => textAt(row, column).startsWith('in_')),
+  );
 }
 
 const STRIPE_OBJECT_NAMES = keywords('object, livemode');

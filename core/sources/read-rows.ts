@@ -26,6 +26,7 @@ export function readRows(source: Source, options: ReadOptions): Reading {
       yield* checker.take(batch);
     }
     if (!checker) throw new Refusal('The source has no rows.');
+    yield* checker.flush();
     summary = checker.finish();
   }
 

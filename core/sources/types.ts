@@ -15,6 +15,14 @@ export type FileFormat = (typeof FILE_FORMATS)[number];
 /** What the customer column is compared with in Stripe. */
 export type Match = { by: 'id' | 'email' | 'name' } | { by: 'metadata'; key: string };
 
+/** Whether `01/02/2027` is in February or in January. */
+export const DATE_FORMATS = ['day-first', 'month-first'] as const;
+export type DateFormat = (typeof DATE_FORMATS)[number];
+
+/** What a source says of an invoice that does not change what is owed. */
+const FACT_ROLES = ['tax', 'issueDate', 'dueDate', 'sourceId'] as const;
+export type FactRole = (typeof FACT_ROLES)[number];
+
 export const COLUMN_ROLES = [
   'customer',
   'amount',
@@ -26,6 +34,7 @@ export const COLUMN_ROLES = [
   'mandate',
   'statementSuffix',
   'receiptEmail',
+  ...FACT_ROLES,
 ] as const;
 export type ColumnRole = (typeof COLUMN_ROLES)[number];
 
@@ -36,6 +45,7 @@ export interface ReadOptions {
   /** For rows that name none. */
   currency?: string;
   numberFormat?: NumberFormat;
+  dateFormat?: DateFormat;
   amountUnit?: 'major' | 'minor';
   amountBelongsToInvoice?: boolean;
   match?: Match;
@@ -44,14 +54,29 @@ export interface ReadOptions {
   encoding?: string;
 }
 
+/** Why an invoice is no longer owed. A credit note that has been used up is `paid`. */
+export type Settlement = 'paid' | 'voided' | 'written off' | 'refunded';
+
 export interface SourceRow {
   /** The line of a text file, the row of a sheet, or the place in a list or query result, from 1. */
   line: number;
   customer: string;
-  /** May be zero, or below Stripe's minimum. */
+  /**
+   * May be zero, or below Stripe's minimum. Negative for an open credit note, which always has a
+   * reference. A settled row has 0 where its amount is negative or unreadable.
+   */
   amountMinor: number;
+  /** `xxx`, ISO's code for none, on a settled row that has a reference and no readable currency. */
   currency: string;
+  /** A settled row is never charged. It says that the invoice is to be collected no longer. */
+  settled: Settlement | null;
   reference: string | null;
+  /** The id that the source's own system has for the invoice, beside its reference. */
+  sourceId: string | null;
+  taxMinor: number | null;
+  /** `YYYY-MM-DD`. */
+  issuedOn: string | null;
+  dueOn: string | null;
   description: string | null;
   paymentMethod: string | null;
   mandate: string | null;
@@ -72,6 +97,10 @@ export interface ReadSummary {
   match: Match;
   /** The amount is the whole invoice's, so a repeated reference counts once. */
   amountBelongsToInvoice: boolean;
+  /** The amount is what is still due, and not the invoice's total. */
+  amountIsBalance: boolean;
+  /** Why the due dates cannot be relied on, if so, as whole sentences. */
+  dueDateProblem?: string;
   /** How many rows are not to be charged, by why: `paid`, `draft`, `voided`. */
   ignored: Record<string, number>;
   /** What was decided while reading, for the plan to show. */

@@ -82,7 +82,8 @@ describe('statuses', () => {
     ['status', 'Partially paid', 'already paid'],
     ['amount_paid', '2.00', 'already paid'],
     ['paid_at', '2026-12-01', 'already paid'],
-    ['type', 'Credit Note', 'cannot be charged'],
+    ['type', 'Estimate', 'cannot be charged'],
+    ['type', 'Credit Note', 'needs its own reference'],
   ])('are not guessed from %s %j', async (name, value, cause) => {
     const { rows, problems } = await readCsv([`customer,amount,${name}`, `cus_A,5,${value}`], usd);
     expect([rows, problems]).toEqual([[], [problemAt(2, cause)]]);

@@ -19,7 +19,7 @@ export function fileOf(content: string | Uint8Array, extension = 'csv') {
   return { kind: 'file', path } as const;
 }
 
-/** `bills` and `causes` are the rows and the problems in short, for comparing at a glance. */
+/** `bills` and `causes` are the open rows and the problems in short, for comparing at a glance. */
 export async function read(source: Source, options: ReadOptions = {}) {
   const reading = readRows(source, options);
   const rows: SourceRow[] = [];
@@ -28,7 +28,9 @@ export async function read(source: Source, options: ReadOptions = {}) {
   return {
     ...summary,
     rows,
-    bills: rows.map((row) => `${row.customer} ${row.amountMinor} ${row.currency}`),
+    bills: rows
+      .filter((row) => !row.settled)
+      .map((row) => `${row.customer} ${row.amountMinor} ${row.currency}`),
     causes: summary.problems.map(({ line, cause }) => `${line}: ${cause}`),
   };
 }
