@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { reconcile } from '../../../core/reconciliation/reconcile.js';
 import { requireRun } from '../../../core/runs/run-status.js';
-import { RUN } from '../../support/billing.js';
+import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {
   AUTHENTICATE,

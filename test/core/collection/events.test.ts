@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { pollEvents } from '../../../core/reconciliation/poll-events.js';
 import { areEventsDue } from '../../../core/reconciliation/read-events.js';
-import { RUN } from '../../support/billing.js';
+import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {
   AUTHENTICATE,

@@ -4,7 +4,7 @@ import { chooseBills, release, withdrawSkipped } from '../../../core/collection/
 import { Connections } from '../../../core/connections.js';
 import { runLabel } from '../../../core/domain/run.js';
 import { commitCommand } from '../../../core/runs/signal.js';
-import { RUN } from '../../support/billing.js';
+import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {
   CONFIRM,

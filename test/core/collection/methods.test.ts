@@ -5,7 +5,7 @@ import { changeRunState } from '../../../core/ledger/runs.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { matchEarlierPayments } from '../../../core/runs/prepare.js';
 import { planLines } from '../../../scripts/output/plan.js';
-import { RUN, STRIPE_KEY } from '../../support/billing.js';
+import { RUN, STRIPE_KEY } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import { DAY, DEBIT, GOOD, HARD, SOFT, row, startCollection } from './rig.js';
 

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { changeRunState } from '../../../core/ledger/runs.js';
 import { matchEarlierPayments } from '../../../core/runs/prepare.js';
-import { RUN } from '../../support/billing.js';
+import { RUN } from '../../support/services.js';
 import { CONFIRM, DEBIT, GOOD, SOFT, passTime, row, startCollection } from './rig.js';
 
 const HOUR = 3600;

@@ -1,13 +1,13 @@
-import { collectBill } from '../../../core/collection/collect-bill.js';
 import { dueBills } from '../../../core/collection/due-bills.js';
 import { chooseBills, release, retry, skip } from '../../../core/collection/interventions.js';
 import { billSteps } from '../../../core/collection/steps.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { processEvents } from '../../../core/reconciliation/process-events.js';
 import { readEvents } from '../../../core/reconciliation/read-events.js';
-import { closeBills, finishRun } from '../../../core/runs/lifecycle.js';
+import { finishRun } from '../../../core/runs/lifecycle.js';
 import { matchEarlierPayments } from '../../../core/runs/prepare.js';
-import { RUN, startBilling } from '../../support/billing.js';
+import { startInstallation } from '../../support/installation.js';
+import { RUN } from '../../support/services.js';
 
 export const DAY = 86_400;
 export const CONFIRM = 'payment_intents.confirm';
@@ -43,23 +43,11 @@ export async function poll(billing, wake = async () => undefined) {
   return woken;
 }
 
-/** Moves Stripe's clock on, and brings the ledger's due times and windows forward as far. */
-export async function passTime({ stripe, database }, seconds) {
-  await stripe.advanceClock(seconds);
-  await database.query(
-    `WITH windows AS (UPDATE billonce.runs SET collect_until = collect_until - $1::interval)
-     UPDATE billonce.bills SET due_at = due_at - $1::interval, version = version + 1
-     WHERE due_at IS NOT NULL`,
-    [`${seconds} seconds`],
-  );
-}
+export const passTime = ({ clock }, seconds) => clock.advance(seconds * 1000);
 
-/**
- * An installation in which the test plays the workflow, so that it decides what happens when. The
- * steps, the ledger, the vault and the simulator are the real ones. `methods` is by customer id.
- */
+/** An installation with one run, in which the test decides what happens when. `methods` is by customer id. */
 export async function startCollection(methods, { retryDays = [1, 3, 5, 7], env } = {}) {
-  const billing = await startBilling({ customers: seeds(methods), worker: false, env });
+  const billing = await startInstallation({ customers: seeds(methods), env });
   const { connections, database, stripe } = billing;
   const context = await connections.context();
   const steps = billSteps(context);
@@ -81,16 +69,8 @@ export async function startCollection(methods, { retryDays = [1, 3, 5, 7], env }
       await matchEarlierPayments(context, RUN);
     },
     due: () => dueBills(database, RUN, { afterSeq: 0, limit: 1000 }),
-    /** Gives turns until no bill is due. */
-    async collect() {
-      for (let sweep = 0; sweep < 10; sweep++) {
-        await closeBills(context, RUN);
-        const due = await rig.due();
-        if (due.length === 0) return;
-        await Promise.all(due.map((ticket) => collectBill(steps, ticket)));
-      }
-      throw new Error('A bill stays due whatever is done to it');
-    },
+    /** Works until no bill is due, and leaves the run unfinished. */
+    collect: () => billing.drive(RUN, { finish: false }),
     async begin(rows) {
       await rig.approve(rows);
       await rig.collect();
@@ -120,7 +100,6 @@ export async function startCollection(methods, { retryDays = [1, 3, 5, 7], env }
       await work();
       return (await stripe.requests()).slice(before).map(({ operation }) => operation);
     },
-    query: async (text, ...values) => (await database.query(text, values)).rows,
   };
   return rig;
 }

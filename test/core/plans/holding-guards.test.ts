@@ -91,8 +91,8 @@ test('an e-mail that now matches another customer is held until a person accepts
 describe('a customer who has just paid the same amount', () => {
   test('is held under another period or series, for 20 days', async () => {
     const rig = await startPlanning();
+    await rig.bill([row('cus_2', '10.00')], { daysAgo: 2 });
     await rig.bill([row('cus_0', '10.00'), row('cus_1', '10.00')], { daysAgo: 19 });
-    await rig.bill([row('cus_2', '10.00')], { daysAgo: 21 });
     await rig.approve(await rig.plan([row('cus_3', '10.00')]));
     const rows = ['10.00', '10.01', '10.00', '10.00'].map((sum, n) => row(`cus_${n}`, sum));
     for (const name of [next, { series: 'extra' }]) {

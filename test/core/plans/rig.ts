@@ -1,23 +1,11 @@
-import { onTestFinished } from 'vitest';
 import { billKey } from '../../../core/domain/bill-key.js';
-import { readBills } from '../../../core/ledger/bills.js';
-import { ledgerSchema } from '../../../core/ledger/schema.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { makePlan } from '../../../core/plans/make-plan.js';
-import { openDatabase } from '../../../core/platform/database.js';
 import { Refusal } from '../../../core/platform/errors.js';
-import { createLogger } from '../../../core/platform/logger.js';
-import { migrate } from '../../../core/platform/migrations.js';
-import { Gateway } from '../../../core/stripe/gateway.js';
-import { confirmIntent, createIntent } from '../../../core/stripe/intents.js';
-import { startSimulator } from '../../../simulator/server.js';
-import { VaultClient } from '../../../vault/client.js';
-import { startVault } from '../../../vault/server.js';
-import { createTestDatabase } from '../../support/database.js';
+import { DAY_MS } from '../../support/clock.js';
+import { startInstallation } from '../../support/installation.js';
+import { STRIPE_KEY } from '../../support/services.js';
 import { sdk } from '../../vault/rig.js';
-
-const STRIPE_KEY = 'sk_test_planning';
-const ADMIN_TOKEN = 'admin-token-for-tests';
 
 export const JANUARY = '2024-01';
 export const FEBRUARY = '2024-02';
@@ -52,48 +40,22 @@ export async function refusal(planning) {
 
 /** A ledger, a vault and a simulator with customers cus_0, cus_1 and so on, or with those given. */
 export async function startPlanning(customers = 5) {
-  const simulator = await startSimulator();
-  const stripe = simulator.control;
-  if (Array.isArray(customers)) await stripe.addCustomers(customers);
-  else await stripe.generateCustomers({ count: customers });
-
-  const databaseUrl = await createTestDatabase();
-  const server = await startVault({
-    databaseUrl,
-    stripeKey: STRIPE_KEY,
-    stripeApiBase: simulator.url,
-    adminToken: ADMIN_TOKEN,
-    workerToken: 'worker-token-for-tests',
-    host: '127.0.0.1',
-    port: 0,
-    rate: 5000,
-    upstreamTimeoutMs: 60_000,
-    logger: createLogger('test', 'silent'),
-  });
-  const database = openDatabase(databaseUrl);
-  const vault = new VaultClient(server.url, ADMIN_TOKEN);
-  const gateway = new Gateway(vault, server.url, 60_000);
-  const context = { database, gateway, rate: 20 };
-  onTestFinished(async () => {
-    await stripe.clearFaults();
-    await Promise.all([gateway.close(), database.end(), server.close()]);
-    await simulator.close();
-  });
-  await migrate(database, ledgerSchema);
-  const query = async (text, ...values) => (await database.query(text, values)).rows;
+  const installation = await startInstallation({ customers });
+  const { stripe, stripeUrl, clock, connections, database, query } = installation;
+  const { DATABASE_URL, BILLONCE_VAULT_URL, BILLONCE_VAULT_TOKEN } = installation.environment;
+  const { vault } = connections;
+  const context = { database, gateway: await connections.gateway(), rate: 20 };
 
   const rig = {
+    installation,
     stripe,
+    clock,
     context,
     vault,
     query,
     /** Stripe as another tool reaches it. */
-    outside: sdk(simulator.url, STRIPE_KEY),
-    environment: {
-      DATABASE_URL: databaseUrl,
-      BILLONCE_VAULT_URL: server.url,
-      BILLONCE_VAULT_TOKEN: ADMIN_TOKEN,
-    },
+    outside: sdk(stripeUrl, STRIPE_KEY),
+    environment: { DATABASE_URL, BILLONCE_VAULT_URL, BILLONCE_VAULT_TOKEN },
 
     plan: (rows, { series = 'monthly', period = JANUARY, options = {}, ...guards } = {}) =>
       makePlan(context, {
@@ -116,28 +78,17 @@ export async function startPlanning(customers = 5) {
           batched: false,
           watchDeclines: true,
           retryGapsMs: [],
-          collectUntil: new Date(Date.now() + 86_400_000),
+          collectUntil: new Date(Date.now() + DAY_MS),
         },
       );
       return plan;
     },
 
-    /** Plans, approves, and charges the pending bills as a run would, but dates them `daysAgo`. */
+    /** Plans, approves and collects, and then moves the clock on until that was `daysAgo`. */
     async bill(rows, { daysAgo = 30, ...planning } = {}) {
       const plan = await rig.approve(await rig.plan(rows, planning));
-      const keys = (await rig.billsOf(plan)).map(({ key }) => key);
-      for (const bill of await readBills(database, keys)) {
-        if (bill?.status !== 'pending') continue;
-        const { paymentIntent } = await createIntent(gateway, bill);
-        await confirmIntent(gateway, { ...bill, paymentIntent });
-        await query(
-          `UPDATE billonce.bills SET status = 'paid', due_at = NULL, payment_intent = $2,
-             paid_at = now() - $3 * interval '1 day' WHERE key = $1`,
-          bill.key,
-          paymentIntent,
-          daysAgo,
-        );
-      }
+      await installation.drive(plan);
+      await clock.advance(daysAgo * DAY_MS);
       return plan;
     },
 
