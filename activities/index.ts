@@ -28,7 +28,7 @@ import type { ActivityContext } from './context.js';
 
 export type { Caller, NextAction, NextPage, Progress, Snapshot } from '../core/runs/next-action.js';
 export type { Timing } from '../core/schedules/calendar.js';
-export type { MonthStep } from '../core/schedules/firing-steps.js';
+export type { PeriodStep } from '../core/schedules/firing-steps.js';
 export type { Schedule } from '../core/schedules/schedule.js';
 
 /** By registered name, which histories store and so cannot change. Each takes the context first. */

@@ -14,7 +14,7 @@ export interface ActorOptions {
 }
 
 export interface Run {
-  /** Such as `2027-01`. */
+  /** A month, an ISO week or a day: `2027-01`, `2027-W03` or `2027-01-15`. */
   period: string;
   /** By default, `monthly`. */
   series?: string;

@@ -35,7 +35,7 @@ export const status = lazy(async () => (await import('./runs/status.js')).status
 export const wait = lazy(async () => (await import('./runs/status.js')).wait);
 /** The runs, latest period first. */
 export const listRuns = lazy(async () => (await import('./runs/overview.js')).listRuns);
-/** Billing that has no run yet: plans that await approval, and scheduled months that are late. */
+/** Billing that has no run yet: plans that await approval, and scheduled periods that are late. */
 export const pendingWork = lazy(async () => (await import('./runs/overview.js')).pendingWork);
 export type { SignalOptions, Signalled } from './runs/signal.js';
 export type { WaitOptions } from './runs/status.js';
@@ -94,15 +94,15 @@ export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js'
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';
 
-/** Checks a source, and bills it every month. */
+/** Checks a source, and bills it every month, week or day. */
 export const createSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).createSchedule,
 );
-/** The schedules, each with its next billing times and its months' outcomes. */
+/** The schedules, each with its next billing times and its periods' outcomes. */
 export const listSchedules = lazy(
   async () => (await import('./schedules/use-cases.js')).listSchedules,
 );
-/** Plans no more months until it is resumed. Runs that have started go on. */
+/** Plans no more periods until it is resumed. Runs that have started go on. */
 export const pauseSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).pauseSchedule,
 );
@@ -110,7 +110,7 @@ export const pauseSchedule = lazy(
 export const resumeSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).resumeSchedule,
 );
-/** Does now what the schedule does at a billing time, and waits for the month's outcome. */
+/** Does now what the schedule does at a billing time, and waits for the period's outcome. */
 export const triggerSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).triggerSchedule,
 );
@@ -119,7 +119,7 @@ export const deleteSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).deleteSchedule,
 );
 export type { ScheduleOptions, TriggerOptions } from './schedules/use-cases.js';
-export type { MonthStatus, ScheduleStatus } from './schedules/status.js';
+export type { PeriodStatus, ScheduleStatus } from './schedules/status.js';
 
 /** Makes a vault key for a Stripe client. Only this result holds its secret. */
 export const mintKey = lazy(async () => (await import('./operations/keys.js')).mintKey);

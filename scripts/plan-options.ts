@@ -27,7 +27,7 @@ function parseCount(text: string): number {
 export function addPlanOptions(command: Command): Command {
   command
     .argument('[file]', 'CSV, TSV, XLSX, JSON or JSON Lines; - for standard input')
-    .option('--period <month>', 'the month that is billed, such as 2027-01')
+    .option('--period <period>', 'the month, week or day billed: 2027-01, 2027-W03, 2027-01-15')
     .option('--series <name>', `keeps a period's runs apart (default: ${DEFAULT_SERIES})`)
     .option('--json', 'print one JSON document');
   addSourceOptions(command);
@@ -51,7 +51,7 @@ export function planArgumentsFrom(
 ): [Source, PlanOptions] {
   const { source, options } = sourceFrom(file, flags, settings);
   if (flags.period === undefined) {
-    throw new Refusal('Name the month that is billed, as in --period 2027-01.');
+    throw new Refusal('Name the period that is billed, as in --period 2027-01.');
   }
   const { period, series } = flags;
   const guards: GuardOptions = { expectTotal: flags.expectTotal, expectCount: flags.expectCount };

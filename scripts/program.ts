@@ -7,7 +7,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     demo: 'Watch a whole run, faults included, on the Stripe simulator',
     plan: 'Check a file and show what would be charged; moves no money',
     run: 'Plan, ask, and charge each customer once',
-    schedule: 'Bill a series every month, from a query or a file',
+    schedule: 'Bill a series every month, week or day, from a query or a file',
   },
   'Check:': {
     status: 'List the runs, or show where one stands',

@@ -10,7 +10,7 @@ export interface RunFlags {
 /** A command about one run: `NAME PERIOD [--series NAME] [--json]`. */
 export function commandOnRun(name: string): Command {
   return new Command(name)
-    .argument('<period>', 'the month, such as 2027-01')
+    .argument('<period>', 'such as 2027-01, 2027-W03 or 2027-01-15')
     .option('--series <name>', 'the series', DEFAULT_SERIES)
     .option('--json', 'print one JSON document');
 }

@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { sleep, workflowInfo } from '@temporalio/workflow';
-import type { MonthStep, Schedule, Timing } from '../activities/index.js';
+import type { PeriodStep, Schedule, Timing } from '../activities/index.js';
 import { activities } from './activities.js';
 
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
@@ -9,15 +9,15 @@ const FIRST_WAIT_MS = 5000;
 const LONGEST_WAIT_MS = 30 * 60_000;
 
 /**
- * One firing of a schedule. It plans the month, approves it if it may, and ends: collecting is left
- * to the period's own `monthlyBilling`, so one month never waits for another. Its input only
- * proposes a month. The ledger says whether that is due, what is read, and when to give up.
+ * One firing of a schedule. It plans the period, approves it if it may, and ends: collecting is left
+ * to the period's own `monthlyBilling`, so one period never waits for another. Its input only
+ * proposes a period. The ledger says whether that is due, what is read, and when to give up.
  */
 export async function scheduledBilling(
   { series, timing }: Pick<Schedule, 'series' | 'timing'>,
-  month?: { period: string },
-): Promise<MonthStep> {
-  const period = month?.period ?? (await scheduledPeriod(timing));
+  given?: { period: string },
+): Promise<PeriodStep> {
+  const period = given?.period ?? (await scheduledPeriod(timing));
   if (period === undefined) return undefined;
   const claim = { series, period, claimedBy: workflowInfo().workflowId };
   if (!(await activities.claimScheduledMonth(claim))) return undefined;

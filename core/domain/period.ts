@@ -61,6 +61,15 @@ export function previousPeriod(period: string): string {
   return periodAt(periodStartMs(period) - 1, periodLength(period));
 }
 
+/** For readers: `January 2027`, `Week 3 of 2027` or `January 15, 2027`. */
+export function periodName(period: string): string {
+  const length = periodLength(period);
+  if (length === 'week') return `Week ${Number(period.slice(-2))} of ${period.slice(0, 4)}`;
+  const day = length === 'day' ? 'numeric' : undefined;
+  const options = { day, month: 'long', year: 'numeric', timeZone: 'UTC' } as const;
+  return new Date(periodStartMs(period)).toLocaleDateString('en-US', options);
+}
+
 function respelt(text: string): string | undefined {
   const [, weekYear, week] = WEEK.exec(text) ?? [];
   if (week) return `${weekYear}-W${twoDigits(week)}`;

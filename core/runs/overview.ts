@@ -13,7 +13,7 @@ import * as ledger from '../ledger/runs.js';
 import { type WaitingPlan, plansAwaitingApproval } from '../plans/waiting-plans.js';
 import { lastBillingTime } from '../schedules/calendar.js';
 import { listSchedules } from '../schedules/queries.js';
-import { type MonthStatus, monthsNeedingOperator } from '../schedules/status.js';
+import { type PeriodStatus, periodsNeedingOperator } from '../schedules/status.js';
 import { seriesFilterFrom } from './run-name.js';
 import { type RunStatus, statusOf } from './run-status.js';
 import { type Stall, findStall } from './stall.js';
@@ -26,7 +26,7 @@ export interface SeriesFilter extends CallOptions {
 export interface PendingWork {
   awaitingApproval: WaitingPlan[];
   /** Each schedule's latest month, if it has not been billed. */
-  unbilledMonths: (MonthStatus & { series: string })[];
+  unbilledPeriods: (PeriodStatus & { series: string })[];
   /** Set when a schedule is active and no worker would fire it. */
   stall: Stall | null;
 }
@@ -50,7 +50,7 @@ export function pendingWork(options: SeriesFilter = {}): Promise<PendingWork> {
     const schedules = (await listSchedules(database)).filter(inSeries);
     const isScheduled = schedules.some(({ paused }) => !paused);
     // An earlier month may have been left out on purpose, and must not raise the alarm for ever.
-    const months = (await monthsNeedingOperator(database)).filter((month) =>
+    const months = (await periodsNeedingOperator(database)).filter((month) =>
       schedules.some(
         ({ series: scheduled, timing }) =>
           scheduled === month.series && month.period >= lastBillingTime(timing, Date.now()).period,
@@ -58,7 +58,7 @@ export function pendingWork(options: SeriesFilter = {}): Promise<PendingWork> {
     );
     return {
       awaitingApproval: await plansAwaitingApproval(database, { series }),
-      unbilledMonths: months.filter(({ outcome }) => outcome !== 'waiting'),
+      unbilledPeriods: months.filter(({ outcome }) => outcome !== 'waiting'),
       stall: (isScheduled ? await findStall(connections) : undefined) ?? null,
     };
   });

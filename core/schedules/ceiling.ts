@@ -1,9 +1,9 @@
 import { type Money, formatMoney } from '../domain/money.js';
 
-/** The most that a schedule may approve for one month: minor units, by currency. */
+/** The most that a schedule may approve for one period: minor units, by currency. */
 export type ScheduleCeiling = Record<string, number>;
 
-/** Why a month's totals need a person, if they do. */
+/** Why a period's totals need an operator, if they do. */
 export function ceilingProblem(totals: Money[], ceiling: ScheduleCeiling): string | undefined {
   const excesses = totals.flatMap((total) => {
     const amountMinor = ceiling[total.currency];

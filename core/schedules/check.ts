@@ -16,7 +16,7 @@ import { isNamed } from './temporal-schedule.js';
 const WORKER_TIMEOUT = '30 seconds';
 const PROBLEMS_SHOWN = 20;
 
-/** Refuses now what would otherwise fail at month's end, and says what could not be checked. */
+/** Refuses now what would otherwise fail at period's end, and says what could not be checked. */
 export async function checkNewSchedule(
   connections: Connections,
   schedule: Schedule,

@@ -3,70 +3,73 @@ import type { WorkerContext } from '../context.js';
 import { messageOf } from '../platform/errors.js';
 import { redactSecrets } from '../platform/secrets.js';
 import type { Settings } from '../platform/settings.js';
-import { approveMonth } from './approve-month.js';
+import { approvePeriod } from './approve-period.js';
 import { answerCheck, scheduleToCheck } from './check-queries.js';
-import { claimIfDue } from './claim-month.js';
+import { claimIfDue } from './claim-period.js';
 import {
   type Claim,
-  type MonthOutcome,
-  type MonthRecord,
-  claimedMonth,
+  type PeriodOutcome,
+  type PeriodRecord,
+  claimedPeriod,
   planApprovedBySchedule,
-  recordMonth,
-} from './months.js';
-import { planMonth } from './plan-month.js';
+  recordPeriod,
+} from './periods.js';
+import { planPeriod } from './plan-period.js';
 import { findSchedule } from './queries.js';
 import type { Schedule } from './schedule.js';
 import { fixedFolderOf } from './source-template.js';
 import { NO_SOURCE_URL } from './source.js';
 
 // Any client of Temporal can call these with any arguments. So an argument only names a row of the
-// ledger, and the row says what may be done.
+// ledger, and the row says what may be done. Saved histories hold their names, which say
+// "month" for a period of any length.
 
-/** Reasons can quote a row, so they stay in the ledger. Undefined: the month is another firing's. */
-export type MonthStep = { outcome: MonthOutcome; planId?: string | null } | undefined;
+/** Reasons can quote a row, so they stay in the ledger. Undefined: the period is another firing's. */
+export type PeriodStep = { outcome: PeriodOutcome; planId?: string | null } | undefined;
 
-/** True also if a trigger or a worker has claimed the month for this firing. */
+/** True also if a trigger or a worker has claimed the period for this firing. */
 export async function claimScheduledMonth(
   { database }: WorkerContext,
   claim: Claim,
 ): Promise<boolean> {
   await claimIfDue(database, claim);
-  return (await claimedMonth(database, claim)) !== undefined;
+  return (await claimedPeriod(database, claim)) !== undefined;
 }
 
 export async function planScheduledMonth(
   context: WorkerContext,
   { claim }: { claim: Claim },
-): Promise<MonthStep> {
-  const month = await claimedMonth(context.database, claim);
-  const schedule = month && (await findSchedule(context.database, month.series));
+): Promise<PeriodStep> {
+  const claimed = await claimedPeriod(context.database, claim);
+  const schedule = claimed && (await findSchedule(context.database, claimed.series));
   if (!schedule) return undefined;
-  if (month.approvablePlanId) return { outcome: 'planning', planId: month.approvablePlanId };
+  if (claimed.approvablePlanId) return { outcome: 'planning', planId: claimed.approvablePlanId };
 
-  const record = await planMonth(context, schedule, month).catch((error: unknown): MonthRecord => ({
-    outcome: month.isLastTry ? 'refused' : 'retrying',
-    reason: messageOf(error),
-  }));
-  return recordStep(context, month, record);
+  const record = await planPeriod(context, schedule, claimed).catch(
+    (error: unknown): PeriodRecord => ({
+      outcome: claimed.isLastTry ? 'refused' : 'retrying',
+      reason: messageOf(error),
+    }),
+  );
+  return recordStep(context, claimed, record);
 }
 
 export async function approveScheduledMonth(
   context: WorkerContext,
   { claim }: { claim: Claim },
-): Promise<MonthStep> {
-  const month = await claimedMonth(context.database, claim);
-  const planId = month?.approvablePlanId;
-  const schedule = month && (await findSchedule(context.database, month.series));
+): Promise<PeriodStep> {
+  const claimed = await claimedPeriod(context.database, claim);
+  const planId = claimed?.approvablePlanId;
+  const schedule = claimed && (await findSchedule(context.database, claimed.series));
   if (!schedule || !planId) {
-    // An earlier try may have approved the month and then lost its claim, before it woke the run.
+    // An earlier try may have approved the period and then lost its claim, before it woke the run.
     const approved = await planApprovedBySchedule(context.database, claim);
     if (approved) await context.wake({ series: claim.series, period: claim.period });
     return undefined;
   }
 
   const approval = { claim, planId, batched: schedule.batched };
-  const record = await approveMonth(context, approval).catch(async (error: unknown) => {
+  const record = await approvePeriod(context, approval).catch(async (error: unknown) => {
     await recordStep(context, claim, { outcome: 'retrying', planId, reason: messageOf(error) });
     throw error;
   });
@@ -102,10 +105,10 @@ function obstaclesTo({ source, ceiling }: Schedule, settings: Settings): string[
 async function recordStep(
   { database, wake }: WorkerContext,
   claim: Claim,
-  { outcome, planId, reason }: MonthRecord,
-): Promise<MonthStep> {
-  // Before the record, which ends the firing: an approved month must always get its workflow.
+  { outcome, planId, reason }: PeriodRecord,
+): Promise<PeriodStep> {
+  // Before the record, which ends the firing: an approved period must always get its workflow.
   if (outcome === 'approved') await wake({ series: claim.series, period: claim.period });
   const record = { outcome, planId, reason: reason && redactSecrets(reason) };
-  return (await recordMonth(database, claim, record)) ? { outcome, planId } : undefined;
+  return (await recordPeriod(database, claim, record)) ? { outcome, planId } : undefined;
 }

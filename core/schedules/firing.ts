@@ -7,7 +7,7 @@ import type { RunName } from '../domain/run.js';
 import { DAY_MS } from '../platform/duration.js';
 import { withSearchAttributes } from '../runs/workflow.js';
 import { type FiringRule, firingRules } from './calendar.js';
-import type { Claim } from './months.js';
+import type { Claim } from './periods.js';
 import type { Schedule } from './schedule.js';
 import { type TemporalSchedule, inTime, isNamed } from './temporal-schedule.js';
 
@@ -42,7 +42,7 @@ export function timerOf(
   return {
     scheduleId,
     spec: { calendars: firingRules(timing).map(calendarOf), timezone: timing.timeZone },
-    // The ledger lets one firing a month through, so Temporal need hold none back.
+    // The ledger lets one firing a period through, so Temporal need hold none back.
     policies: { overlap: 'ALLOW_ALL', catchupWindow: 365 * DAY_MS, pauseOnFailure: false },
     action: {
       type: 'startWorkflow',

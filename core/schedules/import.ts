@@ -63,7 +63,7 @@ export function legacyScheduleIn({ action }: ScheduleDescription): Schedule | un
 }
 
 /**
- * Temporal does not say when a schedule was paused, so a month that 0.1.0 left unbilled stays so.
+ * Temporal does not say when a schedule was paused, so a period that 0.1.0 left unbilled stays so.
  * The exception is one whose firing is still open, waiting for a worker.
  */
 async function activeSinceOf(

@@ -4,14 +4,14 @@ import {
   type Transaction,
   inTransaction,
 } from '../platform/database.js';
-import { abandonMonths } from './months.js';
+import { abandonPeriods } from './periods.js';
 import type { PauseOrigin, Schedule, StoredSchedule } from './schedule.js';
 
 export type ScheduleHistory = Pick<StoredSchedule, 'paused' | 'createdAt' | 'activeSince'>;
 
 type Row = Omit<StoredSchedule, 'ceiling'> & { ceiling: Schedule['ceiling'] | null };
 
-/** A restored schedule has no month due until a worker has noted the restore. */
+/** A restored schedule has no period due until a worker has noted the restore. */
 const SELECT = `
   SELECT series, timing, source, options, batched, ceiling, paused, paused_by AS "pausedBy",
     imported, created_at AS "createdAt",
@@ -52,7 +52,7 @@ export async function insertSchedule(
   );
 }
 
-/** Also ends the months that are under way. A command takes over a pause made in Temporal. */
+/** Also ends the periods that are under way. A command takes over a pause made in Temporal. */
 export async function recordPause(
   database: Database,
   series: string,
@@ -65,11 +65,11 @@ export async function recordPause(
        WHERE series = $1 AND (NOT paused OR $2 = 'command')`,
       [series, origin],
     );
-    if (rowCount === 1) await abandonMonths(transaction, series, reason);
+    if (rowCount === 1) await abandonPeriods(transaction, series, reason);
   });
 }
 
-/** After a command's resume, the months that fell due in the pause are left to a trigger. */
+/** After a command's resume, the periods that fell due in the pause are left to a trigger. */
 export async function recordResume(
   database: Queryable,
   series: string,
@@ -90,13 +90,13 @@ export async function removeSchedule(
 ): Promise<void> {
   await inTransaction(database, async (transaction) => {
     await transaction.query('DELETE FROM billonce.schedules WHERE series = $1', [series]);
-    await abandonMonths(transaction, series, reason);
+    await abandonPeriods(transaction, series, reason);
   });
 }
 
 /**
- * A dump lacks what was decided after it was taken, such as a cancelled month. So a restored
- * schedule leaves the months since then to an operator.
+ * A dump lacks what was decided after it was taken, such as a cancelled period. So a restored
+ * schedule leaves the periods since then to an operator.
  */
 export async function noteRestoredSchedules(database: Database): Promise<void> {
   await inTransaction(database, async (transaction) => {
@@ -105,7 +105,7 @@ export async function noteRestoredSchedules(database: Database): Promise<void> {
        WHERE stored_in <> tableoid RETURNING series`,
     );
     for (const { series } of rows) {
-      await abandonMonths(transaction, series, 'the ledger was restored from a backup');
+      await abandonPeriods(transaction, series, 'the ledger was restored from a backup');
     }
   });
 }

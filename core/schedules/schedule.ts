@@ -26,7 +26,7 @@ export interface StoredSchedule extends Schedule {
   activeSince: Date;
 }
 
-/** The months that a schedule may take up without a trigger, unless it is paused. */
-export function dueMonths({ timing, activeSince }: StoredSchedule, nowMs: number): BillingTime[] {
+/** The periods that a schedule may take up without a trigger, unless it is paused. */
+export function duePeriods({ timing, activeSince }: StoredSchedule, nowMs: number): BillingTime[] {
   return billingTimesBetween(timing, activeSince.getTime(), nowMs);
 }

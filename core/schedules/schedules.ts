@@ -7,7 +7,7 @@ import { actor } from '../platform/actor.js';
 import { type Queryable, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { isFiringOpen, newClaim, scheduleIdOf, startFiring, timerOf } from './firing.js';
-import { claimedMonth, triggerMonth } from './months.js';
+import { claimedPeriod, triggerPeriod } from './periods.js';
 import {
   findSchedule,
   insertSchedule,
@@ -101,10 +101,10 @@ export async function triggerSchedule(
   const claim = newClaim(connections, name);
   const schedule = await inTransaction(database, async (transaction) => {
     const found = await requireSchedule(transaction, name.series);
-    await triggerMonth(transaction, claim, guards);
+    await triggerPeriod(transaction, claim, guards);
     return found;
   });
-  while ((await claimedMonth(database, claim))?.outcome === 'planning') {
+  while ((await claimedPeriod(database, claim))?.outcome === 'planning') {
     if (!(await isFiringOpen(connections, claim.claimedBy))) {
       await startFiring(connections, schedule, claim);
     }
@@ -113,7 +113,7 @@ export async function triggerSchedule(
 }
 
 function reasonFor(by: string, action: 'paused' | 'deleted'): string {
-  return `${by} ${action} the schedule before the month was billed`;
+  return `${by} ${action} the schedule before the period was billed`;
 }
 
 /** Best effort, to update Temporal's UI at once. The ledger holds the stop, and workers sync it. */

@@ -5,18 +5,18 @@ import { HOUR_MS } from '../platform/duration.js';
 import { runArguments, scheduleCommand } from '../runs/run-name.js';
 import { billingTimesBetween, localTime, nextBillingTimes } from './calendar.js';
 import {
-  type MonthOutcome,
-  type ScheduledMonth,
+  type PeriodOutcome,
+  type ScheduledPeriod,
   isApprovedSince,
-  scheduledMonths,
-} from './months.js';
+  scheduledPeriods,
+} from './periods.js';
 import { listSchedules } from './queries.js';
 import type { StoredSchedule } from './schedule.js';
 
-export interface MonthStatus {
+export interface PeriodStatus {
   period: string;
   /** `missed`: it fell due, and no firing has taken it up. */
-  outcome: MonthOutcome | 'missed';
+  outcome: PeriodOutcome | 'missed';
   planId: string | null;
   reason: string | null;
   /** The period has a run, whoever approved it. */
@@ -28,7 +28,9 @@ export interface MonthStatus {
 export interface ScheduleStatus extends StoredSchedule {
   next: { period: string; at: string }[];
   /** Newest first. */
-  months: MonthStatus[];
+  periods: PeriodStatus[];
+  /** @deprecated The same as `periods`, under its name in 0.1.0. */
+  months: PeriodStatus[];
 }
 
 const TIMES_SHOWN = 3;
@@ -43,12 +45,12 @@ async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> 
   return statuses;
 }
 
-/** Every schedule's months that will not be billed, or not yet, unless an operator acts. */
-export async function monthsNeedingOperator(
+/** Every schedule's periods that will not be billed, or not yet, unless an operator acts. */
+export async function periodsNeedingOperator(
   database: Queryable,
-): Promise<(MonthStatus & { series: string })[]> {
-  return (await scheduleStatuses(database)).flatMap(({ series, months }) =>
-    months.filter(({ personNeeded }) => personNeeded).map((month) => ({ series, ...month })),
+): Promise<(PeriodStatus & { series: string })[]> {
+  return (await scheduleStatuses(database)).flatMap(({ series, periods }) =>
+    periods.filter(({ personNeeded }) => personNeeded).map((each) => ({ series, ...each })),
   );
 }
 
@@ -58,8 +60,8 @@ export async function scheduleStatus(
   nowMs = Date.now(),
 ): Promise<ScheduleStatus> {
   const { series, timing, createdAt } = schedule;
-  const recorded = (await scheduledMonths(database, series)).map((month) =>
-    flagIfOverdue(month, nowMs),
+  const recorded = (await scheduledPeriods(database, series)).map((each) =>
+    flagIfOverdue(each, nowMs),
   );
   const runs = await listRuns(database, series);
   const missed = billingTimesBetween(timing, createdAt.getTime(), nowMs)
@@ -73,7 +75,7 @@ export async function scheduleStatus(
       isOverdue: false,
     }));
 
-  const months: MonthStatus[] = [];
+  const periods: PeriodStatus[] = [];
   for (const { period, outcome, planId, reason, isOverdue } of [...recorded, ...missed]) {
     const hasRun = runs.some((run) => run.period === period);
     const waitingPlan = outcome === 'waiting' && planId && (await stillWaiting(database, planId));
@@ -85,26 +87,28 @@ export async function scheduleStatus(
       nextCommand = `billonce run --plan ${waitingPlan}${schedule.batched ? ' --batched' : ''}`;
     }
     const personNeeded = isUnplanned || !!waitingPlan;
-    months.push({ period, outcome, planId, reason, hasRun, personNeeded, nextCommand });
+    periods.push({ period, outcome, planId, reason, hasRun, personNeeded, nextCommand });
   }
+  periods.sort((one, other) => other.period.localeCompare(one.period));
   return {
     ...schedule,
     next: nextBillingTimes(timing, nowMs, TIMES_SHOWN).map(({ period, dueMs }) => ({
       period,
       at: localTime(timing, dueMs),
     })),
-    months: months.sort((one, other) => other.period.localeCompare(one.period)),
+    periods,
+    months: periods,
   };
 }
 
 function flagIfOverdue(
-  month: ScheduledMonth,
+  scheduled: ScheduledPeriod,
   nowMs: number,
-): ScheduledMonth & { isOverdue: boolean } {
-  const { outcome, recordedAt } = month;
+): ScheduledPeriod & { isOverdue: boolean } {
+  const { outcome, recordedAt } = scheduled;
   const isOverdue = outcome === 'planning' && nowMs - recordedAt.getTime() > PLANNING_LIMIT_MS;
-  const reason = isOverdue ? 'its firing has recorded nothing for over an hour' : month.reason;
-  return { ...month, reason, isOverdue };
+  const reason = isOverdue ? 'its firing has recorded nothing for over an hour' : scheduled.reason;
+  return { ...scheduled, reason, isOverdue };
 }
 
 /** The plan that is left to approve: this one, or the one that has superseded it. */

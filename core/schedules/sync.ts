@@ -1,8 +1,8 @@
 import type { Connections } from '../connections.js';
-import { claimIfDue } from './claim-month.js';
+import { claimIfDue } from './claim-period.js';
 import { newClaim, scheduleIdOf, seriesInTemporal, startFiring, timerOf } from './firing.js';
 import { legacyScheduleIn } from './import.js';
-import { claimsUnderWay, refuseUnclaimedMonth } from './months.js';
+import { claimsUnderWay, refuseUnclaimedPeriod } from './periods.js';
 import {
   findSchedule,
   ledgerTimeMs,
@@ -12,17 +12,17 @@ import {
   recordResume,
   withScheduleLock,
 } from './queries.js';
-import { type StoredSchedule, dueMonths } from './schedule.js';
+import { type StoredSchedule, duePeriods } from './schedule.js';
 import {
   deleteTemporalSchedule,
   describeTemporalSchedule,
   putTemporalSchedule,
 } from './temporal-schedule.js';
 
-const PAUSED_IN_TEMPORAL = 'someone paused the schedule in Temporal before the month was billed';
+const PAUSED_IN_TEMPORAL = 'someone paused the schedule in Temporal before the period was billed';
 
 /**
- * Rebuilds Temporal's side of every schedule from the ledger, and starts a firing for each month
+ * Rebuilds Temporal's side of every schedule from the ledger, and starts a firing for each period
  * that lacks one. A series that fails is reported, and does not hold up the others.
  */
 export async function syncSchedules(
@@ -41,7 +41,7 @@ export async function syncSchedules(
       const schedule = await withScheduleLock(database, series, () =>
         syncTimer(connections, series),
       );
-      if (schedule) await fireDueMonths(connections, schedule);
+      if (schedule) await fireDuePeriods(connections, schedule);
     } catch (error) {
       onTrouble(error);
     }
@@ -77,13 +77,13 @@ async function syncTimer(
   return schedule;
 }
 
-async function fireDueMonths(connections: Connections, schedule: StoredSchedule): Promise<void> {
+async function fireDuePeriods(connections: Connections, schedule: StoredSchedule): Promise<void> {
   const { database } = connections;
   const { series, pausedBy } = schedule;
-  for (const { period } of dueMonths(schedule, await ledgerTimeMs(database))) {
+  for (const { period } of duePeriods(schedule, await ledgerTimeMs(database))) {
     const name = { series, period };
     // Anyone can pause in Temporal, so this is recorded, which also sends a notification.
-    if (pausedBy === 'temporal') await refuseUnclaimedMonth(database, name, PAUSED_IN_TEMPORAL);
+    if (pausedBy === 'temporal') await refuseUnclaimedPeriod(database, name, PAUSED_IN_TEMPORAL);
     else await claimIfDue(database, newClaim(connections, name));
   }
   for (const claim of await claimsUnderWay(database, series)) {

@@ -28,7 +28,7 @@ import * as queries from './queries.js';
 import type { Schedule, StoredSchedule } from './schedule.js';
 import * as commit from './schedules.js';
 import { type SourceTemplate, templateProblem } from './source-template.js';
-import { type MonthStatus, type ScheduleStatus, scheduleStatus } from './status.js';
+import { type PeriodStatus, type ScheduleStatus, scheduleStatus } from './status.js';
 
 export interface SeriesOptions extends CallOptions {
   /** By default, `monthly`. */
@@ -44,7 +44,7 @@ export interface ScheduleOptions extends SeriesOptions {
   timing: Timing;
   reading?: ReadOptions;
   batched?: boolean;
-  /** The most that it approves by itself in a month. Without one, each plan waits for approval. */
+  /** The most that it approves by itself in a period. Without one, each plan waits for approval. */
   ceiling?: ScheduleCeiling;
 }
 
@@ -122,7 +122,7 @@ export function resumeSchedule(options: SeriesOptions = {}): Promise<ScheduleSta
 
 export function triggerSchedule(
   options: TriggerOptions = {},
-): Promise<MonthStatus & { series: string }> {
+): Promise<PeriodStatus & { series: string }> {
   checkOptions(options, {
     ...SERIES,
     period: z.string(),
@@ -139,10 +139,10 @@ export function triggerSchedule(
     options.onPeriod?.({ series, period });
     await commit.triggerSchedule(connections, { series, period }, guards);
 
-    const { months } = await scheduleStatus(connections.database, schedule);
-    const month = months.find((each) => each.period === period);
-    if (!month) throw new Error(`The firing was ended before it took up ${period}.`);
-    return { series, ...month };
+    const { periods } = await scheduleStatus(connections.database, schedule);
+    const status = periods.find((each) => each.period === period);
+    if (!status) throw new Error(`The firing was ended before it took up ${period}.`);
+    return { series, ...status };
   });
 }
 
@@ -202,11 +202,11 @@ async function statusOfSeries({ database }: Connections, series: string): Promis
   return scheduleStatus(database, await commit.requireSchedule(database, series));
 }
 
-/** A month from before the schedule may have been billed some other way, so it must be named. */
+/** A period from before the schedule may have been billed some other way, so it must be named. */
 function lastPeriodDue({ timing, createdAt }: StoredSchedule): string {
   const { period, dueMs } = lastBillingTime(timing, Date.now());
   if (dueMs >= createdAt.getTime()) return period;
   throw new Refusal(
-    `No month has fallen due since the schedule was created. Name one, as in --period ${period}.`,
+    `No period has fallen due since the schedule was created. Name one, as in --period ${period}.`,
   );
 }

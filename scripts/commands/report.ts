@@ -15,7 +15,7 @@ interface Flags {
 }
 
 export const command = new Command('report')
-  .argument('<period>', 'the month, such as 2027-01')
+  .argument('<period>', 'such as 2027-01, 2027-W03 or 2027-01-15')
   .option('--series <name>', 'the series', DEFAULT_SERIES)
   .addOption(
     new Option('--format <format>', "default: by the file's ending, or else csv").choices(

@@ -15,7 +15,7 @@ import {
 } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { ExitCode } from '../exit-code.js';
-import { listLines, monthLines, scheduleLines } from '../output/schedule.js';
+import { listLines, periodLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { allOf } from '../pages.js';
 import type { RunFlags } from '../run-options.js';
@@ -23,7 +23,7 @@ import { type ScheduleFlags, addScheduleOptions, scheduleFrom } from '../schedul
 
 export const command = new Command('schedule');
 
-addScheduleOptions(subcommand('create', 'Check a source, and bill it every month')).action(
+addScheduleOptions(subcommand('create', 'Check a source, and bill it every period')).action(
   async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
     const { warnings, ...status } = await createSchedule(
       ...scheduleFrom(file, flags, readSettings()),
@@ -35,7 +35,7 @@ addScheduleOptions(subcommand('create', 'Check a source, and bill it every month
 
 command
   .command('list', { isDefault: true })
-  .description("Show each schedule, its next billing times and each month's outcome")
+  .description("Show each schedule, its next billing times and each period's outcome")
   .option('--json', 'print one JSON document')
   .action(async ({ json }: Pick<RunFlags, 'json'>) => {
     let stall = null as Stall | null;
@@ -46,13 +46,13 @@ command
     });
     if (json) printJson({ schedules, stall });
     else for (const line of listLines(schedules, stall)) print(line);
-    const months = schedules.flatMap((schedule) => schedule.months);
-    if (stall || months.some(({ personNeeded }) => personNeeded)) {
+    const periods = schedules.flatMap((schedule) => schedule.periods);
+    if (stall || periods.some(({ personNeeded }) => personNeeded)) {
       process.exitCode = ExitCode.personNeeded;
     }
   });
 
-subcommand('pause', 'Plan no more months until resume; runs that have started go on').action(
+subcommand('pause', 'Plan no more periods until resume; runs that have started go on').action(
   async ({ series, json }: RunFlags) => printSchedule(await pauseSchedule({ series }), json),
 );
 
@@ -61,18 +61,18 @@ subcommand('resume', 'Bill again from the next billing time').action(
 );
 
 const trigger = subcommand('trigger', 'Do now what the schedule does at a billing time')
-  .option('--period <month>', 'the month to bill (default: that of the last billing time)')
+  .option('--period <period>', 'the period to bill (default: that of the last billing time)')
   .action(async (flags: RunFlags & GuardOptions & { period?: string }) => {
-    const month = await triggerSchedule({
+    const status = await triggerSchedule({
       series: flags.series,
       period: flags.period,
       guards: Object.fromEntries(OVERRIDE_NAMES.map((name) => [name, flags[name]])),
       onPeriod: ({ series, period }) =>
         say(`Billing ${period} in series ${series}. Waiting for a worker to plan it...`),
     });
-    if (flags.json) printJson(month);
-    else for (const line of monthLines(month)) print(line);
-    if (month.personNeeded) process.exitCode = ExitCode.personNeeded;
+    if (flags.json) printJson(status);
+    else for (const line of periodLines(status)) print(line);
+    if (status.personNeeded) process.exitCode = ExitCode.personNeeded;
   });
 for (const { flag, lets } of Object.values(OVERRIDES)) {
   trigger.optionsGroup('Guards (the plan then waits for approval):').option(flag, `accept ${lets}`);

@@ -13,7 +13,7 @@ interface Flags {
 export const command = new Command('show')
   .argument('<customer>', 'a Stripe id, or the e-mail, name or id that the source used')
   .option('--series <name>', 'only this series')
-  .option('--period <month>', 'only this month, such as 2027-01')
+  .option('--period <period>', 'only this period, such as 2027-01')
   .option('--json', 'print one JSON document')
   .action(async (customer: string, { series, period, json }: Flags) => {
     const bills = await allOf((page) => show(customer, { series, period, ...page }));

@@ -25,7 +25,7 @@ interface Flags {
 }
 
 export const command = new Command('status')
-  .argument('[period]', 'the month, such as 2027-01; without it, every run is listed')
+  .argument('[period]', 'such as 2027-01, 2027-W03 or 2027-01-15; without it, every run is listed')
   .option('--series <name>', 'the series (default for a period: monthly)')
   .option('--watch', 'keep it live until the run has nothing left to try for now')
   .option('--json', 'print one JSON document')
@@ -60,12 +60,12 @@ async function liveView(): Promise<RunView | undefined> {
 
 async function showAll({ series, json }: Flags): Promise<void> {
   const runs = await allOf((page) => listRuns({ series, ...page }));
-  const { awaitingApproval, unbilledMonths, ...pending } = await pendingWork({ series });
+  const { awaitingApproval, unbilledPeriods, ...pending } = await pendingWork({ series });
   const stall = runs.find((run) => run.stall)?.stall ?? pending.stall;
   const isAnyWaiting = runs.some(({ state }) => state === 'paused' || state === 'halted');
-  if (stall || isAnyWaiting || unbilledMonths.length > 0) process.exitCode = ExitCode.personNeeded;
+  if (stall || isAnyWaiting || unbilledPeriods.length > 0) process.exitCode = ExitCode.personNeeded;
   if (json) {
-    printJson({ runs, awaitingApproval, unbilledMonths, stall });
+    printJson({ runs, awaitingApproval, unbilledPeriods, stall });
     return;
   }
 
@@ -73,9 +73,9 @@ async function showAll({ series, json }: Flags): Promise<void> {
   else printRuns(runs);
   const notes = [
     ...(stall ? [stallLine(stall)] : []),
-    ...unbilledMonths.map(
-      (month) =>
-        `${month.series} ${month.period} is not billed (${month.outcome}): ${month.nextCommand ?? ''}`,
+    ...unbilledPeriods.map(
+      ({ series, period, outcome, nextCommand }) =>
+        `${series} ${period} is not billed (${outcome}): ${nextCommand ?? ''}`,
     ),
     ...awaitingApproval.map(waitingPlanLine),
   ];

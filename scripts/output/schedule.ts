@@ -1,7 +1,7 @@
 import { formatMoney } from '../../core/domain/money.js';
 import { LAST_DAY } from '../../core/domain/option-values.js';
 import {
-  type MonthStatus,
+  type PeriodStatus,
   type ScheduleStatus,
   type Stall,
   scheduleCommand,
@@ -9,8 +9,8 @@ import {
 import { stallLine } from './next-steps.js';
 import { tableLines } from './table.js';
 
-/** Older months are shown only while they need an operator. */
-const MONTHS_SHOWN = 6;
+/** Older periods are shown only while they need an operator. */
+const PERIODS_SHOWN = 6;
 
 export function listLines(schedules: ScheduleStatus[], stall: Stall | null): string[] {
   if (schedules.length === 0) return ['No schedules. See `billonce schedule create --help`.'];
@@ -25,7 +25,9 @@ export function scheduleLines(status: ScheduleStatus): string[] {
   const caps = Object.entries(ceiling ?? {}).map(([currency, amountMinor]) =>
     formatMoney({ amountMinor, currency }),
   );
-  const months = status.months.filter((month, index) => index < MONTHS_SHOWN || month.personNeeded);
+  const periods = status.periods.filter(
+    ({ personNeeded }, index) => index < PERIODS_SHOWN || personNeeded,
+  );
   const times = status.next.map(({ at, period }) => [
     `${at.slice(0, 10)} ${at.slice(11, 16)} (UTC${at.slice(19)})`,
     period,
@@ -45,15 +47,15 @@ export function scheduleLines(status: ScheduleStatus): string[] {
           `  Paused${status.pausedBy === 'temporal' ? ' in Temporal' : ''}. To bill again: ${scheduleCommand('resume', series)}`,
         ]
       : tableLines(['Next billing time', 'Period'], times)),
-    ...(months.length > 0 ? [''] : []),
-    ...months.flatMap(monthLines).map((line) => `  ${line}`),
+    ...(periods.length > 0 ? [''] : []),
+    ...periods.flatMap(periodLines).map((line) => `  ${line}`),
   ];
 }
 
-export function monthLines(month: MonthStatus): string[] {
-  const { period, outcome, reason, nextCommand } = month;
+export function periodLines(status: PeriodStatus): string[] {
+  const { period, outcome, reason, nextCommand } = status;
   const wasRunSince =
-    month.hasRun && !month.personNeeded && ['waiting', 'refused'].includes(outcome);
+    status.hasRun && !status.personNeeded && ['waiting', 'refused'].includes(outcome);
   const [first, ...rest] = reason?.split('\n') ?? [];
   const details = [...(wasRunSince ? [] : rest), ...(nextCommand ? [`Next: ${nextCommand}`] : [])];
   return [

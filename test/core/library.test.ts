@@ -117,7 +117,7 @@ test('an app manages schedules and keys, and reads each list a page at a time', 
   expect((await billonce.pauseSchedule({ series: 'a', ...given })).paused).toBe(true);
   expect((await billonce.resumeSchedule({ series: 'a', ...given })).paused).toBe(false);
   for (const series of ['a', 'b']) await billonce.deleteSchedule({ series, ...given });
-  expect(await billonce.pendingWork(given)).toMatchObject({ unbilledMonths: [], stall: null });
+  expect(await billonce.pendingWork(given)).toMatchObject({ unbilledPeriods: [], stall: null });
   expect(await billonce.migrate(given)).toEqual({ applied: { ledger: [] } });
 });
 

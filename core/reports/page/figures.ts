@@ -49,11 +49,6 @@ export function change(now: number, before: number): string {
   return `${now > before ? '+' : '−'}${Math.abs((100 * (now - before)) / before).toFixed(1)}%`;
 }
 
-export function monthName(period: string): string {
-  const options = { month: 'long', year: 'numeric', timeZone: 'UTC' } as const;
-  return new Date(`${period}-01`).toLocaleDateString('en-US', options);
-}
-
 export const STATUS_NAMES: Record<Status, string> = {
   paid: 'Paid',
   refunded: 'Refunded',

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
+import { periodName } from '../../domain/period.js';
 import type { ByStatus } from '../../domain/statuses.js';
 import type { Overview } from '../overview.js';
 import { formatCount } from '../wording.js';
-import { bareAmount, change, currenciesOf, monthName, share, splitOf } from './figures.js';
+import { bareAmount, change, currenciesOf, share, splitOf } from './figures.js';
 import { Bar, Section, Table } from './parts.js';
 
 export function Collected(overview: Overview): VNode {
@@ -81,7 +82,7 @@ export function SinceLastPeriod(overview: Overview): VNode {
       ),
     ),
   ];
-  const numeric = [monthName(previous.period), monthName(run.period), 'Change'];
+  const numeric = [periodName(previous.period), periodName(run.period), 'Change'];
   return (
     <Section title={title}>
       <Table headings={['', ...numeric]} rows={rows} numeric={numeric} />

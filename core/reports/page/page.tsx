@@ -1,11 +1,12 @@
 import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
 import { plain } from '../../platform/inert-text.js';
+import { periodName } from '../../domain/period.js';
 import type { Overview } from '../overview.js';
 import { formatCount, formatTime, plural } from '../wording.js';
 import { Declines, Outcomes } from './bar-charts.js';
 import { Exceptions } from './exceptions.js';
-import { monthName, splitOf } from './figures.js';
+import { splitOf } from './figures.js';
 import { Amounts, Collected, SinceLastPeriod } from './money.js';
 import { Decisions, Reconciliation, VerdictBadge } from './record.js';
 import { STYLE } from './style.js';
@@ -26,7 +27,7 @@ function Page(overview: Overview): VNode {
         <meta charset="utf-8" />
         <meta http-equiv="Content-Security-Policy" content={POLICY} />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{`${monthName(run.period)} billing (${run.series})`}</title>
+        <title>{`${periodName(run.period)} billing (${run.series})`}</title>
         <style dangerouslySetInnerHTML={{ __html: STYLE }} />
       </head>
       <body>
@@ -62,7 +63,7 @@ function Heading(overview: Overview): VNode {
     <header>
       <div>
         <p class="kicker">Billing report · series {run.series}</p>
-        <h1>{monthName(run.period)}</h1>
+        <h1>{periodName(run.period)}</h1>
         <p class="lead">
           {formatCount(collected)} of {plural(planned, 'bill')} collected.
           {open > 0 && ` ${formatCount(open)} still open${isStopped ? '' : `, until ${until}`}.`}

@@ -6,6 +6,7 @@ import {
   periodAt,
   periodEndMs,
   periodLength,
+  periodName,
   periodStartMs,
   previousPeriod,
 } from '../../../core/domain/period.js';
@@ -45,4 +46,12 @@ test('every day of 28 years lies in the month, ISO week and day that the calenda
     }
   }
   expect(wrong).toEqual([]);
+});
+
+test('a period has a name for readers', () => {
+  expect(['2027-01', '2027-W03', '2027-01-15'].map(periodName)).toEqual([
+    'January 2027',
+    'Week 3 of 2027',
+    'January 15, 2027',
+  ]);
 });

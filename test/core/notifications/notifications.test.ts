@@ -21,7 +21,7 @@ import { migrate } from '../../../core/platform/migrations.js';
 import { readSettings } from '../../../core/platform/settings.js';
 import { metricsOfOpenRuns } from '../../../core/runs/metrics.js';
 import { markFinished } from '../../../core/runs/owning-workflow.js';
-import { claimMonth, recordMonth } from '../../../core/schedules/months.js';
+import { claimPeriod, recordPeriod } from '../../../core/schedules/periods.js';
 import { postgresProgram } from '../../support/backup.js';
 import { createTestDatabase } from '../../support/database.js';
 import { startReceiver } from '../../support/receiver.js';
@@ -205,8 +205,8 @@ describe('what is announced', () => {
     const { database, heard } = await startLedger();
     const fire = async (period, record) => {
       const claim = { ...RUN, period, claimedBy: 'workflow', triggered: false };
-      await claimMonth(database, claim);
-      await recordMonth(database, claim, record);
+      await claimPeriod(database, claim);
+      await recordPeriod(database, claim, record);
       return heard();
     };
     expect(await fire('2027-02', { outcome: 'approved', planId: 'a' })).toEqual([]);

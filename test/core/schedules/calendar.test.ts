@@ -8,7 +8,7 @@ import {
   nextBillingTimes,
   periodOfFiring,
 } from '../../../core/schedules/calendar.js';
-import { dueMonths } from '../../../core/schedules/schedule.js';
+import { duePeriods } from '../../../core/schedules/schedule.js';
 
 const timingOf = (changes) => ({
   day: 1,
@@ -102,7 +102,7 @@ test.each([
 test('a schedule made just after a billing time does not take up that month', () => {
   const timing = timingOf({});
   const due = (activeSince) =>
-    dueMonths({ timing, activeSince: new Date(activeSince) }, Date.parse('2027-01-01T11:00Z'));
+    duePeriods({ timing, activeSince: new Date(activeSince) }, Date.parse('2027-01-01T11:00Z'));
   expect(due('2027-01-01T09:10Z')).toEqual([]);
   expect(due('2027-01-01T08:50Z')).toHaveLength(1);
 });

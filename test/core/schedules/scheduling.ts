@@ -91,7 +91,7 @@ export async function startScheduling(options) {
       return scheduling.month(name);
     },
     months: async (series = 'monthly', nowMs) =>
-      (await scheduleStatus(database, await requireSchedule(database, series), nowMs)).months,
+      (await scheduleStatus(database, await requireSchedule(database, series), nowMs)).periods,
     month: async ({ series, period }) =>
       (await scheduling.months(series)).find((month) => month.period === period),
     planIds: async () =>

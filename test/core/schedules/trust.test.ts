@@ -8,7 +8,7 @@ import {
   requireSchedule,
   resumeSchedule,
 } from '../../../core/schedules/schedules.js';
-import { monthsNeedingOperator } from '../../../core/schedules/status.js';
+import { periodsNeedingOperator } from '../../../core/schedules/status.js';
 import { billsFor } from '../../support/billing.js';
 import { monthsAgo, startScheduling } from './scheduling.js';
 
@@ -100,7 +100,7 @@ test("Temporal can pause a schedule and lift its own pause, but never a command'
   await billing.handle().pause();
   await billing.activeSince(thisMonth);
   expect(await pausedBy()).toBe('temporal');
-  expect(await monthsNeedingOperator(billing.database)).toMatchObject([
+  expect(await periodsNeedingOperator(billing.database)).toMatchObject([
     { ...thisMonth, outcome: 'refused', reason: expect.stringContaining('in Temporal') },
   ]);
   await billing.handle().unpause();

@@ -9,19 +9,19 @@ import type { Settings } from '../platform/settings.js';
 import { counted } from '../sources/limits.js';
 import { ceilingProblem } from './ceiling.js';
 import {
-  type ClaimedMonth,
-  type MonthRecord,
+  type ClaimedPeriod,
+  type PeriodRecord,
   SCHEDULE,
-  claimedMonth,
+  claimedPeriod,
   discardPlan,
   planApprovedBySchedule,
   rivalPlan,
   trippedGuards,
-} from './months.js';
+} from './periods.js';
 import type { Schedule } from './schedule.js';
 import { hasContent, sourceFor } from './source.js';
 
-export interface MonthContext extends Omit<PlanContext, 'rate'> {
+export interface PeriodContext extends Omit<PlanContext, 'rate'> {
   vault: VaultClient;
   settings: Settings;
 }
@@ -29,19 +29,19 @@ export interface MonthContext extends Omit<PlanContext, 'rate'> {
 const PROBLEMS_KEPT = 20;
 
 /**
- * Plans a month, and says what is to become of it: `planning`, with a plan, means that the schedule
+ * Plans a period, and says what is to become of it: `planning`, with a plan, means that the schedule
  * may approve it. Throws on a fault that may pass.
  */
-export async function planMonth(
-  context: MonthContext,
+export async function planPeriod(
+  context: PeriodContext,
   schedule: Schedule,
-  claim: ClaimedMonth,
-): Promise<MonthRecord> {
+  claim: ClaimedPeriod,
+): Promise<PeriodRecord> {
   const { database } = context;
   const planId = await planApprovedBySchedule(database, claim);
   if (planId !== undefined) return { outcome: 'approved', planId };
   const earlier = await findRun(database, claim);
-  if (earlier && earlier.state !== 'active') return leftToPerson(earlier);
+  if (earlier && earlier.state !== 'active') return leftToOperator(earlier);
 
   const plan = await planOrRefuse(context, schedule, claim).catch((error: unknown) => {
     if (earlier && error instanceof Refusal) return error;
@@ -50,7 +50,7 @@ export async function planMonth(
   const run = await findRun(database, claim);
   if (plan instanceof Refusal) {
     const reason = reasonOf(plan);
-    return run ? leftToPerson(run, reason) : { outcome: 'refused', reason };
+    return run ? leftToOperator(run, reason) : { outcome: 'refused', reason };
   }
 
   const instead = await reasonToDiscard(database, claim, plan, run);
@@ -59,24 +59,24 @@ export async function planMonth(
     return instead;
   }
   const reason = run
-    ? `a person has run this month, but not ${counted(newBills(plan), 'bill')} of the schedule's source`
+    ? `an operator has run this period, but not ${counted(newBills(plan), 'bill')} of the schedule's source`
     : await reasonToWait(context, schedule, plan);
   return { outcome: reason ? 'waiting' : 'planning', planId: plan.id, reason };
 }
 
-export function leftToPerson({ state }: Run, sourceProblem?: string): MonthRecord {
-  const reason = `a person has run this month${state === 'active' ? '' : `, and it is ${state}`}`;
+export function leftToOperator({ state }: Run, sourceProblem?: string): PeriodRecord {
+  const reason = `an operator has run this period${state === 'active' ? '' : `, and it is ${state}`}`;
   const unread = sourceProblem
     ? `. The schedule's own source was not compared: ${sourceProblem}`
     : '';
   return { outcome: 'skipped', reason: reason + unread };
 }
 
-/** A source that is there and is refused needs a person. One that is missing or empty may yet come. */
+/** A source that is there and is refused needs an operator. One that is missing or empty may yet come. */
 async function planOrRefuse(
-  context: MonthContext,
+  context: PeriodContext,
   schedule: Schedule,
-  { series, period, guards }: ClaimedMonth,
+  { series, period, guards }: ClaimedPeriod,
 ): Promise<PlanSummary | Refusal> {
   const source = sourceFor(schedule, period, context.settings);
   const info = await context.vault.info();
@@ -96,26 +96,26 @@ async function planOrRefuse(
 /** A plan supersedes the period's others, so it is kept only where it is needed. */
 async function reasonToDiscard(
   database: Queryable,
-  claim: ClaimedMonth,
+  claim: ClaimedPeriod,
   plan: PlanSummary,
   run: Run | undefined,
-): Promise<MonthRecord | undefined> {
-  if (!(await claimedMonth(database, claim))) return { outcome: 'skipped' };
-  if (run && (run.state !== 'active' || newBills(plan) === 0)) return leftToPerson(run);
+): Promise<PeriodRecord | undefined> {
+  if (!(await claimedPeriod(database, claim))) return { outcome: 'skipped' };
+  if (run && (run.state !== 'active' || newBills(plan) === 0)) return leftToOperator(run);
   const rival = claim.triggered ? undefined : await rivalPlan(database, plan.id);
   return (
     rival && {
       outcome: 'waiting',
       planId: rival.id,
       reason:
-        `${rival.createdBy} planned this month from other rows than the schedule's source now has. ` +
+        `${rival.createdBy} planned this period from other rows than the schedule's source now has. ` +
         'Run that plan, or trigger the schedule to replace it',
     }
   );
 }
 
 async function reasonToWait(
-  { database, settings }: MonthContext,
+  { database, settings }: PeriodContext,
   { ceiling }: Schedule,
   plan: PlanSummary,
 ): Promise<string | undefined> {

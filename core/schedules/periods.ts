@@ -4,25 +4,26 @@ import { type Database, type Queryable, inTransaction } from '../platform/databa
 /** The actor of a schedule's plans and approvals. An operator's name always holds an `@`. */
 export const SCHEDULE = 'the schedule';
 
-export type MonthOutcome = 'planning' | 'retrying' | 'approved' | 'waiting' | 'refused' | 'skipped';
+export type PeriodOutcome =
+  'planning' | 'retrying' | 'approved' | 'waiting' | 'refused' | 'skipped';
 
-export interface MonthRecord {
-  outcome: MonthOutcome;
+export interface PeriodRecord {
+  outcome: PeriodOutcome;
   planId?: string | null;
   reason?: string | null;
 }
 
-export interface ScheduledMonth extends RunName, Required<MonthRecord> {
+export interface ScheduledPeriod extends RunName, Required<PeriodRecord> {
   recordedAt: Date;
 }
 
-/** Names a month, and the workflow that may write its row. */
+/** Names a period, and the workflow that may write its row. */
 export interface Claim extends RunName {
   claimedBy: string;
 }
 
 /** What the ledger lets the holder of a claim do. */
-export interface ClaimedMonth extends Claim {
+export interface ClaimedPeriod extends Claim {
   outcome: 'planning' | 'retrying';
   /** A command asked for it, rather than the calendar. */
   triggered: boolean;
@@ -42,39 +43,39 @@ const RETRY_LIMIT = `interval '3 days'`;
 /** A firing waits no longer between tries, so the rest of a longer gap was time without a worker. */
 const LONGEST_RETRY_GAP = `interval '30 minutes'`;
 
-/** A month goes to its first firing, which also takes back one that was triggered early to no effect. */
-export async function claimMonth(database: Queryable, claim: Claim, dueAt: Date): Promise<void> {
+/** A period goes to its first firing, which also takes back one that was triggered early to no effect. */
+export async function claimPeriod(database: Queryable, claim: Claim, dueAt: Date): Promise<void> {
   await database.query(
-    `INSERT INTO billonce.scheduled_plans AS month (series, period, claimed_by, outcome)
+    `INSERT INTO billonce.scheduled_plans AS scheduled (series, period, claimed_by, outcome)
      VALUES ($1, $2, $3, 'planning')
      ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER}
-     WHERE month.triggered AND month.claimed_at < $4
-       AND month.outcome IN ('planning', 'retrying', 'refused')`,
+     WHERE scheduled.triggered AND scheduled.claimed_at < $4
+       AND scheduled.outcome IN ('planning', 'retrying', 'refused')`,
     [claim.series, claim.period, claim.claimedBy, dueAt],
   );
 }
 
-/** A command may take a month over until it is approved. */
-export async function triggerMonth(
+/** A command may take a period over until it is approved. */
+export async function triggerPeriod(
   database: Queryable,
   claim: Claim,
   guards: object,
 ): Promise<void> {
   await database.query(
-    `INSERT INTO billonce.scheduled_plans AS month
+    `INSERT INTO billonce.scheduled_plans AS scheduled
        (series, period, claimed_by, outcome, triggered, guards)
      VALUES ($1, $2, $3, 'planning', true, $4)
-     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER} WHERE month.outcome <> 'approved'`,
+     ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER} WHERE scheduled.outcome <> 'approved'`,
     [claim.series, claim.period, claim.claimedBy, guards],
   );
 }
 
 /** Undefined unless the claim holds. In a transaction, it goes on holding until the commit. */
-export async function claimedMonth(
+export async function claimedPeriod(
   database: Queryable,
   claim: Claim,
-): Promise<ClaimedMonth | undefined> {
-  const { rows } = await database.query<ClaimedMonth>(
+): Promise<ClaimedPeriod | undefined> {
+  const { rows } = await database.query<ClaimedPeriod>(
     `SELECT series, period, claimed_by AS "claimedBy", outcome, triggered, guards,
        plan_id AS "approvablePlanId", retried_for >= ${RETRY_LIMIT} AS "isLastTry"
      FROM billonce.scheduled_plans WHERE ${CLAIM_HOLDS} FOR SHARE`,
@@ -92,7 +93,7 @@ export async function claimsUnderWay(database: Queryable, series: string): Promi
   return rows;
 }
 
-export async function refuseUnclaimedMonth(
+export async function refuseUnclaimedPeriod(
   database: Queryable,
   { series, period }: RunName,
   reason: string,
@@ -104,11 +105,11 @@ export async function refuseUnclaimedMonth(
   );
 }
 
-/** False if the claim has passed to another, or the month has its outcome. */
-export async function recordMonth(
+/** False if the claim has passed to another, or the period has its outcome. */
+export async function recordPeriod(
   database: Queryable,
   claim: Claim,
-  { outcome, planId, reason }: MonthRecord,
+  { outcome, planId, reason }: PeriodRecord,
 ): Promise<boolean> {
   const { rowCount } = await database.query(
     `UPDATE billonce.scheduled_plans SET outcome = $4, plan_id = $5, reason = $6, recorded_at = now(),
@@ -120,7 +121,7 @@ export async function recordMonth(
 }
 
 /** Ends the claims that are under way, so that none of them goes on to approve. */
-export async function abandonMonths(
+export async function abandonPeriods(
   database: Queryable,
   series: string,
   reason: string,
@@ -133,11 +134,11 @@ export async function abandonMonths(
 }
 
 /** Newest first. */
-export async function scheduledMonths(
+export async function scheduledPeriods(
   database: Queryable,
   series: string,
-): Promise<ScheduledMonth[]> {
-  const { rows } = await database.query<ScheduledMonth>(
+): Promise<ScheduledPeriod[]> {
+  const { rows } = await database.query<ScheduledPeriod>(
     `SELECT series, period, outcome, plan_id AS "planId", reason, recorded_at AS "recordedAt"
      FROM billonce.scheduled_plans WHERE series = $1 ORDER BY period DESC`,
     [series],
@@ -187,7 +188,7 @@ export async function discardPlan(database: Database, planId: string): Promise<v
 
 /**
  * How many of a plan's bills each guard holds. A bill that only looks like the customer's earlier,
- * late one is left out: it stays held, but one customer's retries must not keep a whole month waiting.
+ * late one is left out: it stays held, but one customer's retries must not keep a whole period waiting.
  */
 export async function trippedGuards(
   database: Queryable,

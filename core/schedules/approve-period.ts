@@ -7,24 +7,24 @@ import { Refusal } from '../platform/errors.js';
 import { approvalTerms } from '../series/settings.js';
 import {
   type Claim,
-  type MonthRecord,
+  type PeriodRecord,
   SCHEDULE,
-  claimedMonth,
+  claimedPeriod,
   planApprovedBySchedule,
-} from './months.js';
-import { type MonthContext, leftToPerson } from './plan-month.js';
+} from './periods.js';
+import { type PeriodContext, leftToOperator } from './plan-period.js';
 
-export interface MonthApproval {
+export interface PeriodApproval {
   claim: Claim;
   planId: string;
   batched: boolean;
 }
 
 /** Approves only a period that has no run, so it can never restart or change one. Safe to repeat. */
-export async function approveMonth(
-  context: MonthContext,
-  { claim, planId, batched }: MonthApproval,
-): Promise<MonthRecord> {
+export async function approvePeriod(
+  context: PeriodContext,
+  { claim, planId, batched }: PeriodApproval,
+): Promise<PeriodRecord> {
   const { database } = context;
   const approval = {
     planId,
@@ -34,9 +34,9 @@ export async function approveMonth(
     ...(await approvalTerms(context, claim)),
   };
   const requireUntouched = async (transaction: Transaction): Promise<void> => {
-    if (await findRun(transaction, claim)) throw new Refusal('The month has a run already.');
-    const month = await claimedMonth(transaction, claim);
-    if (month?.approvablePlanId !== planId) throw new Refusal('The month was called off.');
+    if (await findRun(transaction, claim)) throw new Refusal('The period has a run already.');
+    const claimed = await claimedPeriod(transaction, claim);
+    if (claimed?.approvablePlanId !== planId) throw new Refusal('The period was called off.');
   };
   try {
     await approvePlan(context, approval, requireUntouched);
@@ -52,14 +52,14 @@ export async function approveMonth(
       return { outcome: 'waiting', planId, reason };
     }
     const approved = await planApprovedBySchedule(database, claim);
-    return approved ? { outcome: 'approved', planId: approved } : leftToPerson(run);
+    return approved ? { outcome: 'approved', planId: approved } : leftToOperator(run);
   }
 }
 
-/** The vault takes bills a page at a time, so it may hold some. Only a person reopens the grant. */
-async function closeUnusedGrant({ database, vault }: MonthContext, name: RunName): Promise<void> {
+/** The vault takes bills a page at a time, so it may hold some. Only an operator reopens the grant. */
+async function closeUnusedGrant({ database, vault }: PeriodContext, name: RunName): Promise<void> {
   await inTransaction(database, async (transaction) => {
-    // Under the lock, a grant with no run cannot be one that a person is approving.
+    // Under the lock, a grant with no run cannot be one that an operator is approving.
     await lockRun(transaction, name);
     if (await findRun(transaction, name)) return;
     if ((await vault.getGrant(runLabel(name)))?.open) await vault.closeGrant(runLabel(name));
