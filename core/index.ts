@@ -139,6 +139,7 @@ export type { AuditOptions, MintOptions } from './operations/keys.js';
 export type { Finding } from './doctor/examination.js';
 
 export type { ActorOptions, CallOptions, Customers, Page, PageOptions, Run } from './call.js';
+export type { ReasonCode } from './domain/reasons.js';
 export { Refusal, type RefusalCode } from './platform/errors.js';
 
 /** @internal */

@@ -1,13 +1,8 @@
 import { backOffMs } from '../domain/back-off.js';
 import type { AttemptRef, Bill, Closing } from '../domain/bill.js';
-import {
-  NEEDS_NEW_METHOD,
-  endsWithRenewal,
-  judgeDecline,
-  needsAuthentication,
-} from '../domain/declines.js';
-import { NO_METHOD } from '../domain/methods.js';
+import { endsWithRenewal, judgeDecline, needsAuthentication } from '../domain/declines.js';
 import { type Outcome, isNews } from '../domain/outcome.js';
+import type { Reason } from '../domain/reasons.js';
 import { isFinal, wasPaid } from '../domain/statuses.js';
 
 export interface Timing {
@@ -21,8 +16,6 @@ type Of<Kind extends Outcome['kind']> = Extract<Outcome, { kind: Kind }>;
 
 /** Stripe's events report a change sooner. This poll covers a missed event. */
 const POLL_AGAIN_MS = 24 * 3_600_000;
-
-const ALREADY_BLOCKED = `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`;
 
 /** The bill after one outcome. The same object comes back if the outcome is too late to matter. */
 export function applyOutcome(bill: Bill, ref: AttemptRef, outcome: Outcome, timing: Timing): Bill {
@@ -85,7 +78,9 @@ function applyChange(bill: Bill, outcome: Outcome, timing: Timing): Bill {
 function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing' | 'canceled'>): Bill {
   // A correction that came too late stays on the bill until the run records it as a rejected row.
   const closing = bill.closing?.terms ? bill.closing : null;
-  const reason = bill.closing && `paid before it could be ${closing ? 'corrected' : 'stopped'}`;
+  const reason: Reason | null = bill.closing && {
+    code: closing ? 'paid_before_correction' : 'paid_before_stop',
+  };
   return { ...answered(bill), status: 'paid', reason, charge, closing, dueAtMs: null };
 }
 
@@ -95,7 +90,7 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
 
   const paymentMethod = bill.paymentMethod ?? decline.paymentMethod ?? '';
   const times = declinesOn(bill, paymentMethod) + 1;
-  const { cardVersion } = decline;
+  const { cardVersion, code: declineCode } = decline;
   const next = {
     ...answered(bill),
     charge,
@@ -110,12 +105,12 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
   const verdict = judgeDecline(decline, times, timing.retryGapsMs);
   if ('retryInMs' in verdict) {
     const dueAtMs = timing.nowMs + verdict.retryInMs;
-    return { ...next, status: 'retrying', reason: decline.code, dueAtMs };
+    return { ...next, status: 'retrying', reason: { code: 'declined', declineCode }, dueAtMs };
   }
   return {
     ...next,
     status: 'needs_customer',
-    reason: `${decline.code}: ${verdict.waitsFor}`,
+    reason: { code: verdict.waitsFor, declineCode },
     barredMethods: verdict.bar ? [...bill.barredMethods, paymentMethod] : bill.barredMethods,
     dueAtMs: timing.nowMs + POLL_AGAIN_MS,
   };
@@ -126,17 +121,24 @@ function declinesOn({ declined }: Bill, paymentMethod: string): number {
 }
 
 /** No bank was asked, so this uses up no retry. The collection window still applies. */
-function deferred(bill: Bill, { reason, waitMs }: Of<'deferred'>, timing: Timing): Bill {
+function deferred(bill: Bill, outcome: Of<'deferred'>, timing: Timing): Bill {
   if (bill.openAttempt === null) return bill;
+  const { waitMs } = outcome;
+  const reason = stripeError(outcome);
   const doubledMs = Math.min(waitMs * 2 ** (bill.attempt - 1), POLL_AGAIN_MS);
   const dueAtMs = timing.nowMs + Math.max(waitMs, doubledMs);
   return { ...answered(bill), status: 'retrying', reason, paymentMethod: null, dueAtMs };
 }
 
-function rejected(bill: Bill, { reason, aboutMethod }: Of<'rejected'>, timing: Timing): Bill {
+function stripeError({ code, reason }: Of<'deferred' | 'rejected'>): Reason {
+  return code ? { code: 'stripe_error', stripeCode: code, message: reason } : reason;
+}
+
+function rejected(bill: Bill, outcome: Of<'rejected'>, timing: Timing): Bill {
+  const reason = stripeError(outcome);
   const next = { ...rolledBack(bill), faults: 0, reason, dueAtMs: timing.nowMs };
   const { paymentMethod } = bill;
-  if (aboutMethod && paymentMethod !== null) {
+  if (outcome.aboutMethod && paymentMethod !== null) {
     // Due at once, since the customer may have a newer default. The method is not blocked: a new
     // mandate or a setting in Stripe can fix it, and `retry` then tries it again.
     const times = declinesOn(bill, paymentMethod);
@@ -154,8 +156,10 @@ function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bi
     return { ...next, faults: 0, closing: bill.closing ?? { status: 'pending', reason: null } };
   }
   // A correction or a new approval clears the reason, but not the method's declines.
-  const history =
-    (bill.declined ?? bill.barredMethods[0]) ? (bill.reason ?? ALREADY_BLOCKED) : NO_METHOD;
+  const history: Reason =
+    (bill.declined ?? bill.barredMethods[0])
+      ? (bill.reason ?? { code: 'declined_earlier' })
+      : { code: 'no_method' };
   return {
     ...next,
     status: 'needs_customer',
@@ -168,7 +172,7 @@ function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bi
 
 const CANCELED_ELSEWHERE: Closing = {
   status: 'failed',
-  reason: 'its PaymentIntent was cancelled in Stripe',
+  reason: { code: 'canceled_in_stripe' },
 };
 
 /** Carries out the decision that was waiting for the bill to have no live PaymentIntent. */

@@ -1,6 +1,5 @@
 import type { Context } from '../context.js';
 import { afterRenewal, mayTryMethod } from '../domain/bill.js';
-import { NEEDS_NEW_METHOD } from '../domain/declines.js';
 import { MISSING_METHOD_REASONS, type SavedMethod } from '../domain/methods.js';
 import type { Outcome } from '../domain/outcome.js';
 import type { StoredBill } from '../ledger/bills.js';
@@ -32,6 +31,6 @@ export async function chooseMethod(
 
   const mayBeBlocked = bill.hasBlockedMethod || method.fingerprint !== undefined;
   const code = mayBeBlocked && (await findBlock(database, bill.customer, method));
-  if (code) return { kind: 'no_method', reason: `${code}: ${NEEDS_NEW_METHOD}` };
+  if (code) return { kind: 'no_method', reason: { code: 'needs_new_method', declineCode: code } };
   return { kind: 'chosen', bill: { ...current, paymentMethod: id } };
 }

@@ -1,5 +1,6 @@
 import type { Closing } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
@@ -10,12 +11,11 @@ export interface Choice {
   customers: string[];
 }
 
-export interface ChosenBill extends Money {
+export interface ChosenBill extends Money, WordedReason {
   key: string;
   customer: string;
   setAside: boolean;
   status: Status;
-  reason: string | null;
   paymentIntent: string | null;
   /** What it is to become, once its PaymentIntent is cancelled. */
   becoming: Closing['status'] | null;
@@ -30,7 +30,7 @@ export function parametersOf({ run, customers }: Choice): [number, string[]] {
 /** Gives nothing for a whole run, which may be millions. */
 export async function namedBills(database: Queryable, choice: Choice): Promise<ChosenBill[]> {
   if (choice.customers.length === 0) return [];
-  const { rows } = await database.query<ChosenBill>(
+  const { rows } = await database.query<Unworded<ChosenBill>>(
     `SELECT key, customer, set_aside AS "setAside", amount_minor AS "amountMinor", currency, status,
        bills.reason, payment_intent AS "paymentIntent",
        CASE WHEN billonce.is_to_close(bills, runs) THEN billonce.closes_as(runs)
@@ -40,7 +40,7 @@ export async function namedBills(database: Queryable, choice: Choice): Promise<C
      WHERE run_id = $1 AND billonce.is_chosen(bills, $2) ORDER BY customer, set_aside, seq`,
     parametersOf(choice),
   );
-  return rows;
+  return rows.map(withWordedReason);
 }
 
 /** Whether the run has yet to finish an attempt that is due on one of the bills. */

@@ -70,7 +70,7 @@ export async function skipBills(
      WHERE key = ANY ($1) AND (due_at IS NOT NULL OR billonce.may_reopen(status))
        AND closing ->> 'status' IS DISTINCT FROM 'skipped'
      ORDER BY key FOR UPDATE
-     RETURNING bill_key AS key, action AS status, reason`,
+     RETURNING bill_key AS key, action AS status, to_jsonb(reason) AS reason`,
     [keys, by.actor, by.reason],
   );
   await closeBills(transaction, rows);

@@ -1,6 +1,7 @@
 import type { AttemptRef, Bill } from '../domain/bill.js';
 import { type Decline, blocksMethod } from '../domain/declines.js';
 import type { Outcome } from '../domain/outcome.js';
+import { describeReason } from '../domain/reasons.js';
 import type { BillStore } from '../ledger/bill-store.js';
 import type { BillChange } from '../ledger/bills.js';
 import type { Queryable } from '../platform/database.js';
@@ -50,7 +51,7 @@ function attemptResult(bill: Bill, next: Bill, outcome: Outcome): BillChange['cl
   return {
     number: closesOpenAttempt ? bill.attempt : bill.attempt - 1,
     outcome: outcome.kind,
-    reason: 'reason' in outcome ? (outcome.reason ?? null) : declineCode,
+    reason: 'reason' in outcome && outcome.reason ? describeReason(outcome.reason) : declineCode,
     charge: 'charge' in outcome ? outcome.charge : null,
     requestId: (closesOpenAttempt && 'requestId' in outcome ? outcome.requestId : null) ?? null,
   };

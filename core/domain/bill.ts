@@ -1,5 +1,6 @@
 import type { Allocation } from './invoice.js';
 import type { Money } from './money.js';
+import type { Reason } from './reasons.js';
 import type { RunName } from './run.js';
 import type { Status } from './statuses.js';
 
@@ -28,7 +29,7 @@ export interface Terms extends Money {
 /** A decision that takes effect once the bill's PaymentIntent has been seen `canceled`. */
 export interface Closing {
   status: Extract<Status, 'cancelled' | 'failed' | 'skipped' | 'pending' | 'held'>;
-  reason: string | null;
+  reason: Reason | null;
   /** A correction: the bill starts again on these terms. */
   terms?: Terms;
 }
@@ -50,7 +51,7 @@ export interface Bill extends RunName {
   customer: string;
   terms: Terms;
   status: Status;
-  reason: string | null;
+  reason: Reason | null;
   /** When the bill is next attempted or polled. Null while it is held, and once it is final. */
   dueAtMs: number | null;
   closing: Closing | null;

@@ -15,9 +15,10 @@ export interface Decline {
 export type DeclineVerdict =
   | { retryInMs: number }
   /** `bar`: not even an operator may have this payment method tried again. */
-  | { waitsFor: string; bar: boolean };
+  | { waitsFor: WaitCode; bar: boolean };
 
-export const NEEDS_NEW_METHOD = 'a new payment method is needed';
+type WaitCode =
+  'needs_authentication' | 'needs_new_method' | 'no_retries_left' | 'debit_not_retried';
 
 const HOUR_MS = 3_600_000;
 const DAY_MS = 24 * HOUR_MS;
@@ -111,15 +112,15 @@ export function judgeDecline(
 ): DeclineVerdict {
   const { code, isDebit } = decline;
   if (needsAuthentication(decline)) {
-    return { waitsFor: 'the customer must authenticate the payment', bar: true };
+    return { waitsFor: 'needs_authentication', bar: true };
   }
-  if (isHard(decline)) return { waitsFor: NEEDS_NEW_METHOD, bar: true };
+  if (isHard(decline)) return { waitsFor: 'needs_new_method', bar: true };
 
   const atLimit = times >= (isDebit ? MAX_DEBIT_FAILURES : MAX_CARD_DECLINES);
   const gapMs = retryGapsMs[times - 1];
-  if (atLimit || gapMs === undefined) return { waitsFor: 'no retries are left', bar: atLimit };
+  if (atLimit || gapMs === undefined) return { waitsFor: 'no_retries_left', bar: atLimit };
   if (isDebit && !RETRIED_DEBITS.has(code)) {
-    return { waitsFor: 'such a debit is not retried automatically', bar: false };
+    return { waitsFor: 'debit_not_retried', bar: false };
   }
   const scheduledMs = TRANSIENT.has(code) && times === 1 ? Math.min(gapMs, HOUR_MS) : gapMs;
   return { retryInMs: Math.max(scheduledMs, leastWaitMs(decline)) };

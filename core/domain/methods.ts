@@ -6,13 +6,11 @@ export interface SavedMethod {
   cardVersion?: string;
 }
 
-export const NO_METHOD = 'the customer has no default payment method';
-
 /** Why a customer has no method to charge, as their bill says it. */
 export const MISSING_METHOD_REASONS = {
-  none: NO_METHOD,
-  several: 'the customer has several payment methods and no default: set one in Stripe',
-  unreadable: `${NO_METHOD}; the Stripe key has no permission to read their others`,
+  none: { code: 'no_method' },
+  several: { code: 'several_methods' },
+  unreadable: { code: 'methods_unreadable' },
 } as const;
 
 export type MissingMethod = keyof typeof MISSING_METHOD_REASONS;

@@ -1,5 +1,6 @@
 import type { Bill } from './bill.js';
 import type { Decline } from './declines.js';
+import type { Reason } from './reasons.js';
 
 interface IntentFact {
   paymentIntent: string;
@@ -18,7 +19,7 @@ export type IntentOutcome =
 /** Why a request did nothing. */
 export type Obstacle =
   /** Stripe will not take the request as it stands. */
-  | { kind: 'rejected'; reason: string; aboutMethod: boolean }
+  | { kind: 'rejected'; code?: string; reason: string; aboutMethod: boolean }
   /** The vault will not let this one bill through. */
   | { kind: 'refused'; reason: string }
   /** No bill can get through. `neverSent` is false if an earlier send may have reached Stripe. */
@@ -27,6 +28,7 @@ export type Obstacle =
 /** Stripe cannot take the payment for now, for a reason unrelated to the bill. */
 export interface Deferral {
   kind: 'deferred';
+  code?: string;
   reason: string;
   waitMs: number;
 }
@@ -41,7 +43,7 @@ export type Outcome =
   /** Nothing was learned. */
   | { kind: 'fault'; reason: string }
   /** With no `reason`, the bill's own history says why. */
-  | { kind: 'no_method'; reason?: string }
+  | { kind: 'no_method'; reason?: Reason }
   | { kind: 'no_intent' };
 
 /** Whether a reading of the PaymentIntent says anything that the bill does not already hold. */

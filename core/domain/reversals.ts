@@ -18,5 +18,6 @@ export function applyReversals(bill: Bill, { refundedMinor, dispute }: Reversals
   const whole = refundedMinor >= bill.terms.amountMinor;
   const status = dispute !== null ? 'disputed' : whole ? 'refunded' : 'paid';
   if (status === bill.status && refundedMinor === bill.refundedMinor) return bill;
-  return { ...bill, status, refundedMinor, reason: dispute };
+  const reason = dispute === null ? null : ({ code: 'disputed', claim: dispute } as const);
+  return { ...bill, status, refundedMinor, reason };
 }

@@ -1,3 +1,4 @@
+import type { Reason } from '../domain/reasons.js';
 import type { Transaction } from '../platform/database.js';
 import type { Run } from './runs.js';
 import { TRANSITIONS } from './transitions.js';
@@ -7,7 +8,7 @@ const CHUNK = 10_000;
 export interface Closure {
   key: string;
   status: 'failed' | 'cancelled' | 'skipped';
-  reason: string;
+  reason: Reason;
 }
 
 /** Stops collecting bills that this transaction has locked. */
@@ -16,7 +17,7 @@ export async function closeBills(transaction: Transaction, closures: Closure[]):
   await transaction.query(TRANSITIONS.close, [
     closures.map(({ key }) => key),
     closures.map(({ status }) => status),
-    closures.map(({ reason }) => reason),
+    closures.map(({ reason }) => JSON.stringify(reason)),
   ]);
 }
 
@@ -31,8 +32,9 @@ export async function closeStoppedBills(
 ): Promise<number | undefined> {
   const { rows } = await transaction.query<Closure & { seq: number }>(
     `SELECT key, seq, billonce.closes_as(runs) AS status,
-       CASE billonce.closes_as(runs) WHEN 'cancelled' THEN 'the run was ' || runs.state
-         ELSE concat_ws('; ', 'the collection window ended', bills.reason) END AS reason
+       CASE billonce.closes_as(runs)
+         WHEN 'cancelled' THEN jsonb_build_object('code', 'run_stopped', 'state', runs.state)
+         ELSE jsonb_build_object('code', 'window_ended', 'last', bills.reason) END AS reason
      FROM billonce.runs JOIN billonce.bills ON run_id = runs.id
      WHERE run_id = $1 AND seq > $2 AND billonce.is_to_close(bills, runs)
      ORDER BY seq LIMIT $3 FOR UPDATE OF bills`,

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest e84d1cc22b90fe2510ae2f7b54bb2562b1076ef400ef09a8b3011b9f73859c55
+-- Definitions: revision 2, digest 6c590d122f5f051048f3eacf247603ac51469549f6f6699d2a8e2c4e481a3a5f
 
 CREATE SCHEMA billonce;
 
@@ -19,7 +19,7 @@ CREATE TABLE billonce.bills (
     currency text NOT NULL,
     details jsonb NOT NULL,
     status billonce.status NOT NULL,
-    reason text,
+    reason jsonb,
     due_at timestamp with time zone,
     closing jsonb,
     create_number integer DEFAULT 1 NOT NULL,
@@ -141,7 +141,7 @@ CREATE TABLE billonce.bill_history (
     at timestamp with time zone DEFAULT now() NOT NULL,
     from_status billonce.status NOT NULL,
     to_status billonce.status NOT NULL,
-    reason text
+    reason jsonb
 );
 
 CREATE TABLE billonce.strays (
@@ -202,7 +202,7 @@ CREATE UNLOGGED TABLE billonce.draft_customers (
     payment_method text,
     absence text,
     fingerprint text,
-    no_method_reason text,
+    no_method_reason jsonb,
     CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
 );
 
@@ -249,7 +249,7 @@ CREATE TABLE billonce.event_log (
     currency text,
     status billonce.status,
     previous_status billonce.status,
-    reason text,
+    reason jsonb,
     payment_intent text,
     needs text,
     declined jsonb,
@@ -339,7 +339,7 @@ CREATE TABLE billonce.plan_bills (
     details jsonb NOT NULL,
     payment_method text,
     status billonce.status NOT NULL,
-    reason text,
+    reason jsonb,
     cause text,
     alias text COLLATE pg_catalog."C",
     CONSTRAINT plan_bills_status_check CHECK (((status)::text = ANY (ARRAY['pending'::text, 'held'::text, 'needs_customer'::text, 'skipped'::text])))

@@ -25,7 +25,7 @@ export const TRANSITIONS = {
         paid_at = CASE given.status WHEN 'paid'
           THEN coalesce(paid_at, to_timestamp("intentCreatedAtMs" / 1000), now()) ELSE paid_at END
       FROM json_to_recordset($1) AS given (
-        place integer, key text, version integer, status text, reason text, terms jsonb,
+        place integer, key text, version integer, status text, reason jsonb, terms jsonb,
         "dueAtMs" bigint, closing jsonb, "createNumber" integer, "paymentIntent" text,
         "intentCreatedAtMs" bigint, "canceledIntents" text[], charge text, attempt integer,
         "paymentMethod" text, declined jsonb, "barredMethods" text[], faults integer,
@@ -73,7 +73,7 @@ export const TRANSITIONS = {
       due_at = CASE WHEN payment_intent IS NOT NULL THEN now() END,
       closing = CASE WHEN payment_intent IS NOT NULL THEN coalesce(closing, '{}')
         || jsonb_build_object('status', decided.status, 'reason', decided.reason) END
-    FROM unnest($1::text[], $2::text[], $3::text[]) AS decided (key, status, reason)
+    FROM unnest($1::text[], $2::text[], $3::jsonb[]) AS decided (key, status, reason)
     WHERE bills.key = decided.key`,
 
   /** To `retrying`, due now. Unlike `needs_customer`, that lets the method last declined be tried. */
@@ -113,7 +113,7 @@ export const TRANSITIONS = {
 
   /** To `held`. A bill that is in flight or closing is only put off. */
   holdAfterBug: `
-    UPDATE billonce.bills SET version = version + 1, reason = $2,
+    UPDATE billonce.bills SET version = version + 1, reason = to_jsonb($2::text),
       (status, due_at) = (
         SELECT CASE WHEN at_rest THEN 'held' ELSE status END,
           CASE WHEN at_rest THEN 'infinity' ELSE now() + $3 * interval '1 ms' END
@@ -155,7 +155,7 @@ export const TRANSITIONS = {
         WHEN planned.status = 'skipped'
           THEN jsonb_build_object('status', 'skipped', 'reason', planned.reason)
         WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held',
-          'reason', 'its debit failed after a later plan had changed it: run that file again',
+          'reason', jsonb_build_object('code', 'changed_during_debit'),
           'terms', ${PLANNED_TERMS})
         WHEN planned.status = 'held' AND closing IS NOT NULL
           THEN jsonb_build_object('status', 'held', 'reason', planned.reason)

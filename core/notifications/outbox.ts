@@ -1,3 +1,4 @@
+import type { Reason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import { addConsumer, removeConsumer } from '../ledger/event-log.js';
 import type { Queryable } from '../platform/database.js';
@@ -17,6 +18,11 @@ export interface Notification {
   /** This one included. It also tells one lease from the next. */
   tries: number;
 }
+
+/** A bill's event has a status, and its reason as the ledger stores it. */
+type Logged = Omit<Notification, 'data'> & {
+  data: { reason: Reason | null; status: Status } | { reason: string | null; status?: undefined };
+};
 
 export interface FailedDelivery extends Pick<Notification, 'seq' | 'tries'> {
   error: string;
@@ -68,7 +74,7 @@ export async function leaseNotifications(
   leaseMs: number,
 ): Promise<Notification[]> {
   await queueNewEvents(database);
-  const { rows } = await database.query<Notification>(
+  const { rows } = await database.query<Logged>(
     `WITH leased AS (
        UPDATE billonce.webhook_deliveries
        SET tries = tries + 1, due_at = now() + $2 * interval '1 millisecond'
@@ -87,7 +93,7 @@ export async function leaseNotifications(
 }
 
 /** Decided on the way out, so that it also covers what an earlier version left waiting. */
-function reasonToSend({ data: { status, reason } }: Notification): string | null {
+function reasonToSend({ data: { status, reason } }: Logged): string | null {
   return status ? publicBillReason(status, reason) : reason && withoutCustomerData(reason);
 }
 

@@ -1,3 +1,4 @@
+import { type Reason, describeReason } from '../domain/reasons.js';
 import { type Status, wasPaid } from '../domain/statuses.js';
 
 /** Stripe says to keep the first four from customers. The others would tell a thief as much. */
@@ -12,35 +13,14 @@ const PRIVATE_CODES = new Set([
   'payment_method_restricted',
 ]);
 
-/** billonce's own wording that holds nobody's data. Text that is not here is never passed on. */
-const PUBLIC_PHRASES = new Set([
-  'a new payment method is needed',
-  'an earlier try was declined for good',
-  'found in Stripe',
-  'its PaymentIntent was cancelled in Stripe',
-  'no retries are left',
-  'paid before it could be corrected',
-  'paid before it could be stopped',
-  'such a debit is not retried automatically',
-  'the collection window ended',
-  'the customer has no default payment method',
-  'the customer has several payment methods and no default',
-  'the customer must authenticate the payment',
-]);
-
-const STRIPE_CODE = /^[a-z]+(_[a-z]+)*$/;
 const CUSTOMER_DATA_ID = /\b(cus|pm|pi|ch|py|src|ba|card|mandate)_(?![a-z]+_|declined\b)\w+/g;
 const EMAIL_ADDRESS = /[\w.+-]+@[\w-]+(\.[\w-]+)+/g;
 
-/**
- * What a customer may be shown of their bill's reason. Errors from Stripe, the vault and the
- * database can name other customers, so only a leading code and billonce's own phrases are kept.
- */
-export function publicBillReason(status: Status, reason: string | null): string | null {
-  // A dispute's reason is the customer's own claim.
-  if (reason === null || (status === 'disputed' && isCode(reason))) return reason;
-  const clauses = reason.split('; ').map(publicClause).filter(Boolean);
-  if (clauses.length > 0) return clauses.join('; ');
+/** What a customer may be shown of their bill's reason. */
+export function publicBillReason(status: Status, reason: Reason | null): string | null {
+  if (reason === null) return null;
+  const shown = publicPart(reason);
+  if (shown) return describeReason(shown);
   return wasPaid(status) ? null : 'the payment could not be made';
 }
 
@@ -49,14 +29,39 @@ export function withoutCustomerData(reason: string): string {
   return reason.replace(CUSTOMER_DATA_ID, '$1_***').replace(EMAIL_ADDRESS, '***');
 }
 
-function publicClause(clause: string): string {
-  return clause
-    .split(': ')
-    .filter((part, index) => PUBLIC_PHRASES.has(part) || (index === 0 && isCode(part)))
-    .map((part) => (PRIVATE_CODES.has(part) ? 'generic_decline' : part))
-    .join(': ');
+/** Free text can name other customers, so it is never passed on. Nor is a code that is not here. */
+function publicPart(reason: Reason): Reason | null {
+  if (typeof reason === 'string') return null;
+  switch (reason.code) {
+    case 'declined':
+    case 'needs_authentication':
+    case 'needs_new_method':
+    case 'no_retries_left':
+    case 'debit_not_retried':
+      return { ...reason, declineCode: publicCode(reason.declineCode) };
+    case 'stripe_error':
+      return publicCode(reason.stripeCode);
+    case 'window_ended':
+      return { ...reason, last: reason.last && publicPart(reason.last) };
+    // These two leave out what is addressed to the operator.
+    case 'methods_unreadable':
+      return { code: 'no_method' };
+    case 'several_methods':
+      return 'the customer has several payment methods and no default';
+    // A dispute's reason is the customer's own claim.
+    case 'disputed':
+    case 'declined_earlier':
+    case 'no_method':
+    case 'canceled_in_stripe':
+    case 'found_in_stripe':
+    case 'paid_before_correction':
+    case 'paid_before_stop':
+      return reason;
+    default:
+      return null;
+  }
 }
 
-function isCode(text: string): boolean {
-  return STRIPE_CODE.test(text) && withoutCustomerData(text) === text;
+function publicCode(code: string): string {
+  return PRIVATE_CODES.has(code) ? 'generic_decline' : withoutCustomerData(code);
 }

@@ -1,5 +1,5 @@
 import { selectBlock } from '../collection/blocked-methods.js';
-import { NEEDS_NEW_METHOD } from '../domain/declines.js';
+import type { Reason } from '../domain/reasons.js';
 import type { Queryable } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
 
@@ -7,7 +7,7 @@ export interface DraftMethod {
   customer: string;
   paymentMethod?: string;
   fingerprint?: string;
-  noMethodReason?: string;
+  noMethodReason?: Reason;
 }
 
 /** Those who have no default, owe something that is still to be charged, and name no method. */
@@ -37,7 +37,7 @@ export async function setDraftMethods(
     `UPDATE billonce.draft_customers AS found SET (payment_method, fingerprint, no_method_reason) =
        ("paymentMethod", given.fingerprint, "noMethodReason")
      FROM json_to_recordset($2) AS given
-       (customer text, "paymentMethod" text, fingerprint text, "noMethodReason" text)
+       (customer text, "paymentMethod" text, fingerprint text, "noMethodReason" jsonb)
      WHERE plan_id = $1 AND found.customer = given.customer`,
     [planId, JSON.stringify(methods)],
   );
@@ -51,13 +51,14 @@ export async function dropBlockedMethods(
   const block = selectBlock('found.customer', 'found.payment_method', 'found.fingerprint');
   const { rows } = await database.query<{ customer: string }>(
     `UPDATE billonce.draft_customers AS found
-     SET payment_method = NULL, no_method_reason = (${block}) || ': ' || $2
+     SET payment_method = NULL,
+       no_method_reason = jsonb_build_object('code', 'needs_new_method', 'declineCode', (${block}))
      WHERE plan_id = $1 AND (${block}) IS NOT NULL
        -- These two are hashed once, and spare most customers the search above.
        AND (customer IN (SELECT customer FROM billonce.blocked_methods)
          OR fingerprint IN (SELECT fingerprint FROM billonce.blocked_methods))
      RETURNING customer`,
-    [planId, NEEDS_NEW_METHOD],
+    [planId],
   );
   return new Set(rows.map(({ customer }) => customer));
 }

@@ -1,5 +1,4 @@
 import { maximumChargeMinor, minimumChargeMinor } from '../domain/currencies.js';
-import { NO_METHOD } from '../domain/methods.js';
 import { formatMoney } from '../domain/money.js';
 import type { Transaction } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
@@ -66,7 +65,7 @@ const CUSTOMERS_BY_ID = `
 
 const CUSTOMERS_BY_ALIAS = `
   SELECT alias, CASE WHEN count(*) = 1 THEN min(customer) END AS customer, min(key) AS key,
-    min(payment_method) AS payment_method, min(no_method_reason) AS no_method_reason,
+    min(payment_method) AS payment_method, min(no_method_reason::text)::jsonb AS no_method_reason,
     CASE WHEN count(*) > 1 THEN 'several_matches' END AS absence
   FROM billonce.draft_customers WHERE plan_id = $1 GROUP BY alias`;
 
@@ -138,9 +137,9 @@ export async function freezePlan(
          WHEN lacks_method THEN 'needs_customer' ELSE 'pending' END,
        coalesce(obstacle, CASE WHEN lacks_method THEN 'no_method' END),
        CASE
-         WHEN amount_minor = 0 THEN 'nothing is owed'
-         WHEN set_aside THEN ($4::jsonb -> currency -> 'reasons' ->> obstacle) || CASE WHEN has_open_bill
-           THEN '. The bill that was approved earlier stands until you skip it' ELSE '' END
+         WHEN amount_minor = 0 THEN to_jsonb('nothing is owed'::text)
+         WHEN set_aside THEN to_jsonb(($4::jsonb -> currency -> 'reasons' ->> obstacle) || CASE WHEN has_open_bill
+           THEN '. The bill that was approved earlier stands until you skip it' ELSE '' END)
          WHEN lacks_method THEN coalesce(no_method_reason, $5)
        END
      FROM judged,
@@ -152,7 +151,7 @@ export async function freezePlan(
       series,
       period,
       Object.fromEntries(currencies.map((currency) => [currency, limitsOf(currency, matchedBy)])),
-      NO_METHOD,
+      { code: 'no_method' },
     ],
   );
   await transaction.query(

@@ -99,7 +99,7 @@ export async function holdSuspectBills(
        SELECT holds.* FROM holds JOIN billonce.plan_effects USING (key)
        WHERE plan_id = $1 AND effect IN ('new', 'reopened', 'corrected')
      )
-     UPDATE billonce.plan_bills SET status = 'held', cause = started.cause, reason = started.reason
+     UPDATE billonce.plan_bills SET status = 'held', cause = started.cause, reason = to_jsonb(started.reason)
      FROM started WHERE plan_id = $1 AND plan_bills.key = started.key`,
     [draft.planId, draft.series, draft.period, rules.largeAmountFactor, rules.smallRisesMinor],
   );

@@ -46,8 +46,8 @@ export async function rejectLateCorrections(database: Queryable, run: Run): Prom
     `WITH late AS (
        SELECT key, customer, terms ->> 'planId' AS plan_id, terms ->> 'currency' AS currency,
          (terms ->> 'amountMinor')::bigint AS amount_minor, terms -> 'details' AS details,
-         'held' AS status, 'the customer paid another amount before this one took effect: '
-           || 'bill what is still owed under another --series, then skip this row' AS reason,
+         'held' AS status, to_jsonb('the customer paid another amount before this one took effect: '
+           || 'bill what is still owed under another --series, then skip this row'::text) AS reason,
          (terms -> 'amountMinor', terms ->> 'currency') <> (to_jsonb(amount_minor), currency) AS differs
        FROM billonce.bills, LATERAL (SELECT closing -> 'terms') AS correction (terms)
        WHERE run_id = $1 AND closing IS NOT NULL AND due_at IS NULL

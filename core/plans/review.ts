@@ -1,4 +1,5 @@
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { RunName } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
@@ -35,13 +36,12 @@ export interface EffectTotal extends CurrencyTotal {
   status: Status;
 }
 
-export interface StuckBill extends Money {
+export interface StuckBill extends Money, WordedReason {
   customer: string;
   label: string;
   /** The first of its rows. */
   line: number;
   status: Status;
-  reason: string | null;
 }
 
 export interface StuckBills {
@@ -110,7 +110,9 @@ export async function stuckBills(
   planId: string,
   examplesPerCause: number,
 ): Promise<StuckBills[]> {
-  const { rows } = await database.query<StuckBills>(
+  const { rows } = await database.query<
+    Omit<StuckBills, 'examples'> & { examples: Unworded<StuckBill>[] }
+  >(
     `SELECT cause, count(*) AS bills, json_agg(json_build_object(
          'customer', customer, 'label', label, 'line', line, 'amountMinor', amount_minor,
          'currency', currency, 'status', status, 'reason', reason
@@ -121,7 +123,7 @@ export async function stuckBills(
      ) AS stuck GROUP BY cause ORDER BY cause = 'no_method', min(line)`,
     [planId, examplesPerCause],
   );
-  return rows;
+  return rows.map((row) => ({ ...row, examples: row.examples.map(withWordedReason) }));
 }
 
 export async function largestCorrections(

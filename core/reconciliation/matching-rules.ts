@@ -29,7 +29,7 @@ export function withPayment(bill: Bill, payment: ListedPayment, nowMs: number): 
     ...matched,
     terms: { ...bill.terms, amountMinor, currency },
     charge: payment.charge,
-    reason: 'found in Stripe',
+    reason: { code: 'found_in_stripe' } as const,
   };
   const { status, reason } = bill;
   const stopped =

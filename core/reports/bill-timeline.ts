@@ -1,4 +1,5 @@
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
 
@@ -31,11 +32,10 @@ interface Attempt {
   requestId: string | null;
 }
 
-interface Move {
+interface Move extends WordedReason {
   kind: 'move';
   from: Status;
   to: Status;
-  reason: string | null;
 }
 
 interface Intervention {
@@ -119,7 +119,8 @@ export async function timelinesOf(
   );
   const timelines = new Map<string, TimelineEntry[]>(keys.map((key) => [key, []]));
   for (const { key, at, kind, fields } of rows) {
-    timelines.get(key)?.push({ kind, ...fields, at } as TimelineEntry);
+    const worded = kind === 'move' ? withWordedReason(fields as Unworded<Move>) : fields;
+    timelines.get(key)?.push({ kind, ...worded, at } as TimelineEntry);
   }
   return timelines;
 }

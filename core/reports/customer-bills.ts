@@ -1,18 +1,18 @@
 import type { Closing, Details } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { RunName } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
 
-export interface CustomerBill extends RunName, Money {
+export interface CustomerBill extends RunName, Money, WordedReason {
   key: string;
   customer: string;
   /** An approved row that could not be the customer's bill. It is never charged. */
   setAside: boolean;
   details: Details;
   status: Status;
-  reason: string | null;
-  closing: Closing | null;
+  closing: (Omit<Closing, 'reason'> & WordedReason) | null;
   dueAt: Date | null;
   paidAt: Date | null;
   refundedMinor: number;
@@ -27,7 +27,9 @@ export async function billsOfCustomer(
   names: string[],
   { series, period }: Partial<RunName>,
 ): Promise<CustomerBill[]> {
-  const { rows } = await database.query<CustomerBill>(
+  const { rows } = await database.query<
+    Unworded<Omit<CustomerBill, 'closing'>> & { closing: Closing | null }
+  >(
     `WITH named AS (
        SELECT $1::text[] || ARRAY(
          SELECT DISTINCT customer FROM billonce.plan_bills WHERE alias = ANY ($1)) AS customers
@@ -46,5 +48,8 @@ export async function billsOfCustomer(
      ORDER BY period, series, customer, set_aside, seq`,
     [names, series, period],
   );
-  return rows;
+  return rows.map((row) => ({
+    ...withWordedReason(row),
+    closing: row.closing && withWordedReason(row.closing),
+  }));
 }

@@ -1,10 +1,11 @@
 import type { Details } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Transaction } from '../platform/database.js';
 
-export interface ListedBill extends Money {
+export interface ListedBill extends Money, WordedReason {
   key: string;
   customer: string;
   /** The customer as the source wrote it. */
@@ -12,7 +13,6 @@ export interface ListedBill extends Money {
   setAside: boolean;
   details: Details;
   status: Status;
-  reason: string | null;
   /** The status that the bill takes once its PaymentIntent is cancelled, if that is under way. */
   closingAs: Status | null;
   refundedMinor: number;
@@ -45,9 +45,11 @@ export async function* listBills(
     [run.id, statuses],
   );
   for (;;) {
-    const { rows } = await snapshot.query<ListedBill>(`FETCH ${PAGE_SIZE} FROM listed_bills`);
+    const { rows } = await snapshot.query<Unworded<ListedBill>>(
+      `FETCH ${PAGE_SIZE} FROM listed_bills`,
+    );
     if (rows.length === 0) break;
-    yield rows;
+    yield rows.map(withWordedReason);
   }
   await snapshot.query('CLOSE listed_bills');
 }

@@ -1,4 +1,5 @@
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
@@ -62,12 +63,11 @@ export async function collectionsOverTime(
   return rows;
 }
 
-export interface BillToWork extends Money {
+export interface BillToWork extends Money, WordedReason {
   customer: string;
   label: string;
   references: string[];
   status: Status;
-  reason: string | null;
   /** How many bills of this status need attention. */
   outOf: number;
 }
@@ -78,7 +78,7 @@ export async function largestBills(
   run: Run,
   mostPerStatus: number,
 ): Promise<BillToWork[]> {
-  const { rows } = await database.query<BillToWork>(
+  const { rows } = await database.query<Unworded<BillToWork>>(
     `WITH ranked AS (
        SELECT key, status, currency, count(*) OVER (PARTITION BY status) AS out_of,
          row_number() OVER (PARTITION BY status, currency ORDER BY amount_minor DESC, customer) AS rank
@@ -97,7 +97,7 @@ export async function largestBills(
      ORDER BY bills.currency, bills.amount_minor DESC, bills.customer`,
     [run.id, WORTH_A_LOOK, mostPerStatus],
   );
-  return rows;
+  return rows.map(withWordedReason);
 }
 
 export interface Decision {

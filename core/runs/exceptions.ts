@@ -1,12 +1,12 @@
 import type { Money } from '../domain/money.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import type { Queryable } from '../platform/database.js';
 
-export interface Exception extends Money {
+export interface Exception extends Money, WordedReason {
   customer: string;
   status: Status;
-  reason: string;
   paymentIntent: string | null;
 }
 
@@ -32,7 +32,7 @@ export async function sampleExceptions(
   run: Run,
   limit: number,
 ): Promise<Exception[]> {
-  const { rows } = await database.query<Exception>(
+  const { rows } = await database.query<Unworded<Exception>>(
     `SELECT customer, status, reason, amount_minor AS "amountMinor", currency,
        payment_intent AS "paymentIntent"
      FROM (
@@ -43,5 +43,5 @@ export async function sampleExceptions(
      WHERE status = ANY ($2::text[]) ORDER BY array_position($2, status::text), customer LIMIT $3`,
     [run.id, WORTH_A_LOOK, limit],
   );
-  return rows;
+  return rows.map(withWordedReason);
 }

@@ -94,7 +94,7 @@ function classifyRejection(
   // Stripe replays the error under this key, even after its cause has gone.
   if (wasReplayed(error.headers ?? {})) return { kind: 'lost', reason };
   return subject.about === 'moment'
-    ? { kind: 'deferred', reason, waitMs: subject.waitMs }
+    ? { kind: 'deferred', code: error.code, reason, waitMs: subject.waitMs }
     : {
         kind: 'blocked',
         reason: `the Stripe account cannot charge: ${reason}`,

@@ -88,7 +88,7 @@ function exceptionLines(status: RunStatus): string[] {
     bill.customer,
     formatMoney(bill),
     bill.status,
-    bill.reason,
+    bill.reason ?? '',
   ]);
   const headings = ['Customer', 'Amount', 'Status', 'Reason'];
   const lines = rows.length > 0 ? tableLines(headings, rows, ['Amount']) : [];

@@ -25,7 +25,7 @@ export function printStory(bills: BillStory[]): void {
 function factsOf(bill: BillStory): Record<string, string | false | null | undefined> {
   const { details, closing, dueAt, currency, refundedMinor, status, paymentIntent } = bill;
   const awaitsAuthentication =
-    status === 'needs_customer' && /authenticate/.test(bill.reason ?? '');
+    status === 'needs_customer' && bill.reasonCode === 'needs_authentication';
   return {
     Reason: bill.reason,
     Rejected: bill.setAside && 'this row is counted, but never charged',

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { Connections } from '../../core/connections.js';
 import { billKey } from '../../core/domain/bill-key.js';
+import { withWordedReason } from '../../core/domain/reasons.js';
 import { signal } from '../../core/index.js';
 import { readBills } from '../../core/ledger/bills.js';
 import { ledgerSchema } from '../../core/ledger/schema.js';
@@ -121,7 +122,10 @@ export async function startServices(account, { env = {}, ...options }) {
     status: (name = RUN) => statusOf(connections, name),
     command: (command, name = RUN) => signal(name, command, { environment }),
     query: async (text, ...values) => (await database.query(text, values)).rows,
-    bill: async (customer, name = RUN) => (await readBills(database, [billKey(name, customer)]))[0],
+    async bill(customer, name = RUN) {
+      const [bill] = await readBills(database, [billKey(name, customer)]);
+      return bill && withWordedReason(bill);
+    },
 
     cli: (args, options) => billonce(args, environment, options),
     async csv(rows, name = 'bills.csv') {

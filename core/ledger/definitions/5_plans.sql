@@ -33,11 +33,11 @@ SELECT planned.*, bills.status AS bill_status, bills.amount_minor AS bill_amount
     AS amount_minor_after,
   CASE effect WHEN 'unchanged' THEN terms.currency ELSE planned.currency END AS currency_after,
   CASE effect
-    WHEN 'unchanged' THEN coalesce(waiting.closing ->> 'reason', bills.reason)
-    WHEN 'too_late' THEN 'differs from a bill that is already ' || heading_for
-      || ': bill what is still owed under another --series, then skip this row'
-    WHEN 'drops' THEN 'leaves out an invoice of an unpaid bill: list all its invoices, '
-      || 'or bill what is still owed under another --series, then skip this row'
+    WHEN 'unchanged' THEN coalesce(nullif(waiting.closing -> 'reason', 'null'), bills.reason)
+    WHEN 'too_late' THEN to_jsonb('differs from a bill that is already ' || heading_for
+      || ': bill what is still owed under another --series, then skip this row'::text)
+    WHEN 'drops' THEN to_jsonb('leaves out an invoice of an unpaid bill: list all its invoices, '
+      || 'or bill what is still owed under another --series, then skip this row'::text)
     ELSE planned.reason
   END AS reason_after
 FROM billonce.plan_bills AS planned

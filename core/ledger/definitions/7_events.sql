@@ -14,7 +14,7 @@ $$;
 -- What the log keeps of a bill.
 CREATE OR REPLACE FUNCTION billonce.bill_event(bill billonce.bills)
 RETURNS TABLE (amount_minor bigint, refunded_minor bigint, version integer, bill_key text,
-  currency text, status billonce.status, reason text, payment_intent text, needs text,
+  currency text, status billonce.status, reason jsonb, payment_intent text, needs text,
   declined jsonb, data jsonb)
 LANGUAGE sql STABLE AS $$
   SELECT bill.amount_minor, bill.refunded_minor, bill.version, bill.key,

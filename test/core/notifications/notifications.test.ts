@@ -87,7 +87,11 @@ describe('what is announced', () => {
       [PAID, 'bill.paid', { customer: 'cus_1', references: ['INV-1'], paymentIntent: 'pi_key1' }],
       ['refunded_minor = 300', 'bill.refunded', { status: 'paid', refundedMinor: 300 }],
       ['refunded_minor = 0', 'bill.paid', { previousStatus: 'paid', refundedMinor: 0 }],
-      [`status = 'disputed', reason = 'fraudulent'`, 'bill.disputed', { reason: 'fraudulent' }],
+      [
+        `status = 'disputed', reason = '{"code": "disputed", "claim": "fraudulent"}'`,
+        'bill.disputed',
+        { reason: 'fraudulent' },
+      ],
       [`status = 'paid', reason = NULL`, 'bill.paid', { previousStatus: 'disputed' }],
       [`status = 'refunded', refunded_minor = 1000`, 'bill.refunded', { status: 'refunded' }],
     ]) {
@@ -119,14 +123,14 @@ describe('what is announced', () => {
     expect(await decline(`closing = '{"status": "cancelled"}'`)).toEqual([]);
     for (const code of ['lost_card', 'stolen_card', 'fraudulent', 'merchant_blacklist']) {
       const requests = await decline(
-        `closing = NULL, reason = '${code}: a new payment method is needed'`,
+        `closing = NULL, reason = '{"code": "needs_new_method", "declineCode": "${code}"}'`,
       );
       expect(requests[0].data.reason).toBe('generic_decline: a new payment method is needed');
       expect(JSON.stringify(requests)).not.toContain(code);
     }
 
     await set(`status = 'failed', due_at = NULL, payment_intent = NULL, canceled_intents = '{pi_1}',
-      reason = 'the collection window ended; stolen_card'`);
+      reason = '{"code": "window_ended", "last": {"code": "declined", "declineCode": "stolen_card"}}'`);
     expect(await heard()).toMatchObject([
       {
         type: 'bill.failed',
@@ -168,7 +172,7 @@ describe('what is announced', () => {
     const { database, add, set, heard } = await startLedger();
     const reason = 'PaymentMethod pm_1 belongs to the customer cus_Other';
     await add(1);
-    await set(`status = 'needs_customer', reason = '${reason}'`);
+    await set(`status = 'needs_customer', reason = '"${reason}"'`);
     await set(`status = 'failed', due_at = NULL`);
     await haltForApproval(database, RUN, reason);
     const requests = await heard();

@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
 import { billKey } from '../../../core/domain/bill-key.js';
-import { NO_METHOD } from '../../../core/domain/methods.js';
 import { firstReason, invoice, refusal, row, rowsOf, startPlanning, stuck } from './rig.js';
 
 describe('matching rows with customers', () => {
@@ -32,7 +31,7 @@ describe('matching rows with customers', () => {
     expect(await rig.billsOf(plan)).toMatchObject([
       { key: billKey(plan, 'cus_good'), payment_method: expect.stringMatching(/^pm_/) },
       { set_aside: true },
-      { set_aside: false, reason: NO_METHOD },
+      { set_aside: false, reason: { code: 'no_method' } },
       { set_aside: false, details: { paymentMethod: 'pm_123' } },
       { set_aside: true, customer: 'cus_nobody' },
       { status: 'skipped' },

@@ -133,7 +133,10 @@ test('formulas, escapes and keys in the text stay inert', async () => {
   await ledger.run([
     invoice('@SUM(A1)', '10.00', '=1+1', { description: '+cmd|calc', metadata: { note: '-2+3' } }),
   ]);
-  await ledger.query('UPDATE billonce.bills SET reason = $1', `${ESCAPES}\rsk_live_abc123`);
+  await ledger.query(
+    'UPDATE billonce.bills SET reason = to_jsonb($1::text)',
+    `${ESCAPES}\rsk_live_abc123`,
+  );
 
   const [csv, json] = [await ledger.report(), await ledger.report('--json')];
 

@@ -121,14 +121,14 @@ test('the page stays small however many bills there are', async () => {
   await ledger.query(
     `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details,
        status, reason, payment_intent, paid_at)
-     SELECT n, 1, 'cus_' || n, '', 1000 + n, 'usd', '{}', status, 'reason ' || n,
+     SELECT n, 1, 'cus_' || n, '', 1000 + n, 'usd', '{}', status, to_jsonb('reason ' || n),
        CASE status WHEN 'paid' THEN 'pi_' || n END,
        CASE status WHEN 'paid' THEN now() - n * interval '1 minute' END
      FROM generate_series(1, 10000) AS n, LATERAL (SELECT ('{paid,failed}'::text[])[1 + n % 2]) AS _ (status)`,
   );
   await ledger.query(
     `INSERT INTO billonce.attempts (bill_key, number, outcome, reason)
-     SELECT key, 1, 'declined', reason FROM billonce.bills WHERE status = 'failed'`,
+     SELECT key, 1, 'declined', reason #>> '{}' FROM billonce.bills WHERE status = 'failed'`,
   );
 
   const { text, bytes } = await openReport(ledger);
@@ -147,8 +147,8 @@ test('the page and `status` name the same bills as needing attention', async () 
       customer,
     );
   await set('cus_0', `status = 'paid', due_at = NULL, payment_intent = 'pi_0'`);
-  await set('cus_0', `status = 'disputed', reason = 'fraudulent'`);
-  await set('cus_1', `reason = 'Stripe did not answer'`);
+  await set('cus_0', `status = 'disputed', reason = '"fraudulent"'`);
+  await set('cus_1', `reason = '"Stripe did not answer"'`);
 
   const { text } = await openReport(ledger);
   const { exceptions } = JSON.parse((await ledger.cli(['status', JANUARY, '--json'])).stdout);
