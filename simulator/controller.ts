@@ -5,7 +5,13 @@ import type { Gateway, Latency } from './http/gateway.js';
 import type { Limits } from './http/limiter.js';
 import type { LoggedRequest, Traffic } from './http/traffic.js';
 import type { Account } from './model/account.js';
-import { detach } from './model/customers.js';
+import {
+  type InvoiceSeed,
+  type SubscriptionSeed,
+  putInvoice,
+  putSubscription,
+} from './model/billing.js';
+import { activeCustomer, detach, updateCustomer } from './model/customers.js';
 import { type DisputeKind, closeDispute, openDispute } from './model/disputes.js';
 import { endMandates } from './model/mandates.js';
 import { isOpen, payOnSession } from './model/payment-intents.js';
@@ -104,6 +110,22 @@ export class Controller {
       throw new Error(`${paymentIntentId} has no open chargeback.`);
     }
     closeDispute(this.#account, dispute, status);
+  }
+
+  /** An invoice of Stripe Billing's own. Gives its id, under which it can be put again. No event. */
+  putInvoice(seed: InvoiceSeed): string {
+    return putInvoice(this.#account, seed).id;
+  }
+
+  /** Likewise, with its latest invoice. */
+  putSubscription(seed: SubscriptionSeed): string {
+    return putSubscription(this.#account, seed).id;
+  }
+
+  /** As in Stripe, a negative balance is a credit. */
+  setBalance(customerId: string, balanceMinor: number, currency = 'usd'): void {
+    const customer = activeCustomer(this.#account, customerId);
+    updateCustomer(this.#account, { ...customer, balanceMinor, currency });
   }
 
   setKey(key: string, rules: KeyRules): void {

@@ -49,7 +49,7 @@ const READS = [
 ];
 const CANCEL = 'POST /v1/payment_intents/:id/cancel';
 
-export const READER_ENDPOINTS = [...READS, CANCEL];
+export const READER_ENDPOINTS = [...READS, 'GET /v1/invoices', 'GET /v1/subscriptions', CANCEL];
 
 export const GRANT_ENDPOINTS: Record<GrantKind, string[]> = {
   payments: [

@@ -14,15 +14,12 @@ interface Probe {
   allowed: number;
 }
 
-const PROBES: Probe[] = [
-  ...['customers', 'payment_intents', 'charges', 'refunds', 'disputes', 'events'].map(
-    (name): Probe => ({
-      permission: `read ${name}`,
-      method: 'GET',
-      path: `/v1/${name}?limit=1`,
-      allowed: 200,
-    }),
-  ),
+function listing(name: string): Probe {
+  return { permission: `read ${name}`, method: 'GET', path: `/v1/${name}?limit=1`, allowed: 200 };
+}
+
+const REQUIRED: Probe[] = [
+  ...['customers', 'payment_intents', 'charges', 'refunds', 'disputes', 'events'].map(listing),
   // A write to something that does not exist changes nothing, but still needs the permission.
   {
     permission: 'write payment_intents',
@@ -32,13 +29,17 @@ const PROBES: Probe[] = [
   },
 ];
 
-/** Without it, billonce charges default methods only, and cannot tell one card from another. */
-const READ_METHODS: Probe = {
-  permission: 'read payment_methods',
-  method: 'GET',
-  path: '/v1/payment_methods/pm_billonceDoctor',
-  allowed: 404,
-};
+const ADVISED: Probe[] = [
+  // Without it, billonce charges default methods only, and cannot tell one card from another.
+  {
+    permission: 'read payment_methods',
+    method: 'GET',
+    path: '/v1/payment_methods/pm_billonceDoctor',
+    allowed: 404,
+  },
+  // Without these, a plan cannot see what Stripe is itself collecting.
+  ...['invoices', 'subscriptions'].map(listing),
+];
 
 const GRANT_PERMISSIONS =
   "Grant these in Stripe's Dashboard, under API keys, or restart the vault with another key.";
@@ -88,11 +89,13 @@ async function judgePermissions(ask: Ask): Promise<Verdict> {
     throw new Error(`Stripe answered ${status} when asked to ${probe.permission}`);
   }
 
-  const missing = (await Promise.all([...PROBES, READ_METHODS].map(lacking))).flat();
+  const missing = (await Promise.all([...REQUIRED, ...ADVISED].map(lacking))).flat();
   if (missing.length === 0) {
     return ok('may read what billonce reads, and write PaymentIntents; refunding is not tried');
   }
-  const verdict = missing.every((name) => name === READ_METHODS.permission) ? warning : failed;
+  const verdict = REQUIRED.some(({ permission }) => missing.includes(permission))
+    ? failed
+    : warning;
   return verdict(`the key may not ${missing.join(', ')}`, GRANT_PERMISSIONS);
 }
 

@@ -144,10 +144,14 @@ export class Blocked extends Error {
   override readonly name = 'Blocked';
 }
 
+/** A restricted key may not make this one request. */
+export class NotPermitted extends Blocked {}
+
 export function errorFor(failure: Failure): NoAnswer | Blocked {
   if (failure.kind === 'intent')
     return new NoAnswer(`${failure.intent.id} is ${failure.intent.status}`);
-  return failure.kind === 'blocked' ? new Blocked(failure.reason) : new NoAnswer(failure.reason);
+  if (failure.kind !== 'blocked') return new NoAnswer(failure.reason);
+  return lacksPermission(failure) ? new NotPermitted(failure.reason) : new Blocked(failure.reason);
 }
 
 /** For reads: gives the object, and throws on any other answer. */

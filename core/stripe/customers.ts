@@ -1,5 +1,6 @@
 import type Stripe from 'stripe';
 import type { SavedMethod } from '../domain/methods.js';
+import type { Money } from '../domain/money.js';
 import { lacksPermission } from './answer.js';
 import { DEFAULT_METHOD_FIELD, defaultMethodOf, readCustomer } from './default-method.js';
 import { type Gateway, retryRead } from './gateway.js';
@@ -10,6 +11,8 @@ export interface Customer {
   name: string | null;
   metadata: Record<string, string | undefined>;
   defaultMethod: SavedMethod | null;
+  /** What Stripe takes off the customer's next Stripe invoice. A PaymentIntent never uses it. */
+  credit: Money | null;
 }
 
 /**
@@ -40,6 +43,8 @@ export async function retrieveCustomer(
 }
 
 function asCustomer(customer: Stripe.Customer): Customer {
-  const { id, email, name = null, metadata } = customer;
-  return { id, email, name, metadata, defaultMethod: defaultMethodOf(customer) };
+  const { id, email, name = null, metadata, balance, currency } = customer;
+  // A negative balance is in the customer's favour.
+  const credit = balance < 0 && currency ? { amountMinor: -balance, currency } : null;
+  return { id, email, name, metadata, defaultMethod: defaultMethodOf(customer), credit };
 }

@@ -37,6 +37,8 @@ function links(account: Account, answer: Answer): Record<string, Subject | undef
         charge: charges.find(answer.charge.id),
         payment_intent: intents.find(answer.charge.paymentIntent ?? ''),
       };
+    case 'subscription':
+      return { latest_invoice: account.invoices.find(answer.latestInvoice) };
     default:
       return {};
   }

@@ -11,8 +11,9 @@ export function customer(
   return {
     id: row.id,
     object: 'customer',
-    balance: 0,
+    balance: row.balanceMinor,
     created: row.created,
+    currency: row.currency,
     default_source: row.defaultSource,
     description: row.description,
     email: row.email,

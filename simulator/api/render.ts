@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type Stripe from 'stripe';
 import type { Answer, Event, Failure, Origin } from '../model/records.js';
+import * as billing from './billing-objects.js';
 import * as objects from './objects.js';
 
 export const API_VERSION: Stripe.LatestApiVersion = '2026-12-16.endive';
@@ -33,6 +34,10 @@ export function render(answer: Answer, livemode: boolean): Json {
       return objects.refund(answer);
     case 'dispute':
       return objects.dispute(answer, livemode);
+    case 'invoice':
+      return billing.invoice(answer, livemode);
+    case 'subscription':
+      return billing.subscription(answer, livemode);
     case 'event':
       return renderEvent(answer, livemode);
     case 'error':

@@ -1,3 +1,4 @@
+import { billingEndpoints } from './billing.js';
 import { chargeEndpoints } from './charges.js';
 import { customerEndpoints } from './customers.js';
 import { type Endpoint, endpoint } from './endpoint.js';
@@ -22,6 +23,7 @@ const endpoints = [
   ...paymentIntentEndpoints,
   ...chargeEndpoints,
   ...reversalEndpoints,
+  ...billingEndpoints,
   ...eventEndpoints,
 ];
 const endpointsByRoute = new Map(endpoints.map((each) => [each.route, each]));

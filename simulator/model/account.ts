@@ -7,6 +7,12 @@ import { Table } from './table.js';
 
 const MAX_EVENT_DELAY_SECONDS = 5;
 
+const BY_STATUS = {
+  status: ({ status }: records.Invoice | records.Subscription): string => status,
+  customerAndStatus: ({ customer, status }: records.Invoice | records.Subscription): string =>
+    `${customer} ${status}`,
+};
+
 /** All that one Stripe account holds. */
 export class Account {
   readonly clock = new Clock();
@@ -17,6 +23,8 @@ export class Account {
   readonly charges: Table<records.Charge, 'customer' | 'intent' | 'book'>;
   readonly refunds: Table<records.Refund, 'charge' | 'intent'>;
   readonly disputes: Table<records.Dispute, 'charge' | 'intent'>;
+  readonly invoices: Table<records.Invoice, keyof typeof BY_STATUS>;
+  readonly subscriptions: Table<records.Subscription, keyof typeof BY_STATUS>;
   readonly events: Table<records.Event, 'type'>;
 
   readonly settings = {
@@ -66,6 +74,16 @@ export class Account {
       'dispute',
       `du_${tag}`,
       byPayment,
+    );
+    this.invoices = new Table<records.Invoice, keyof typeof BY_STATUS>(
+      'invoice',
+      `in_${tag}`,
+      BY_STATUS,
+    );
+    this.subscriptions = new Table<records.Subscription, keyof typeof BY_STATUS>(
+      'subscription',
+      `sub_${tag}`,
+      BY_STATUS,
     );
     this.events = new Table('event', `evt_${tag}`, { type: (event) => event.type });
   }

@@ -20,6 +20,8 @@ export function blankCustomer(account: Account, id = account.customers.nextId())
     defaultPaymentMethod: null,
     defaultSource: null,
     testClock: null,
+    balanceMinor: 0,
+    currency: null,
     deleted: false,
   };
 }

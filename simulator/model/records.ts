@@ -25,6 +25,9 @@ export interface Customer extends Row {
   readonly defaultPaymentMethod: string | null;
   readonly defaultSource: string | null;
   readonly testClock: string | null;
+  /** Negative for a credit. */
+  readonly balanceMinor: number;
+  readonly currency: string | null;
   readonly deleted: boolean;
 }
 
@@ -111,8 +114,45 @@ export interface Dispute extends Row {
   readonly movementsMinor: readonly number[];
 }
 
+export interface Invoice extends Row {
+  readonly object: 'invoice';
+  readonly customer: string;
+  readonly currency: string;
+  readonly status: Stripe.Invoice.Status;
+  readonly number: string | null;
+  readonly totalMinor: number;
+  readonly dueMinor: number;
+  readonly paidMinor: number;
+}
+
+export interface SubscriptionItem {
+  /** Null for a tiered price. */
+  readonly unitAmountMinor: number | null;
+  readonly quantity?: number;
+  /** The price is for this many, and a part of a pack costs a whole one. */
+  readonly packSize?: number;
+  readonly metered?: boolean;
+}
+
+export interface Subscription extends Row {
+  readonly object: 'subscription';
+  readonly customer: string;
+  readonly currency: string;
+  readonly status: Stripe.Subscription.Status;
+  readonly items: readonly SubscriptionItem[];
+  readonly latestInvoice: string;
+}
+
 export type Subject =
-  Customer | PaymentMethod | Mandate | PaymentIntent | Charge | Refund | Dispute;
+  | Customer
+  | PaymentMethod
+  | Mandate
+  | PaymentIntent
+  | Charge
+  | Refund
+  | Dispute
+  | Invoice
+  | Subscription;
 
 export interface Event extends Row {
   readonly object: 'event';
