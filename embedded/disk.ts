@@ -5,13 +5,18 @@ import { Home } from './home.js';
 /** PostgreSQL stops when it cannot add a 16 MB log segment, and may need several at once. */
 const MIN_FREE_BYTES = 64 * 1024 * 1024;
 
+export function describeFullDisk(path: string): { cause: string; remedy: string } {
+  return { cause: `the disk that holds ${path} is full`, remedy: 'Free some space on it.' };
+}
+
 /** An embedded server could not start because the disk is full, so no run is making progress. */
 export class DiskFull extends Error {
   override readonly name = 'DiskFull';
   readonly code = 'disk_full';
 
   constructor(path: string, options?: ErrorOptions) {
-    super(`Work has stopped: the disk that holds ${path} is full. Free some space on it.`, options);
+    const { cause, remedy } = describeFullDisk(path);
+    super(`Work has stopped: ${cause}. ${remedy}`, options);
   }
 }
 

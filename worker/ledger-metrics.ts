@@ -1,5 +1,5 @@
 import { Gauge, Registry } from 'prom-client';
-import { MAX_COUNTED, outboxStatus } from '../core/notifications/outbox.js';
+import { MAX_COUNTED, webhookQueueStatus } from '../core/notifications/webhook-queue.js';
 import type { Database } from '../core/platform/database.js';
 import { differencesLeft, metricsOfOpenRuns } from '../core/runs/metrics.js';
 
@@ -9,7 +9,7 @@ const RUN = ['series', 'period'];
 export async function readLedgerMetrics(database: Database): Promise<Registry> {
   const runs = await metricsOfOpenRuns(database);
   const differences = await differencesLeft(database);
-  const outbox = await outboxStatus(database);
+  const queue = await webhookQueueStatus(database);
 
   const registry = new Registry();
   const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
@@ -30,7 +30,7 @@ export async function readLedgerMetrics(database: Database): Promise<Registry> {
   const left = gauge('differences', 'Differences that the latest reconciliation left', RUN);
   for (const { remaining, ...run } of differences) left.set(run, remaining);
 
-  gauge('outbox_notifications', `Undelivered, counted up to ${MAX_COUNTED}`).set(outbox.waiting);
-  gauge('outbox_oldest_seconds', 'Age of the oldest undelivered').set(outbox.oldestSeconds);
+  gauge('outbox_notifications', `Undelivered, counted up to ${MAX_COUNTED}`).set(queue.waiting);
+  gauge('outbox_oldest_seconds', 'Age of the oldest undelivered').set(queue.oldestSeconds);
   return registry;
 }

@@ -111,7 +111,7 @@ function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timin
     ...next,
     status: 'needs_customer',
     reason: { code: verdict.waitsFor, declineCode },
-    barredMethods: verdict.bar ? [...bill.barredMethods, paymentMethod] : bill.barredMethods,
+    blockedMethods: verdict.bar ? [...bill.blockedMethods, paymentMethod] : bill.blockedMethods,
     dueAtMs: timing.nowMs + POLL_AGAIN_MS,
   };
 }
@@ -157,7 +157,7 @@ function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bi
   }
   // A correction or a new approval clears the reason, but not the method's declines.
   const history: Reason =
-    (bill.declined ?? bill.barredMethods[0])
+    (bill.declined ?? bill.blockedMethods[0])
       ? (bill.reason ?? { code: 'declined_earlier' })
       : { code: 'no_method' };
   return {
@@ -194,8 +194,8 @@ function withoutIntent(bill: Bill, canceled: string): Bill {
   const canceledIntents = [...bill.canceledIntents, canceled];
   // The customer can authenticate a later PaymentIntent only if their method is tried on it.
   const freed = bill.declined?.toAuthenticate && bill.declined.paymentMethod;
-  const barredMethods = bill.barredMethods.filter((method) => method !== freed);
-  return { ...bill, paymentIntent: null, charge: null, canceledIntents, barredMethods };
+  const blockedMethods = bill.blockedMethods.filter((method) => method !== freed);
+  return { ...bill, paymentIntent: null, charge: null, canceledIntents, blockedMethods };
 }
 
 /** The PaymentIntent is as it was. */

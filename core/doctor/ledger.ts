@@ -1,6 +1,6 @@
 import pg from 'pg';
 import { ledgerSchema } from '../ledger/schema.js';
-import { outboxStatus } from '../notifications/outbox.js';
+import { webhookQueueStatus } from '../notifications/webhook-queue.js';
 import { senderFor } from '../notifications/receiver.js';
 import { type Database, openDatabase } from '../platform/database.js';
 import { messageOf } from '../platform/errors.js';
@@ -40,7 +40,7 @@ export async function examineLedger(
   const current = await exam.check('ledger schema', async () =>
     judgeSchema(await pendingMigrations(database, ledgerSchema), 'ledger'),
   );
-  if (current) await exam.check('notifications', () => judgeOutbox(database, settings));
+  if (current) await exam.check('notifications', () => judgeWebhookQueue(database, settings));
   return current;
 }
 
@@ -115,9 +115,9 @@ async function judgeVaultSchema(settings: Settings): Promise<Verdict> {
   }
 }
 
-async function judgeOutbox(database: Database, settings: Settings): Promise<Verdict> {
+async function judgeWebhookQueue(database: Database, settings: Settings): Promise<Verdict> {
   const wanted = senderFor(settings) !== undefined;
-  const { hasReceiver, waiting, oldestSeconds, lastError } = await outboxStatus(database);
+  const { hasReceiver, waiting, oldestSeconds, lastError } = await webhookQueueStatus(database);
   if (!hasReceiver) {
     return wanted
       ? failed('no worker has taken up BILLONCE_WEBHOOK_URL', 'Restart the workers with it set.')

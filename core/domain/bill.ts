@@ -75,7 +75,7 @@ export interface Bill extends RunName {
 
   declined: FailedMethod | null;
   /** Methods that are blocked for this bill alone. */
-  barredMethods: string[];
+  blockedMethods: string[];
   /** Tries in a row that got no answer. It sets the back-off. */
   faults: number;
 }
@@ -94,7 +94,7 @@ export interface CommittedAttempt extends AttemptRef, RunName {
 }
 
 export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {
-  if (bill.barredMethods.includes(paymentMethod)) return false;
+  if (bill.blockedMethods.includes(paymentMethod)) return false;
   if (paymentMethod !== bill.declined?.paymentMethod) return true;
   return bill.status !== 'needs_customer' && !bill.declined.justRejected;
 }
@@ -103,6 +103,6 @@ export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {
 export function afterRenewal<Given extends Bill>(bill: Given, cardVersion?: string): Given {
   const { paymentMethod, cardVersion: declinedVersion } = bill.declined ?? {};
   if (!cardVersion || !declinedVersion || cardVersion === declinedVersion) return bill;
-  const barredMethods = bill.barredMethods.filter((method) => method !== paymentMethod);
-  return { ...bill, declined: null, barredMethods };
+  const blockedMethods = bill.blockedMethods.filter((method) => method !== paymentMethod);
+  return { ...bill, declined: null, blockedMethods };
 }

@@ -34,7 +34,7 @@ export interface BillChange {
 export const SELECT_BILLS = `
   SELECT key, series, period, customer, status, bills.reason, closing, version, attempt, declined,
     faults, bills.charge, refunded_minor AS "refundedMinor",
-    create_number AS "createNumber", barred_methods AS "barredMethods",
+    create_number AS "createNumber", barred_methods AS "blockedMethods",
     bills.payment_intent AS "paymentIntent", canceled_intents AS "canceledIntents",
     coalesce(attempts.payment_method, bills.payment_method) AS "paymentMethod",
     json_build_object('planId', plan_id, 'amountMinor', amount_minor, 'currency', currency,

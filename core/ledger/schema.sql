@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest 6c590d122f5f051048f3eacf247603ac51469549f6f6699d2a8e2c4e481a3a5f
+-- Definitions: revision 2, digest ff1e5751364a2c389a89e08bdfe5547a3af8a82df1c56590d471ddd432aa8879
 
 CREATE SCHEMA billonce;
 

@@ -20,7 +20,7 @@ export const TRANSITIONS = {
         intent_created_at = coalesce(to_timestamp("intentCreatedAtMs" / 1000), intent_created_at),
         canceled_intents = "canceledIntents", charge = given.charge, attempt = given.attempt,
         payment_method = "paymentMethod", declined = given.declined,
-        barred_methods = "barredMethods", faults = given.faults,
+        barred_methods = "blockedMethods", faults = given.faults,
         refunded_minor = "refundedMinor",
         paid_at = CASE given.status WHEN 'paid'
           THEN coalesce(paid_at, to_timestamp("intentCreatedAtMs" / 1000), now()) ELSE paid_at END
@@ -28,7 +28,7 @@ export const TRANSITIONS = {
         place integer, key text, version integer, status text, reason jsonb, terms jsonb,
         "dueAtMs" bigint, closing jsonb, "createNumber" integer, "paymentIntent" text,
         "intentCreatedAtMs" bigint, "canceledIntents" text[], charge text, attempt integer,
-        "paymentMethod" text, declined jsonb, "barredMethods" text[], faults integer,
+        "paymentMethod" text, declined jsonb, "blockedMethods" text[], faults integer,
         "refundedMinor" bigint, "closesAttempt" jsonb)
       WHERE bills.key = ANY ($2) AND (bills.key, bills.version) = (given.key, given.version)
       RETURNING place, bills.key, "closesAttempt" AS result

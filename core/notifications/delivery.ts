@@ -7,12 +7,12 @@ import type { Logger } from '../platform/logger.js';
 import type { Settings } from '../platform/settings.js';
 import {
   type FailedDelivery,
-  closeOutbox,
+  closeWebhookQueue,
   leaseNotifications,
-  openOutbox,
-  outboxStatus,
+  openWebhookQueue,
+  webhookQueueStatus,
   settleNotifications,
-} from './outbox.js';
+} from './webhook-queue.js';
 import type { Send } from './receiver.js';
 
 /** How many notifications a worker has on their way at once. */
@@ -37,11 +37,11 @@ export async function declareReceiver(
   logger: Logger,
 ): Promise<void> {
   if (url === 'none') {
-    const discarded = await closeOutbox(database);
+    const discarded = await closeWebhookQueue(database);
     if (discarded > 0) logger.warn({ discarded }, 'Discarded the notifications that were waiting');
   } else if (url !== undefined) {
-    await openOutbox(database);
-  } else if ((await outboxStatus(database)).hasReceiver) {
+    await openWebhookQueue(database);
+  } else if ((await webhookQueueStatus(database)).hasReceiver) {
     logger.warn(
       'This ledger keeps notifications, and this worker will not send them. ' +
         'Set BILLONCE_WEBHOOK_URL to the receiver, or to none to stop keeping them.',

@@ -4,7 +4,7 @@ import { Refusal } from '../platform/errors.js';
 import { dispatcherFor } from '../platform/proxy.js';
 import { redactSecrets } from '../platform/secrets.js';
 import type { Settings } from '../platform/settings.js';
-import type { Notification } from './outbox.js';
+import type { Notification } from './webhook-queue.js';
 
 /** Resolves if the receiver accepts the notification. */
 export type Send = (notification: Notification) => Promise<void>;

@@ -1,5 +1,5 @@
 import type { Money } from '../domain/money.js';
-import type { Transaction } from '../platform/database.js';
+import { type Transaction, pagesOf } from '../platform/database.js';
 
 /** What the vault's grant should hold for one key, going by the ledger. */
 export interface GrantEntry extends Money {
@@ -13,14 +13,14 @@ export interface GrantEntry extends Money {
 export type GrantScope = { planId: string } | { heldInRun: number };
 
 /** In pages. A paid bill is left out, since its entry no longer changes. */
-export async function* grantEntries(
+export function grantEntries(
   transaction: Transaction,
   scope: GrantScope,
   pageSize: number,
 ): AsyncGenerator<GrantEntry[]> {
-  await transaction.query(
-    `DECLARE grant_entries CURSOR FOR
-     SELECT key, touched.customer,
+  return pagesOf<GrantEntry>(
+    transaction,
+    `SELECT key, touched.customer,
        coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor) AS "amountMinor",
        coalesce(closing #>> '{terms,currency}', currency) AS currency,
        CASE WHEN status IS NULL OR coalesce(closing ->> 'status', status) IN ('held', 'skipped')
@@ -37,11 +37,6 @@ export async function* grantEntries(
      ) AS touched LEFT JOIN billonce.bills USING (key)
      WHERE status IS NULL OR NOT billonce.was_paid(status)`,
     'planId' in scope ? [scope.planId, null] : [null, scope.heldInRun],
+    pageSize,
   );
-  for (;;) {
-    const { rows } = await transaction.query<GrantEntry>(`FETCH ${pageSize} FROM grant_entries`);
-    if (rows.length === 0) break;
-    yield rows;
-  }
-  await transaction.query('CLOSE grant_entries');
 }

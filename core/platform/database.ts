@@ -97,3 +97,22 @@ export async function inTransaction<Result>(
     throw error;
   }
 }
+
+let cursorsOpened = 0;
+
+/** A query's rows in pages, through a cursor, so that memory stays flat however many there are. */
+export async function* pagesOf<Row extends pg.QueryResultRow>(
+  transaction: Transaction,
+  query: string,
+  values: unknown[],
+  pageSize: number,
+): AsyncGenerator<Row[]> {
+  const cursor = `pages_${++cursorsOpened}`;
+  await transaction.query(`DECLARE ${cursor} NO SCROLL CURSOR FOR ${query}`, values);
+  for (;;) {
+    const { rows } = await transaction.query<Row>(`FETCH ${pageSize} FROM ${cursor}`);
+    if (rows.length === 0) break;
+    yield rows;
+  }
+  await transaction.query(`CLOSE ${cursor}`);
+}

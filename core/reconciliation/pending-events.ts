@@ -12,33 +12,6 @@ export interface PendingEvent extends RunName, Pick<StripeEvent, 'kind' | 'subje
   runIsOpen: boolean;
 }
 
-const attemptOnCharge = (condition: string): string => `EXISTS (
-  SELECT FROM billonce.attempts WHERE bill_key = bills.key AND charge = claim AND ${condition})`;
-
-/** The ledger already shows what the event says. An event that cannot be judged disagrees. */
-const AGREES = `coalesce(CASE
-  WHEN kind = 'new_method' THEN bills.due_at IS NULL OR bills.status = 'held'
-    -- An event that names no method may be about a renewal.
-    OR (bills.details ? 'paymentMethod' AND claim IS NOT NULL)
-    OR (billonce.is_waiting(bills.status) AND bills.payment_method IS NULL
-      AND (claim = bills.declined ->> 'paymentMethod' OR claim = ANY (bills.barred_methods)))
-  WHEN bills.payment_intent IS DISTINCT FROM subject THEN true
-  WHEN kind = 'reversed' THEN false
-  WHEN kind = 'refunded' THEN bills.refunded_minor::text = claim
-  WHEN billonce.was_paid(bills.status) THEN true
-  WHEN kind = 'processing'
-    THEN bills.status = 'processing' OR bills.charge = claim OR ${attemptOnCharge('true')}
-  -- A debit that fails late does so on the charge that was already known.
-  WHEN kind = 'failed' THEN (bills.charge = claim AND bills.status <> 'processing')
-    OR ${attemptOnCharge(`outcome = 'declined'`)}
-END, false)`;
-
-const MUST_WAIT = `coalesce(CASE kind
-  WHEN 'new_method' THEN bills.due_at <= now() OR bills.status = 'pending'
-    OR billonce.is_in_flight(bills.status)
-  ELSE bills.due_at <= now() AND (bills.status = 'unknown' OR bills.closing IS NOT NULL)
-END, false)`;
-
 /** Keeps the events that disagree with a bill, and drops the rest. */
 export async function storeEvents(database: Queryable, events: StripeEvent[]): Promise<void> {
   if (events.length === 0) return;
@@ -50,7 +23,7 @@ export async function storeEvents(database: Queryable, events: StripeEvent[]): P
          SELECT * FROM billonce.bills WHERE payment_intent = subject
          UNION ALL SELECT * FROM billonce.bills WHERE customer = subject AND NOT set_aside
        ) AS bills
-     WHERE NOT ${AGREES}
+     WHERE NOT billonce.agrees_with_event(bills, kind, subject, claim)
      ON CONFLICT DO NOTHING`,
     [JSON.stringify(events)],
   );
@@ -64,7 +37,11 @@ export async function pendingEvents(
 ): Promise<PendingEvent[]> {
   const { rows } = await database.query<PendingEvent>(
     `SELECT notices.id, key, kind, subject, claim, series, period, finished_at IS NULL AS "runIsOpen",
-       ${AGREES} AS agrees, ${MUST_WAIT} AS "mustWait"
+       billonce.agrees_with_event(bills, kind, subject, claim) AS agrees,
+       coalesce(CASE kind
+         WHEN 'new_method' THEN due_at <= now() OR status = 'pending' OR billonce.is_in_flight(status)
+         ELSE due_at <= now() AND (status = 'unknown' OR closing IS NOT NULL)
+       END, false) AS "mustWait"
      FROM (SELECT * FROM billonce.notices WHERE id > $1 ORDER BY id LIMIT $2) AS notices
      JOIN billonce.bills ON key = bill_key
      JOIN billonce.runs ON runs.id = run_id

@@ -4,10 +4,13 @@ import { type Refund, type SeenRefund, WHOLE } from '../domain/refund.js';
 type Asked = Pick<Refund, 'part' | 'amountMinor' | 'currency' | 'inAdditionTo'>;
 
 /**
- * Why a refund may already have been made outside billonce, if it may: one such refund equals it,
- * or together they do. A whole refund takes only what is left, so it can repeat nothing.
+ * The refunds made outside billonce that this one may repeat, if any: one that equals it, or
+ * several that together do. A whole refund takes only what is left, so it can repeat nothing.
  */
-export function suspectedDuplicate(asked: Asked, listed: SeenRefund[]): string | undefined {
+export function suspectedDuplicate(
+  asked: Asked,
+  listed: SeenRefund[],
+): { ids: string; reason: string } | undefined {
   if (asked.part === WHOLE) return undefined;
   const outside = listed.filter(
     ({ id, key, status }) =>
@@ -19,8 +22,9 @@ export function suspectedDuplicate(asked: Asked, listed: SeenRefund[]): string |
       ? outside
       : outside.filter(({ amountMinor }) => amountMinor === asked.amountMinor);
   if (equal.length === 0) return undefined;
-  return (
-    `${formatMoney(asked)} of this payment has already been refunded outside billonce. ` +
-    `If this is a different refund, add --in-addition-to ${equal.map(({ id }) => id).join(',')}`
-  );
+  const ids = equal.map(({ id }) => id).join(',');
+  return {
+    ids,
+    reason: `${formatMoney(asked)} of this payment has already been refunded outside billonce (${ids})`,
+  };
 }

@@ -142,7 +142,11 @@ function partialTerms(
   const asked = { part, amountMinor, currency: bill.currency, inAdditionTo };
   const isMade = live.some(({ key }) => key === bill.refundKey);
   const duplicate = !isMade && suspectedDuplicate(asked, live);
-  if (duplicate) throw new Refusal(duplicate);
+  if (duplicate) {
+    throw new Refusal(
+      `${duplicate.reason}. If this is a different refund, add --in-addition-to ${duplicate.ids}`,
+    );
+  }
   return { amountMinor, inAdditionTo };
 }
 

@@ -1,7 +1,7 @@
 import type { By } from '../collection/intervention-queries.js';
 import { WHOLE } from '../domain/refund.js';
 import type { Run } from '../ledger/runs.js';
-import type { Queryable, Transaction } from '../platform/database.js';
+import { type Queryable, type Transaction, pagesOf } from '../platform/database.js';
 
 /** What an operator's request to refund, or to stop refunding, does to the ledger. */
 
@@ -115,27 +115,22 @@ export async function dropHeldRefunds(
 }
 
 /** What the vault must allow for the scope's refunds that have yet to be made, in pages. */
-export async function* refundApprovals(
+export function refundApprovals(
   transaction: Transaction,
   scope: RefundScope,
   pageSize: number,
 ): AsyncGenerator<RefundApproval[]> {
   // What is left of a payment is known only when its refund is sent.
-  await transaction.query(
-    `DECLARE refund_approvals CURSOR FOR
-     SELECT refunds.key, customer, refunds.currency, refunds.payment_intent,
+  return pagesOf<RefundApproval>(
+    transaction,
+    `SELECT refunds.key, customer, refunds.currency, refunds.payment_intent,
        CASE part WHEN ${WHOLE} THEN bills.amount_minor ELSE refunds.amount_minor END AS amount
      FROM billonce.refunds JOIN billonce.bills
        ON (bills.key, bills.payment_intent) = (bill_key, refunds.payment_intent)
      WHERE billonce.is_in_refund_scope(bills, $1, $2) AND part = $3 AND refunds.status IN ('waiting', 'unknown')`,
     scopeValues(scope),
+    pageSize,
   );
-  for (;;) {
-    const page = await transaction.query<RefundApproval>(`FETCH ${pageSize} FROM refund_approvals`);
-    if (page.rows.length === 0) break;
-    yield page.rows;
-  }
-  await transaction.query('CLOSE refund_approvals');
 }
 
 /** Stops some of the run's refunds, and gives their keys. One that may have left stays `unknown`. */

@@ -51,7 +51,7 @@ export function nextStep(refund: Refund, payment: Payment, timing: RefundTiming)
     return { record: inDoubt(refund, refund.detail, timing) };
   }
   if (!refund.approved) return { record: closed(refund, 'stopped', refund.detail) };
-  if (duplicate !== undefined) return { record: closed(refund, 'held', duplicate) };
+  if (duplicate !== undefined) return { record: closed(refund, 'held', duplicate.reason) };
   const sendNumber = refund.sendNumber + (doubtIsOver ? 1 : 0);
   const sending = { amountMinor, sendNumber, earlierFailures: own.length, doubtUntilMs: null };
   return { send: { ...refund, ...sending, status: 'unknown' } };

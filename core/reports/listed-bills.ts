@@ -3,7 +3,7 @@ import type { Money } from '../domain/money.js';
 import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
-import type { Transaction } from '../platform/database.js';
+import { type Transaction, pagesOf } from '../platform/database.js';
 
 export interface ListedBill extends Money, WordedReason {
   key: string;
@@ -33,9 +33,9 @@ export async function* listBills(
   run: Run,
   statuses: readonly Status[],
 ): AsyncGenerator<ListedBill[]> {
-  await snapshot.query(
-    `DECLARE listed_bills CURSOR FOR
-     SELECT bills.key, bills.customer, coalesce(label, bills.customer) AS label,
+  const pages = pagesOf<Unworded<ListedBill>>(
+    snapshot,
+    `SELECT bills.key, bills.customer, coalesce(label, bills.customer) AS label,
        bills.set_aside AS "setAside", bills.amount_minor AS "amountMinor", bills.currency,
        bills.details, bills.status, bills.reason, closing ->> 'status' AS "closingAs",
        refunded_minor AS "refundedMinor", paid_at AS "paidAt", payment_intent AS "paymentIntent", charge
@@ -43,15 +43,9 @@ export async function* listBills(
      WHERE run_id = $1 AND bills.status = ANY ($2::text[])
      ORDER BY bills.set_aside, lines[1], seq`,
     [run.id, statuses],
+    PAGE_SIZE,
   );
-  for (;;) {
-    const { rows } = await snapshot.query<Unworded<ListedBill>>(
-      `FETCH ${PAGE_SIZE} FROM listed_bills`,
-    );
-    if (rows.length === 0) break;
-    yield rows.map(withWordedReason);
-  }
-  await snapshot.query('CLOSE listed_bills');
+  for await (const page of pages) yield page.map(withWordedReason);
 }
 
 export async function metadataKeysOf(snapshot: Transaction, run: Run): Promise<string[]> {

@@ -45,3 +45,11 @@ export async function sampleExceptions(
   );
   return rows.map(withWordedReason);
 }
+
+export async function countHeldRejectedRows(database: Queryable, run: Run): Promise<number> {
+  const { rows } = await database.query<{ count: number }>(
+    `SELECT count(*) FROM billonce.bills WHERE run_id = $1 AND set_aside AND status = 'held'`,
+    [run.id],
+  );
+  return rows[0]?.count ?? 0;
+}

@@ -7,7 +7,12 @@ import { plansAwaitingApproval } from '../plans/waiting-plans.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { type Verdict, latestVerdict } from '../reconciliation/reconciliations.js';
-import { type Exception, WORTH_A_LOOK, sampleExceptions } from './exceptions.js';
+import {
+  type Exception,
+  WORTH_A_LOOK,
+  countHeldRejectedRows,
+  sampleExceptions,
+} from './exceptions.js';
 import { type Stall, findRunStall } from './stall.js';
 import { isWorkflowOpen, workflowLink } from './workflow.js';
 
@@ -26,6 +31,8 @@ export interface RunStatus extends RunName, Totals {
   collectUntil: Date;
   /** A few of the bills that are not simply paid. */
   exceptions: Exception[];
+  /** How many of those counted as `held` are rejected rows, which no release frees. */
+  rejectedRows: number;
   /** Of the latest comparison with Stripe, if there has been one. */
   reconciliation: Verdict | null;
   temporalUiUrl?: string;
@@ -66,7 +73,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     run = await requireRun(database, name);
     if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
   }
-  const { totals, exceptions, reconciliation } = isOrphaned
+  const { totals, exceptions, rejectedRows, reconciliation } = isOrphaned
     ? await readLedger(database, run)
     : firstReading;
 
@@ -88,6 +95,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     ...totals,
     collectUntil: run.collectUntil,
     exceptions,
+    rejectedRows,
     reconciliation,
     temporalUiUrl: workflowLink(settings, run),
   };
@@ -96,12 +104,18 @@ export async function statusOf(connections: Connections, name: RunName): Promise
 async function readLedger(
   database: Queryable,
   run: Run,
-): Promise<Pick<RunStatus, 'exceptions' | 'reconciliation'> & { totals: Totals }> {
+): Promise<Pick<RunStatus, 'exceptions' | 'rejectedRows' | 'reconciliation'> & { totals: Totals }> {
   const totals = await totalsOf(database, run);
   const exceptions = WORTH_A_LOOK.some((status) => status in totals.counts)
     ? await sampleExceptions(database, run, EXCEPTIONS_SHOWN)
     : [];
-  return { totals, exceptions, reconciliation: (await latestVerdict(database, run)) ?? null };
+  const rejectedRows = totals.counts.held ? await countHeldRejectedRows(database, run) : 0;
+  return {
+    totals,
+    exceptions,
+    rejectedRows,
+    reconciliation: (await latestVerdict(database, run)) ?? null,
+  };
 }
 
 /** False if Temporal cannot be asked: the ledger's state is then shown. */

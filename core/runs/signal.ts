@@ -111,7 +111,7 @@ function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
     if (options.allowDeclines) await stopWatchingDeclines(database, run);
     const changed = await commitCommand(database, name, 'resume', options);
     if (changed) await wakeRun(temporal, settings, name, 'resume');
-    return { ...name, state: changed ? 'active' : 'finished', changed };
+    return { ...name, state: stateOfRun(await requireRun(database, name)), changed };
   });
 }
 

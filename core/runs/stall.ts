@@ -1,4 +1,4 @@
-import { homeOnFullDisk } from '../../embedded/disk.js';
+import { describeFullDisk, homeOnFullDisk } from '../../embedded/disk.js';
 import { REFUNDS, workflowIdOf } from '../../workflows/messages.js';
 import type { Connections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
@@ -75,6 +75,5 @@ export async function hasLostRefundWorkflow(connections: Connections, run: Run):
 
 export function findDiskStall(environment: Environment): Stall | undefined {
   const home = homeOnFullDisk(environment);
-  if (home === undefined) return undefined;
-  return { cause: `the disk that holds ${home} is full`, remedy: 'Free some space on it.' };
+  return home === undefined ? undefined : describeFullDisk(home);
 }

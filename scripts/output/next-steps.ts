@@ -61,15 +61,19 @@ function whenStopped(status: RunStatus): Step[] {
 
 function whileRunning(status: RunStatus): Step[] {
   const run = runArguments(status);
-  const { counts, idle, state, stall, exceptions } = status;
+  const { counts, idle, state, stall, exceptions, rejectedRows } = status;
+  const held = (counts.held ?? 0) - rejectedRows;
   const until = status.collectUntil.toISOString().slice(0, 10);
   const declined = (counts.retrying ?? 0) + (counts.needs_customer ?? 0);
   const open = declined + (counts.processing ?? 0);
   const isAllPaid = STATUSES.every((name) => wasPaid(name) || name === 'skipped' || !counts[name]);
   return [
-    counts.held &&
-      `${plural(counts.held, 'held bill')}: fix the rows and run the file again, ` +
-        `or billonce release ${run} CUSTOMER, or billonce skip ${run} CUSTOMER`,
+    held > 0 &&
+      `${plural(held, 'held bill')}: if owed, billonce release ${run} CUSTOMER; ` +
+        `if not, billonce skip ${run} CUSTOMER`,
+    rejectedRows &&
+      `${plural(rejectedRows, 'rejected row')}: fix the file and run it again, ` +
+        `or billonce skip ${run} CUSTOMER`,
     counts.failed &&
       `${plural(counts.failed, 'failed bill')}: to try again, billonce run FILE --period ${run}`,
     idle &&

@@ -22,7 +22,7 @@ const MEANINGS: Record<RefundStatus, string> = {
   failed: 'run the command again to ask again',
   dropped: 'not to be refunded',
   stopped: 'run the command again to go on',
-  held: 'see why below; ask for it again, or give it up with --drop-held',
+  held: 'see why below; ask again, with --in-addition-to if it is a different refund, or give --drop-held',
 };
 
 export function previewLines(preview: RefundPreview): string[] {

@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { doctor } from '../../core/index.js';
 import { bindAccount } from '../../core/ledger/account.js';
 import { deliverWave } from '../../core/notifications/delivery.js';
-import { openOutbox } from '../../core/notifications/outbox.js';
+import { openWebhookQueue } from '../../core/notifications/webhook-queue.js';
 import { ensureSearchAttributes } from '../../core/runs/search-attributes.js';
 import { startBilling } from '../support/billing.js';
 import { buildPath } from '../support/build.js';
@@ -92,7 +92,7 @@ test('it passes a sound installation without changing it, and names each fault',
     incoming.pipe(forward);
   });
   await bindAccount(database, { account: 'acct_other', livemode: true });
-  await openOutbox(database);
+  await openWebhookQueue(database);
   await database.query(`INSERT INTO billonce.event_log (id, type, data, at)
     VALUES (gen_random_uuid(), 'run.halted', '{}', now() - interval '1 hour')`);
   await deliverWave(database, () => Promise.reject(new Error('the receiver answered 500')));

@@ -31,7 +31,7 @@ class World {
     openAttempt: null,
     paymentMethod: null,
     declined: null,
-    barredMethods: [],
+    blockedMethods: [],
     faults: 0,
   };
 

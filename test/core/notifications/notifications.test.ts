@@ -11,9 +11,9 @@ import {
 } from '../../../core/notifications/delivery.js';
 import {
   leaseNotifications,
-  outboxStatus,
+  webhookQueueStatus,
   settleNotifications,
-} from '../../../core/notifications/outbox.js';
+} from '../../../core/notifications/webhook-queue.js';
 import { senderFor } from '../../../core/notifications/receiver.js';
 import { inTransaction, openDatabase } from '../../../core/platform/database.js';
 import { createLogger } from '../../../core/platform/logger.js';
@@ -68,7 +68,7 @@ async function startLedger({ notify = true } = {}) {
       await deliverWave(database, send);
       return receiver.requests.splice(0);
     },
-    waiting: async () => (await outboxStatus(database)).waiting,
+    waiting: async () => (await webhookQueueStatus(database)).waiting,
     passTime: () => database.query('UPDATE billonce.webhook_deliveries SET due_at = now()'),
   };
 }
@@ -359,7 +359,7 @@ describe('delivery', () => {
     for (const status of [500, 307, 410]) {
       receiver.answer = (response) => response.writeHead(status, { location }).end();
       waits.push((await wave()).failures[0].waitMs);
-      expect((await outboxStatus(database)).lastError).toContain(status);
+      expect((await webhookQueueStatus(database)).lastError).toContain(status);
       await passTime();
     }
     expect(waits).toEqual([5000, 10_000, 20_000]);

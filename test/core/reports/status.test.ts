@@ -81,9 +81,12 @@ test('it says what to type next, what is not shown, and that a cancel is not don
 
   const running = await ledger.cli(status);
   expect(running.exitCode).toBe(3);
-  for (const verb of ['release', 'skip', 'retry']) {
+  for (const verb of ['skip', 'retry']) {
     expect(running.stdout).toContain(`billonce ${verb} ${JANUARY} --series usage CUSTOMER`);
   }
+  // The only held row is a rejected one, which a release never frees.
+  expect(running.stdout).toContain('1 rejected row');
+  expect(running.stdout).not.toContain('billonce release');
   expect(running.stdout).toMatch(
     /3 more not shown.*report 2024-01 --series usage --status held,retrying/,
   );

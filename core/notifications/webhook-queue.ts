@@ -29,7 +29,7 @@ export interface FailedDelivery extends Pick<Notification, 'seq' | 'tries'> {
   waitMs: number;
 }
 
-export interface OutboxStatus {
+export interface WebhookQueueStatus {
   hasReceiver: boolean;
   /** Counted up to `MAX_COUNTED`. */
   waiting: number;
@@ -43,13 +43,13 @@ const CONSUMER = 'webhooks';
 const EVENTS_PER_READ = 10_000;
 
 /** Every event from now on is to be delivered. */
-export async function openOutbox(database: Queryable): Promise<void> {
+export async function openWebhookQueue(database: Queryable): Promise<void> {
   await addConsumer(database, CONSUMER);
 }
 
 /** Ends deliveries, discards those that wait, and says how many they were, up to `MAX_COUNTED`. */
-export async function closeOutbox(database: Queryable): Promise<number> {
-  const { waiting } = await outboxStatus(database);
+export async function closeWebhookQueue(database: Queryable): Promise<number> {
+  const { waiting } = await webhookQueueStatus(database);
   await removeConsumer(database, CONSUMER);
   await database.query('DELETE FROM billonce.webhook_deliveries');
   return waiting;
@@ -113,8 +113,8 @@ export async function settleNotifications(
   );
 }
 
-export async function outboxStatus(database: Queryable): Promise<OutboxStatus> {
-  const { rows } = await database.query<OutboxStatus>(
+export async function webhookQueueStatus(database: Queryable): Promise<WebhookQueueStatus> {
+  const { rows } = await database.query<WebhookQueueStatus>(
     `WITH waiting AS (
        (SELECT seq, last_error FROM billonce.webhook_deliveries ORDER BY seq LIMIT $2)
        UNION ALL SELECT seq, NULL FROM billonce.unread_events($1, $2::integer)
@@ -126,5 +126,5 @@ export async function outboxStatus(database: Queryable): Promise<OutboxStatus> {
      FROM (SELECT * FROM waiting ORDER BY seq LIMIT 1) AS oldest JOIN billonce.event_log USING (seq)`,
     [CONSUMER, MAX_COUNTED],
   );
-  return rows[0] as OutboxStatus;
+  return rows[0] as WebhookQueueStatus;
 }
