@@ -14,6 +14,7 @@ const onDatabase = [
   ...testsIn(['vault', 'core/ledger', 'core/plans', 'core/reports', 'core/series', 'business']),
   'test/core/collection/{declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/notifications.test.ts',
+  'test/core/schedules/outcomes.test.ts',
   'test/upgrades/{migrations,stored-reasons}.test.ts',
 ];
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */

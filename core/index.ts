@@ -94,6 +94,14 @@ export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js'
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';
 
+/** The series that have a run, a schedule or settings, each with what it goes by. */
+export const listSeries = lazy(async () => (await import('./series/use-cases.js')).listSeries);
+/** A series' period length, retry gaps, collection window and guard thresholds. */
+export const showSeries = lazy(async () => (await import('./series/use-cases.js')).showSeries);
+/** Changes a series' settings for later plans and approvals. Open runs keep theirs. */
+export const setSeries = lazy(async () => (await import('./series/use-cases.js')).setSeries);
+export type { Series, SetSeriesOptions } from './series/use-cases.js';
+
 /** Checks a source, and bills it every month, week or day. */
 export const createSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).createSchedule,

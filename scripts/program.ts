@@ -8,6 +8,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     plan: 'Check a file and show what would be charged; moves no money',
     run: 'Plan, ask, and charge each customer once',
     schedule: 'Bill a series every month, week or day, from a query or a file',
+    series: "Show or set a series' retries, collection window and guard thresholds",
   },
   'Check:': {
     status: 'List the runs, or show where one stands',

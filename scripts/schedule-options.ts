@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseMoney } from '../core/domain/money.js';
-import { LAST_DAY } from '../core/domain/option-values.js';
+import { LAST_DAY, WEEKDAYS } from '../core/domain/option-values.js';
+import { PERIOD_LENGTHS, type PeriodLength } from '../core/domain/period.js';
 import { Refusal, type ScheduleOptions, type createSchedule } from '../core/index.js';
 import type { Settings } from '../core/platform/settings.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
@@ -10,36 +11,43 @@ type ScheduleCeiling = NonNullable<ScheduleOptions['ceiling']>;
 
 export interface ScheduleFlags extends SourceFlags {
   series: string;
-  day: number;
+  every: PeriodLength;
+  day?: string;
   time: TimeOfDay;
   timeZone: string;
   arrears?: true;
   advance?: true;
   batched?: true;
+  allowEmpty?: true;
   ceiling?: ScheduleCeiling;
 }
 
 export function addScheduleOptions(command: Command): Command {
   command
     .argument('[file]', 'a path with {period} in it, such as /data/bills-{period}.csv')
-    .requiredOption(
+    .addOption(
+      new Option('--every <period>', 'the length of a period')
+        .choices(PERIOD_LENGTHS)
+        .default('month'),
+    )
+    .option(
       '--day <day>',
-      '1 to 31, or last; a day that a month lacks is its last',
-      parseDay,
+      'of a month: 1 to 31 (a day that it lacks is its last), or last; of a week: monday to sunday',
     )
     .requiredOption('--time <hh:mm>', 'on a 24-hour clock', parseTime)
     .requiredOption('--time-zone <name>', 'such as Europe/Berlin or UTC')
-    .option('--arrears', 'bill the month before; on the last day, the month that is ending')
+    .option('--arrears', "bill the period before; on a month's last day, the month that is ending")
     .addOption(
-      new Option('--advance', 'bill the current month; on the last day, the next').conflicts(
+      new Option('--advance', "bill the current period; on a month's last day, the next").conflicts(
         'arrears',
       ),
     )
     .option(
       '--ceiling <currency=amount>',
-      'approve up to this much a month unasked, such as usd=50000; once for each currency',
+      'approve up to this much a period unasked, such as usd=50000; once for each currency',
       addCeiling,
     )
+    .option('--allow-empty', 'skip a period whose source has no rows, in place of waiting for them')
     .option('--batched', 'give a child workflow only to bills that meet a fault; for large runs');
   return addSourceOptions(command);
 }
@@ -51,24 +59,39 @@ export function scheduleFrom(
   settings: Settings,
 ): Parameters<typeof createSchedule> {
   if (!flags.arrears && !flags.advance) {
-    throw new Refusal('Say which month is billed: give --arrears or --advance.');
+    throw new Refusal(`Say which ${flags.every} is billed: give --arrears or --advance.`);
   }
   if (file === '-' || (file ?? flags.sql) === undefined) {
     throw new Refusal('Name a file with {period} in its path, or give --sql.');
   }
   const { source, options } = sourceFrom(file, flags, settings);
-  const { series, day, time, timeZone, batched, ceiling, sql: query = '' } = flags;
-  const timing = { day, ...time, timeZone, bills: flags.arrears ? 'arrears' : 'advance' } as const;
+  const { series, every, time, timeZone, batched, allowEmpty, ceiling, sql: query = '' } = flags;
+  const bills = flags.arrears ? 'arrears' : 'advance';
+  const timing = { every, day: dayFrom(flags), ...time, timeZone, bills } as const;
   return [
     source.kind === 'file' ? source : { kind: 'sql', query },
-    { series, timing, reading: options, batched, ceiling },
+    { series, timing, reading: options, batched, allowEmpty, ceiling },
   ];
 }
 
-function parseDay(text: string): number {
-  if (text.toLowerCase() === 'last') return LAST_DAY;
+function dayFrom({ every, day }: ScheduleFlags): number | undefined {
+  const text = day?.toLowerCase() ?? '';
+  if (every === 'day') {
+    if (day === undefined) return undefined;
+    throw new Refusal('A daily schedule takes no --day.');
+  }
+  if (every === 'week') {
+    const index = WEEKDAYS.findIndex(
+      (name) => text.length >= 3 && name.toLowerCase().startsWith(text),
+    );
+    if (index >= 0) return index + 1;
+    throw new Refusal('Give --day a day of the week, such as monday.');
+  }
+  if (text === 'last') return LAST_DAY;
   if (/^(0?[1-9]|[12]\d|3[01])$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give 1 to 31, or last.');
+  throw new Refusal(
+    'Give --day 1 to 31, or last. For other periods, give --every week or --every day.',
+  );
 }
 
 function parseTime(text: string): TimeOfDay {

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { ApiError } from './api-error.js';
 import { ruleProblem } from './endpoints.js';
-import { BILL_KEY, CURRENCY, MAX_AMOUNT_MINOR, STRIPE_ID } from './formats.js';
-import { MAX_BILLS_PER_PAGE } from './protocol.js';
+import { BILL_KEY, CURRENCY, MAX_AMOUNT_MINOR, PERIOD, STRIPE_ID } from './formats.js';
+import { type GrantRequest, MAX_BILLS_PER_PAGE } from './protocol.js';
 
 const MAX_PROBLEMS_SHOWN = 10;
 
@@ -41,11 +41,32 @@ export const keyInput = z.strictObject({
   refuse_random_idempotency_keys: z.boolean().optional(),
 });
 
-export const grantInput = z.strictObject({
+const grantInput = z.strictObject({
   kind: z.enum(['payments', 'refunds']),
   expires_at: expiry,
   label: label.optional(),
+  series: z
+    .string()
+    .regex(/^[^:]+$/, 'must hold no colon')
+    .optional(),
+  period: z.string().regex(PERIOD, 'must be like 2027-01, 2027-W03 or 2027-01-15').optional(),
 });
+
+/** The id `SERIES:YYYY-MM` names its series and month by itself. */
+export function readGrant(grantId: string, body: unknown): GrantRequest {
+  const request = read(grantInput, body);
+  if (request.series === undefined && request.period === undefined) {
+    const [, series, period] = /^([^:]+):(\d{4}-\d{2})$/.exec(grantId) ?? [];
+    return { ...request, series, period };
+  }
+  if (request.series && request.period && grantId === `${request.series}:${request.period}`) {
+    return request;
+  }
+  throw new ApiError(
+    'invalid_request',
+    'Give series and period together, with the id SERIES:PERIOD.',
+  );
+}
 
 const bill = z.object({
   key: billKey,
@@ -66,7 +87,10 @@ export const billsInput = z.strictObject({
 
 export const withdrawalInput = z.strictObject({ keys: page.pipe(z.array(billKey)) });
 
-export const ceilingInput = z.strictObject({ caps });
+export const ceilingInput = z.strictObject({
+  caps,
+  period_length: z.enum(['month', 'week', 'day']).optional(),
+});
 
 export const pageInput = z.strictObject({
   limit: z.coerce.number().int().min(1).max(MAX_BILLS_PER_PAGE).default(100),

@@ -68,7 +68,7 @@ export function createApi(parts: ApiParts): FastifyInstance {
 
   // The worker's token opens and fills a grant only under a ceiling, which the database checks.
   route('worker', 'PUT', '/grants/:id', (request, role) =>
-    grants.open(idIn(request), input.read(input.grantInput, request.body), role),
+    grants.open(idIn(request), input.readGrant(idIn(request), request.body), role),
   );
   route('worker', 'POST', '/grants/:id/bills', (request, role) =>
     grants.putBills(idIn(request), input.read(input.billsInput, request.body).bills, role),

@@ -25,10 +25,12 @@ export class Grants {
   }
 
   async open(grantId: string, request: GrantRequest, role: Role): Promise<Grant> {
-    await this.#database.query('SELECT billonce_vault.open_grant($1, $2, $3, $4, $5)', [
+    await this.#database.query('SELECT billonce_vault.open_grant($1, $2, $3, $4, $5, $6, $7)', [
       grantId,
       request.kind,
       request.label,
+      request.series,
+      request.period,
       request.expires_at,
       role === 'admin',
     ]);
@@ -77,9 +79,9 @@ export class Grants {
 
   async putCeiling(series: string, ceiling: Ceiling): Promise<void> {
     await this.#database.query(
-      `INSERT INTO billonce_vault.ceilings (series, caps) VALUES ($1, $2)
-       ON CONFLICT (series) DO UPDATE SET caps = excluded.caps`,
-      [series, ceiling.caps],
+      `INSERT INTO billonce_vault.ceilings (series, caps, period_length) VALUES ($1, $2, $3)
+       ON CONFLICT (series) DO UPDATE SET caps = $2, period_length = $3`,
+      [series, ceiling.caps, ceiling.period_length ?? 'month'],
     );
   }
 

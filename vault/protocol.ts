@@ -78,6 +78,9 @@ export interface GrantRequest {
   kind: GrantKind;
   expires_at: string;
   label?: string;
+  /** Put the grant under that series' ceiling. Its id must be `SERIES:PERIOD`. */
+  series?: string;
+  period?: string;
 }
 
 export interface Grant {
@@ -105,6 +108,8 @@ export interface GrantBillStatus extends GrantBill {
 
 export interface Ceiling {
   caps: MinorByCurrency;
+  /** The caps are for each period of this length, by default a month. */
+  period_length?: 'month' | 'week' | 'day';
 }
 
 export interface KeySecret {

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 1, digest 2d289431e05f5c048b9bdea25cf0298ccff0ffde5a10fdcf38769393e7b50899
+-- Definitions: revision 2, digest 93e3a1eeeb774336c51afe78d0b30d3dd4da1b4183ff9a08b27b32dcd5c322ab
 
 CREATE SCHEMA billonce_vault;
 
@@ -99,8 +99,11 @@ CREATE TABLE billonce_vault.grants (
     bill_count integer DEFAULT 0 NOT NULL,
     expires_at timestamp with time zone NOT NULL,
     closed_at timestamp with time zone,
+    series text,
+    period text,
     CONSTRAINT grants_kind_check CHECK ((kind = ANY (ARRAY['payments'::text, 'refunds'::text]))),
-    CONSTRAINT open_grant_has_kind CHECK (((kind IS NOT NULL) OR (closed_at IS NOT NULL)))
+    CONSTRAINT open_grant_has_kind CHECK (((kind IS NOT NULL) OR (closed_at IS NOT NULL))),
+    CONSTRAINT period_has_one_grant CHECK (((num_nulls(series, period) = 2) OR (NOT (id IS DISTINCT FROM ((series || ':'::text) || period)))))
 );
 
 CREATE TABLE billonce_vault.objects (
@@ -143,7 +146,9 @@ CREATE TABLE billonce_vault.answers (
 
 CREATE TABLE billonce_vault.ceilings (
     series text NOT NULL,
-    caps jsonb NOT NULL
+    caps jsonb NOT NULL,
+    period_length text DEFAULT 'month'::text NOT NULL,
+    CONSTRAINT ceilings_period_length_check CHECK ((period_length = ANY (ARRAY['month'::text, 'week'::text, 'day'::text])))
 );
 
 CREATE TABLE billonce_vault.daily_totals (

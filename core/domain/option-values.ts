@@ -12,5 +12,16 @@ export const MAX_REASON_LENGTH = 500;
 /** As a schedule's day, it means the last day of every month. */
 export const LAST_DAY = 31;
 
+/** As a weekly schedule's day, these are 1 to 7. */
+export const WEEKDAYS = [
+  'Monday',
+  'Tuesday',
+  'Wednesday',
+  'Thursday',
+  'Friday',
+  'Saturday',
+  'Sunday',
+];
+
 export const SCHEMA_NAMES = ['ledger', 'vault'] as const;
 export type SchemaName = (typeof SCHEMA_NAMES)[number];

@@ -40,7 +40,7 @@ export async function findRun(database: Queryable, name: RunName): Promise<Run |
 export async function listRuns(database: Queryable, series?: string): Promise<Run[]> {
   const { rows } = await database.query<Run>(
     `SELECT ${RUN_COLUMNS} FROM billonce.runs WHERE series = coalesce($1, series)
-     ORDER BY period DESC, series`,
+     ORDER BY billonce.period_start(period) DESC, series`,
     [series],
   );
   return rows;

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest ff1e5751364a2c389a89e08bdfe5547a3af8a82df1c56590d471ddd432aa8879
+-- Definitions: revision 2, digest ec2f36f6d33ee74a00f3415ae49f5ae145de05cf26a44d5543a67db563b96503
 
 CREATE SCHEMA billonce;
 
@@ -444,6 +444,7 @@ CREATE TABLE billonce.schedules (
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     active_since timestamp with time zone DEFAULT now() NOT NULL,
     stored_in oid DEFAULT ('billonce.schedules'::regclass)::oid NOT NULL,
+    allow_empty boolean DEFAULT false NOT NULL,
     CONSTRAINT schedules_paused_by_check CHECK ((paused_by = ANY (ARRAY['command'::text, 'temporal'::text]))),
     CONSTRAINT schedules_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
 );

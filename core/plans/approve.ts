@@ -107,6 +107,8 @@ async function openGrant(
   const graceMs = retryGapsMs.reduce((sum, gapMs) => sum + gapMs, KEY_GRACE_MS);
   await vault.openGrant(runLabel(name), {
     kind: 'payments',
+    series: name.series,
+    period: name.period,
     label: `${name.series}-billing-${name.period}`,
     expires_at: new Date(collectUntil.getTime() + graceMs).toISOString(),
   });

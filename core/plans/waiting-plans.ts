@@ -24,7 +24,7 @@ export async function plansAwaitingApproval(
        SELECT digest FROM billonce.run_events JOIN billonce.plans ON plans.id = plan_id
        WHERE action = 'approved' AND (series, period) = (latest.series, latest.period)
        ORDER BY run_events.id DESC LIMIT 1)
-     ORDER BY period DESC, series`,
+     ORDER BY billonce.period_start(period) DESC, series`,
     [series, period],
   );
   return rows;

@@ -11,3 +11,9 @@ export function parseDurationMs(text: string): number | undefined {
   if (match === null) return undefined;
   return Math.round(Number(match[1]) * UNIT_MS[(match[2] ?? 's') as keyof typeof UNIT_MS]);
 }
+
+/** As `parseDurationMs` reads it, in the largest unit that leaves a whole number. */
+export function spellDuration(ms: number): string {
+  const unit = (['d', 'h', 'm'] as const).find((name) => ms % UNIT_MS[name] === 0) ?? 's';
+  return `${ms / UNIT_MS[unit]}${unit}`;
+}

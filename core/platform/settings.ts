@@ -13,7 +13,7 @@ const count = z.coerce.number('must be a number').int('must be a whole number').
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
 
 /** Stripe advises at most eight retries, which also keeps inside the card networks' limits. */
-const MAX_RETRIES = 8;
+export const MAX_RETRIES = 8;
 
 const retrySchedule = z
   .string()
@@ -137,12 +137,12 @@ export const settingsSchema = z.object({
   BILLONCE_RETRY_SCHEDULE: retrySchedule.optional().meta({
     readBy: 'Whoever approves',
     description:
-      'The gap before each retry of a decline: up to eight, or `none`. For a series without its own. Unset: `1d,3d,5d,7d` for a month',
+      'The gap before each retry of a decline: up to eight, or `none`. A series may have its own. Unset: `1d,3d,5d,7d`, or fewer for weeks and days',
   }),
   BILLONCE_COLLECTION_WINDOW: duration.optional().meta({
     readBy: 'Whoever approves',
     description:
-      'How long a run collects, from its latest approval. For a series without its own. Unset: `21d` for a month',
+      'How long a run collects, from its latest approval. A series may have its own. Unset: `21d`, or less for weeks and days',
   }),
   BILLONCE_SETTLE_WAIT: duration.prefault('10s').meta({
     readBy: 'Worker',

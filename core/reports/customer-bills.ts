@@ -45,7 +45,7 @@ export async function billsOfCustomer(
        SELECT * FROM billonce.bills WHERE set_aside AND customer = ANY ((TABLE named)::text[])
      ) AS bills JOIN billonce.runs ON runs.id = run_id
      WHERE series = coalesce($2, series) AND period = coalesce($3, period)
-     ORDER BY period, series, customer, set_aside, seq`,
+     ORDER BY billonce.period_start(period), series, customer, set_aside, seq`,
     [names, series, period],
   );
   return rows.map((row) => ({

@@ -11,9 +11,8 @@ import { withConnections } from '../connections.js';
 import { runLabel } from '../domain/run.js';
 import * as ledger from '../ledger/runs.js';
 import { type WaitingPlan, plansAwaitingApproval } from '../plans/waiting-plans.js';
-import { lastBillingTime } from '../schedules/calendar.js';
 import { listSchedules } from '../schedules/queries.js';
-import { type PeriodStatus, periodsNeedingOperator } from '../schedules/status.js';
+import { type PeriodStatus, isRecent, periodsNeedingOperator } from '../schedules/status.js';
 import { seriesFilterFrom } from './run-name.js';
 import { type RunStatus, statusOf } from './run-status.js';
 import { type Stall, findStall } from './stall.js';
@@ -25,7 +24,7 @@ export interface SeriesFilter extends CallOptions {
 
 export interface PendingWork {
   awaitingApproval: WaitingPlan[];
-  /** Each schedule's latest month, if it has not been billed. */
+  /** Each schedule's latest period, and those of the last four weeks, that have not been billed. */
   unbilledPeriods: (PeriodStatus & { series: string })[];
   /** Set when a schedule is active and no worker would fire it. */
   stall: Stall | null;
@@ -49,16 +48,13 @@ export function pendingWork(options: SeriesFilter = {}): Promise<PendingWork> {
     const { database } = connections;
     const schedules = (await listSchedules(database)).filter(inSeries);
     const isScheduled = schedules.some(({ paused }) => !paused);
-    // An earlier month may have been left out on purpose, and must not raise the alarm for ever.
-    const months = (await periodsNeedingOperator(database)).filter((month) =>
-      schedules.some(
-        ({ series: scheduled, timing }) =>
-          scheduled === month.series && month.period >= lastBillingTime(timing, Date.now()).period,
-      ),
+    // An old period may have been left out on purpose, and must not raise the alarm for ever.
+    const periods = (await periodsNeedingOperator(database)).filter((late) =>
+      schedules.some((each) => each.series === late.series && isRecent(each, late.period)),
     );
     return {
       awaitingApproval: await plansAwaitingApproval(database, { series }),
-      unbilledPeriods: months.filter(({ outcome }) => outcome !== 'waiting'),
+      unbilledPeriods: periods.filter(({ outcome }) => outcome !== 'waiting'),
       stall: (isScheduled ? await findStall(connections) : undefined) ?? null,
     };
   });

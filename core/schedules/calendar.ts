@@ -1,9 +1,23 @@
 import { Temporal as Dates } from 'temporal-polyfill';
 import { LAST_DAY } from '../domain/option-values.js';
+import {
+  type PeriodLength,
+  nextPeriod,
+  periodAt,
+  periodEndMs,
+  periodStartMs,
+  previousPeriod,
+} from '../domain/period.js';
+import { DAY_MS, HOUR_MS } from '../platform/duration.js';
 
 export interface Timing {
-  /** 1 to 31. A day that a month lacks means its last. */
-  day: number;
+  /** The length of the periods that are billed. By default, `month`. */
+  every?: PeriodLength;
+  /**
+   * Of a month, 1 to 31: a day that it lacks means its last. Of a week, 1 (Monday) to 7. A daily
+   * schedule has none.
+   */
+  day?: number;
   hour: number;
   minute: number;
   timeZone: string;
@@ -15,21 +29,24 @@ export interface BillingTime {
   dueMs: number;
 }
 
-/** A time on the zone's clocks, in each of `months` (1 to 12). */
+/** A time on the zone's clocks, on every date that fits. What is left out fits any date. */
 export interface FiringRule {
-  months: number[];
-  day: number;
+  /** 1 to 12. */
+  months?: number[];
+  day?: number;
+  /** 1 (Monday) to 7. */
+  weekday?: number;
   hour: number;
   minute: number;
 }
 
 /**
  * Temporal skips a time that daylight saving leaves out, so a schedule fires again past the longest
- * such gap. The first firing to claim the month counts.
+ * such gap. The first firing to claim the period counts.
  */
 const FIRING_DELAYS_HOURS = [0, 1, 2];
 /** Covers the last of those firings on a day when the clocks go back. */
-const WINDOW_MS = 5 * 3_600_000;
+const WINDOW_MS = 5 * HOUR_MS;
 const LEAP_AND_COMMON_YEAR = [2028, 2029];
 
 export function canonicalTimeZone(name: string): string | undefined {
@@ -42,14 +59,25 @@ export function canonicalTimeZone(name: string): string | undefined {
   }
 }
 
-/** Temporal's calendars have no last day of the month, so each month gets its own day. */
+export function lengthOf({ every = 'month' }: Timing): PeriodLength {
+  return every;
+}
+
 export function firingRules(timing: Timing): FiringRule[] {
-  const rules = new Map<string, FiringRule>();
+  const length = lengthOf(timing);
+  if (length === 'month') return monthlyRules(timing);
+  return firingTimesIn(periodAt(0, length), timing).map(({ dayOfWeek, hour, minute }) =>
+    length === 'week' ? { weekday: dayOfWeek, hour, minute } : { hour, minute },
+  );
+}
+
+/** Temporal's calendars have no last day of the month, so each month gets its own day. */
+function monthlyRules(timing: Timing): FiringRule[] {
+  const rules = new Map<string, FiringRule & { months: number[] }>();
   for (const year of LEAP_AND_COMMON_YEAR) {
-    for (let index = 1; index <= 12; index++) {
-      for (const hours of FIRING_DELAYS_HOURS) {
-        const due = clockTimeIn(new Dates.PlainYearMonth(year, index), timing);
-        const { month, day, hour, minute } = due.add({ hours });
+    for (let index = 0; index < 12; index++) {
+      const times = firingTimesIn(periodAt(Date.UTC(year, index), 'month'), timing);
+      for (const { month, day, hour, minute } of times) {
         const rule = rules.get(`${day} ${hour}`) ?? { months: [], day, hour, minute };
         if (!rule.months.includes(month)) rule.months.push(month);
         rules.set(`${day} ${hour}`, rule);
@@ -67,14 +95,15 @@ export function periodOfFiring(timing: Timing, scheduledMs: number): string | un
 
 /** The latest at or before an instant. */
 export function lastBillingTime(timing: Timing, atMs: number): BillingTime {
-  return billingTimeIn(lastBillingMonth(timing, atMs), timing);
+  return billingTimeIn(lastPeriodFiredIn(timing, atMs), timing);
 }
 
 export function nextBillingTimes(timing: Timing, afterMs: number, count: number): BillingTime[] {
-  const last = lastBillingMonth(timing, afterMs);
-  return Array.from({ length: count }, (_, index) =>
-    billingTimeIn(last.add({ months: index + 1 }), timing),
-  );
+  let period = lastPeriodFiredIn(timing, afterMs);
+  return Array.from({ length: count }, () => {
+    period = nextPeriod(period);
+    return billingTimeIn(period, timing);
+  });
 }
 
 export function billingTimesBetween(
@@ -82,10 +111,13 @@ export function billingTimesBetween(
   afterMs: number,
   untilMs: number,
 ): BillingTime[] {
-  const { months } = lastBillingMonth(timing, afterMs).until(lastBillingMonth(timing, untilMs), {
-    largestUnit: 'months',
-  });
-  return nextBillingTimes(timing, afterMs, Math.max(months, 0));
+  const times: BillingTime[] = [];
+  const last = lastPeriodFiredIn(timing, untilMs);
+  for (let period = lastPeriodFiredIn(timing, afterMs); period < last;) {
+    period = nextPeriod(period);
+    times.push(billingTimeIn(period, timing));
+  }
+  return times;
 }
 
 /** On the zone's clocks: `2027-03-01T09:00:00+01:00`. */
@@ -93,29 +125,31 @@ export function localTime({ timeZone }: Timing, atMs: number): string {
   return inZone(atMs, timeZone).toString({ timeZoneName: 'never', smallestUnit: 'second' });
 }
 
-function lastBillingMonth(timing: Timing, atMs: number): Dates.PlainYearMonth {
-  let month = inZone(atMs, timing.timeZone).toPlainDate().toPlainYearMonth();
-  while (billingTimeIn(month, timing).dueMs > atMs) month = month.subtract({ months: 1 });
-  return month;
+/** The period of the zone's calendar that holds the latest billing time. */
+function lastPeriodFiredIn(timing: Timing, atMs: number): string {
+  const today = inZone(atMs, timing.timeZone).toPlainDate();
+  let period = periodAt(Date.parse(today.toString()), lengthOf(timing));
+  while (billingTimeIn(period, timing).dueMs > atMs) period = previousPeriod(period);
+  return period;
 }
 
 /** A time that is skipped moves forward by the gap; of one that is repeated, the first counts. */
-function billingTimeIn(month: Dates.PlainYearMonth, timing: Timing): BillingTime {
+function billingTimeIn(period: string, timing: Timing): BillingTime {
   // The last day closes its month: arrears are then that month, and an advance is the next.
-  const months = (timing.bills === 'arrears' ? -1 : 0) + (timing.day === LAST_DAY ? 1 : 0);
+  const current = timing.day === LAST_DAY ? nextPeriod(period) : period;
   return {
-    period: month.add({ months }).toString(),
-    dueMs: clockTimeIn(month, timing).toZonedDateTime(timing.timeZone).epochMilliseconds,
+    period: timing.bills === 'arrears' ? previousPeriod(current) : current,
+    dueMs: clockTimeIn(period, timing).toZonedDateTime(timing.timeZone).epochMilliseconds,
   };
 }
 
-function clockTimeIn(
-  month: Dates.PlainYearMonth,
-  { day, hour, minute }: Timing,
-): Dates.PlainDateTime {
-  return month
-    .toPlainDate({ day: Math.min(day, month.daysInMonth) })
-    .toPlainDateTime({ hour, minute });
+function firingTimesIn(period: string, timing: Timing): Dates.PlainDateTime[] {
+  return FIRING_DELAYS_HOURS.map((hours) => clockTimeIn(period, timing).add({ hours }));
+}
+
+function clockTimeIn(period: string, { day = 1, hour, minute }: Timing): Dates.PlainDateTime {
+  const dayMs = Math.min(periodStartMs(period) + (day - 1) * DAY_MS, periodEndMs(period) - DAY_MS);
+  return Dates.PlainDate.from(periodAt(dayMs, 'day')).toPlainDateTime({ hour, minute });
 }
 
 function inZone(atMs: number, timeZone: string): Dates.ZonedDateTime {

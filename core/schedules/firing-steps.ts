@@ -6,6 +6,7 @@ import type { Settings } from '../platform/settings.js';
 import { approvePeriod } from './approve-period.js';
 import { answerCheck, scheduleToCheck } from './check-queries.js';
 import { claimIfDue } from './claim-period.js';
+import { describeHeld } from './held-bills.js';
 import {
   type Claim,
   type PeriodOutcome,
@@ -109,6 +110,7 @@ async function recordStep(
 ): Promise<PeriodStep> {
   // Before the record, which ends the firing: an approved period must always get its workflow.
   if (outcome === 'approved') await wake({ series: claim.series, period: claim.period });
-  const record = { outcome, planId, reason: reason && redactSecrets(reason) };
+  const why = outcome === 'approved' ? await describeHeld(database, claim) : reason;
+  const record = { outcome, planId, reason: why && redactSecrets(why) };
   return (await recordPeriod(database, claim, record)) ? { outcome, planId } : undefined;
 }

@@ -1,8 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { CalendarSpecDescription, Month, Range, WorkflowOptions } from '@temporalio/client';
+import type {
+  CalendarSpecDescription,
+  DayOfWeek,
+  Month,
+  Range,
+  WorkflowOptions,
+} from '@temporalio/client';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import type { scheduledBilling } from '../../workflows/scheduled-billing.js';
 import type { Connections } from '../connections.js';
+import { LAST_DAY, WEEKDAYS } from '../domain/option-values.js';
 import type { RunName } from '../domain/run.js';
 import { DAY_MS } from '../platform/duration.js';
 import { withSearchAttributes } from '../runs/workflow.js';
@@ -89,15 +96,16 @@ export async function isFiringOpen(connections: Connections, workflowId: string)
   }
 }
 
-function calendarOf({ months, day, hour, minute }: FiringRule): CalendarSpecDescription {
+function calendarOf({ months, day, weekday, hour, minute }: FiringRule): CalendarSpecDescription {
   const only = <Unit>(unit: Unit): Range<Unit> => ({ start: unit, end: unit, step: 1 });
   const nameOf = (month: number): Month =>
     MONTH_NAMES.format(Date.UTC(2000, month - 1)).toUpperCase() as Month;
+  const dayName = weekday && (WEEKDAYS[weekday - 1]?.toUpperCase() as DayOfWeek);
   return {
     year: [],
-    month: months.map(nameOf).map(only),
-    dayOfMonth: [only(day)],
-    dayOfWeek: [{ start: 'SUNDAY', end: 'SATURDAY', step: 1 }],
+    month: months?.map(nameOf).map(only) ?? [{ start: 'JANUARY', end: 'DECEMBER', step: 1 }],
+    dayOfMonth: [day ? only(day) : { start: 1, end: LAST_DAY, step: 1 }],
+    dayOfWeek: [dayName ? only(dayName) : { start: 'SUNDAY', end: 'SATURDAY', step: 1 }],
     hour: [only(hour)],
     minute: [only(minute)],
     second: [only(0)],

@@ -93,6 +93,16 @@ export async function claimsUnderWay(database: Queryable, series: string): Promi
   return rows;
 }
 
+/** The periods that `claimPeriod` would leave as they are. */
+export async function takenPeriods(database: Queryable, series: string): Promise<Set<string>> {
+  const { rows } = await database.query<{ period: string }>(
+    `SELECT period FROM billonce.scheduled_plans
+     WHERE series = $1 AND NOT (triggered AND outcome IN ('planning', 'retrying', 'refused'))`,
+    [series],
+  );
+  return new Set(rows.map(({ period }) => period));
+}
+
 export async function refuseUnclaimedPeriod(
   database: Queryable,
   { series, period }: RunName,
@@ -184,31 +194,6 @@ export async function discardPlan(database: Database, planId: string): Promise<v
     await transaction.query('DELETE FROM billonce.plans WHERE id = $1', [planId]);
     await transaction.query('DELETE FROM billonce.plan_bills WHERE plan_id = $1', [planId]);
   });
-}
-
-/**
- * How many of a plan's bills each guard holds. A bill that only looks like the customer's earlier,
- * late one is left out: it stays held, but one customer's retries must not keep a whole period waiting.
- */
-export async function trippedGuards(
-  database: Queryable,
-  planId: string,
-): Promise<{ guard: string; bills: number }[]> {
-  const { rows } = await database.query<{ guard: string; bills: number }>(
-    `WITH late AS (
-       SELECT DISTINCT customer, amount_minor, currency, 'look_alike' AS cause
-       FROM billonce.plans
-       JOIN billonce.runs ON runs.series = plans.series AND runs.period < plans.period
-       JOIN billonce.bills ON run_id = runs.id
-       WHERE plans.id = $1 AND (due_at IS NOT NULL OR paid_at > runs.created_at + interval '1 day')
-     )
-     SELECT cause AS guard, count(*) AS bills
-     FROM billonce.plan_bills LEFT JOIN late USING (customer, amount_minor, currency, cause)
-     WHERE plan_id = $1 AND status = 'held' AND NOT set_aside AND late.customer IS NULL
-     GROUP BY 1 ORDER BY 1`,
-    [planId],
-  );
-  return rows;
 }
 
 /** Whether the period has been approved since this plan was made. */

@@ -1,6 +1,8 @@
 import type { VaultClient } from '../../vault/client.js';
+import type { Status } from '../domain/statuses.js';
 import { bindAccount } from '../ledger/account.js';
 import { type Run, findRun } from '../ledger/runs.js';
+import { OVERRIDES } from '../plans/guards.js';
 import { type PlanContext, makePlan } from '../plans/make-plan.js';
 import { type PlanSummary, sumOf } from '../plans/plan-summary.js';
 import type { Queryable } from '../platform/database.js';
@@ -8,6 +10,7 @@ import { Refusal } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
 import { counted } from '../sources/limits.js';
 import { ceilingProblem } from './ceiling.js';
+import { holdsProblem } from './held-bills.js';
 import {
   type ClaimedPeriod,
   type PeriodRecord,
@@ -16,7 +19,6 @@ import {
   discardPlan,
   planApprovedBySchedule,
   rivalPlan,
-  trippedGuards,
 } from './periods.js';
 import type { Schedule } from './schedule.js';
 import { hasContent, sourceFor } from './source.js';
@@ -27,6 +29,8 @@ export interface PeriodContext extends Omit<PlanContext, 'rate'> {
 }
 
 const PROBLEMS_KEPT = 20;
+const GRANTING_EFFECTS = new Set<string>(['new', 'reopened', 'corrected', 'found']);
+const NOT_COLLECTED = new Set<Status>(['held', 'skipped', 'cancelled']);
 
 /**
  * Plans a period, and says what is to become of it: `planning`, with a plan, means that the schedule
@@ -53,14 +57,15 @@ export async function planPeriod(
     return run ? leftToOperator(run, reason) : { outcome: 'refused', reason };
   }
 
-  const instead = await reasonToDiscard(database, claim, plan, run);
+  const instead =
+    (await reasonToDiscard(database, claim, plan, run)) ?? skipIfEmpty(schedule, plan);
   if (instead) {
     await discardPlan(database, plan.id);
     return instead;
   }
   const reason = run
     ? `an operator has run this period, but not ${counted(newBills(plan), 'bill')} of the schedule's source`
-    : await reasonToWait(context, schedule, plan);
+    : reasonToWait(context, schedule, plan);
   return { outcome: reason ? 'waiting' : 'planning', planId: plan.id, reason };
 }
 
@@ -76,12 +81,13 @@ export function leftToOperator({ state }: Run, sourceProblem?: string): PeriodRe
 async function planOrRefuse(
   context: PeriodContext,
   schedule: Schedule,
-  { series, period, guards }: ClaimedPeriod,
+  { series, period, guards: lifted }: ClaimedPeriod,
 ): Promise<PlanSummary | Refusal> {
   const source = sourceFor(schedule, period, context.settings);
   const info = await context.vault.info();
   await bindAccount(context.database, info);
-  const { options } = schedule;
+  const { options, allowEmpty } = schedule;
+  const guards = allowEmpty ? { ...lifted, allowEmpty } : lifted;
   try {
     return await makePlan(
       { ...context, rate: info.rate },
@@ -114,17 +120,24 @@ async function reasonToDiscard(
   );
 }
 
-async function reasonToWait(
-  { database, settings }: PeriodContext,
-  { ceiling }: Schedule,
+function skipIfEmpty(
+  { allowEmpty }: Schedule,
+  { breakdown }: PlanSummary,
+): PeriodRecord | undefined {
+  if (!allowEmpty || breakdown.length > 0) return undefined;
+  return { outcome: 'skipped', reason: 'the source has no rows to bill' };
+}
+
+function reasonToWait(
+  { settings }: PeriodContext,
+  { ceiling, allowEmpty }: Schedule,
   plan: PlanSummary,
-): Promise<string | undefined> {
-  const tripped = await trippedGuards(database, plan.id);
-  if (tripped.length > 0) {
-    const holds = tripped.map(({ guard, bills }) => `${counted(bills, 'bill')} (${guard})`);
-    return `a guard holds ${holds.join(', ')}`;
-  }
-  const { overrides } = plan.remarks;
+): string | undefined {
+  const holds = holdsProblem(plan);
+  if (holds) return holds;
+  const overrides = plan.remarks.overrides.filter(
+    (flag) => !(allowEmpty && flag === OVERRIDES.allowEmpty.flag),
+  );
   if (overrides.length > 0) return `a guard was lifted with ${overrides.join(' ')}`;
   if (ceiling === undefined) return 'the schedule has no ceiling to approve within';
   if (settings.BILLONCE_VAULT_TOKEN !== undefined) {
@@ -132,9 +145,9 @@ async function reasonToWait(
   }
   if (plan.toCharge.bills === 0) return 'none of its bills can be charged as it stands';
 
-  // A bill that lacks a payment method is charged as soon as it has one.
+  // A bill that lacks a payment method is granted too: it is charged as soon as it has one.
   const granted = plan.breakdown.filter(
-    ({ status }) => status === 'pending' || status === 'needs_customer',
+    ({ effect, status }) => GRANTING_EFFECTS.has(effect) && !NOT_COLLECTED.has(status),
   );
   const totals = Object.entries(sumOf(granted).totals);
   return ceilingProblem(
@@ -146,7 +159,7 @@ async function reasonToWait(
 /** Rows that are set aside always count as new, and are never charged. */
 function newBills({ breakdown }: PlanSummary): number {
   const fresh = breakdown.filter(({ effect }) => effect === 'new');
-  return sumOf(fresh.filter(({ status }) => status !== 'held' && status !== 'skipped')).bills;
+  return sumOf(fresh.filter(({ status }) => !NOT_COLLECTED.has(status))).bills;
 }
 
 function reasonOf({ message, problems }: Refusal): string {

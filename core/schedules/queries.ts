@@ -14,7 +14,7 @@ type Row = Omit<StoredSchedule, 'ceiling'> & { ceiling: Schedule['ceiling'] | nu
 /** A restored schedule has no period due until a worker has noted the restore. */
 const SELECT = `
   SELECT series, timing, source, options, batched, ceiling, paused, paused_by AS "pausedBy",
-    imported, created_at AS "createdAt",
+    allow_empty AS "allowEmpty", imported, created_at AS "createdAt",
     CASE stored_in WHEN tableoid THEN active_since ELSE now() END AS "activeSince"
   FROM billonce.schedules`;
 
@@ -35,15 +35,15 @@ export async function findSchedule(
 /** `imported` is what Temporal knew of a schedule that 0.1.0 kept there. */
 export async function insertSchedule(
   database: Queryable,
-  { series, timing, source, options, batched, ceiling }: Schedule,
+  { series, timing, source, options, batched, ceiling, allowEmpty = false }: Schedule,
   imported?: ScheduleHistory,
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.schedules (series, timing, source, options, batched, ceiling,
-       imported, paused_by, created_at, active_since)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, coalesce($9, now()), coalesce($10, now()))`,
+       allow_empty, imported, paused_by, created_at, active_since)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10, now()), coalesce($11, now()))`,
     [
-      ...[series, timing, source, options, batched, ceiling],
+      ...[series, timing, source, options, batched, ceiling, allowEmpty],
       imported !== undefined,
       imported?.paused ? 'command' : null,
       imported?.createdAt,

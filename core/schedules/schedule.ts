@@ -10,6 +10,8 @@ export interface Schedule {
   /** How the source is read. Only the reader interprets them. */
   options: object;
   batched: boolean;
+  /** A source with no rows means that nothing is owed, rather than that the rows are late. */
+  allowEmpty?: boolean;
   /** A copy, to refuse early. The one that binds is the vault's. */
   ceiling?: ScheduleCeiling;
 }

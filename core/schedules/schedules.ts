@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScheduleHandle } from '@temporalio/client';
 import { type Connections, required } from '../connections.js';
+import { FREQUENCIES } from '../domain/period.js';
 import type { RunName } from '../domain/run.js';
 import type { GuardOptions } from '../plans/guards.js';
 import { actor } from '../platform/actor.js';
 import { type Queryable, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { lengthOfSeries } from '../series/queries.js';
+import { lengthOf } from './calendar.js';
 import { isFiringOpen, newClaim, scheduleIdOf, startFiring, timerOf } from './firing.js';
 import { claimedPeriod, triggerPeriod } from './periods.js';
 import {
@@ -24,6 +27,7 @@ const TELL_TEMPORAL_MS = 3000;
 
 export async function createSchedule(connections: Connections, schedule: Schedule): Promise<void> {
   const { series, ceiling } = schedule;
+  const length = lengthOf(schedule.timing);
   const client = await connections.temporal();
   await withScheduleLock(connections.database, series, async (transaction) => {
     if (await findSchedule(transaction, series)) {
@@ -31,10 +35,18 @@ export async function createSchedule(connections: Connections, schedule: Schedul
         `The series ${series} has a schedule already. To change it, delete it and create it again.`,
       );
     }
+    const billed = await lengthOfSeries(transaction, series);
+    if (billed !== undefined && billed !== length) {
+      throw new Refusal(
+        `The series ${series} is billed ${FREQUENCIES[billed]}. A ${FREQUENCIES[length]} schedule ` +
+          'could charge again for days that it has covered.',
+      );
+    }
     await insertSchedule(transaction, schedule);
     await putTemporalSchedule(client, timerOf(connections, schedule, false));
     // Last, so that a failed create leaves no ceiling for a worker to approve under.
-    if (ceiling) await connections.vault.putCeiling(series, { caps: ceiling });
+    if (ceiling)
+      await connections.vault.putCeiling(series, { caps: ceiling, period_length: length });
   });
 }
 

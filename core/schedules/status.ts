@@ -1,9 +1,16 @@
+import { periodLength } from '../domain/period.js';
 import { listRuns } from '../ledger/runs.js';
 import { planStatus } from '../plans/approval-queries.js';
 import type { Queryable } from '../platform/database.js';
-import { HOUR_MS } from '../platform/duration.js';
+import { DAY_MS, HOUR_MS } from '../platform/duration.js';
 import { runArguments, scheduleCommand } from '../runs/run-name.js';
-import { billingTimesBetween, localTime, nextBillingTimes } from './calendar.js';
+import {
+  billingTimesBetween,
+  lastBillingTime,
+  lengthOf,
+  localTime,
+  nextBillingTimes,
+} from './calendar.js';
 import {
   type PeriodOutcome,
   type ScheduledPeriod,
@@ -36,6 +43,16 @@ export interface ScheduleStatus extends StoredSchedule {
 const TIMES_SHOWN = 3;
 /** A firing that has been planning for longer may never finish. */
 const PLANNING_LIMIT_MS = HOUR_MS;
+/** The shortest month. */
+const ALARM_MS = 28 * DAY_MS;
+
+/** The latest period, and any other that fell due in the last four weeks. */
+export function isRecent({ timing }: StoredSchedule, period: string, nowMs = Date.now()): boolean {
+  return (
+    period >= lastBillingTime(timing, nowMs).period ||
+    period > lastBillingTime(timing, nowMs - ALARM_MS).period
+  );
+}
 
 async function scheduleStatuses(database: Queryable): Promise<ScheduleStatus[]> {
   const statuses: ScheduleStatus[] = [];
@@ -60,12 +77,14 @@ export async function scheduleStatus(
   nowMs = Date.now(),
 ): Promise<ScheduleStatus> {
   const { series, timing, createdAt } = schedule;
-  const recorded = (await scheduledPeriods(database, series)).map((each) =>
-    flagIfOverdue(each, nowMs),
-  );
-  const runs = await listRuns(database, series);
+  // An earlier schedule of the series may have had another length, if it billed nothing.
+  const recorded = (await scheduledPeriods(database, series))
+    .filter(({ period }) => periodLength(period) === lengthOf(timing))
+    .map((each) => flagIfOverdue(each, nowMs));
+  const withRun = new Set((await listRuns(database, series)).map(({ period }) => period));
+  const known = new Set([...withRun, ...recorded.map(({ period }) => period)]);
   const missed = billingTimesBetween(timing, createdAt.getTime(), nowMs)
-    .filter(({ period }) => ![...recorded, ...runs].some((known) => known.period === period))
+    .filter(({ period }) => !known.has(period))
     .map(({ period }) => ({
       period,
       outcome: 'missed' as const,
@@ -77,7 +96,7 @@ export async function scheduleStatus(
 
   const periods: PeriodStatus[] = [];
   for (const { period, outcome, planId, reason, isOverdue } of [...recorded, ...missed]) {
-    const hasRun = runs.some((run) => run.period === period);
+    const hasRun = withRun.has(period);
     const waitingPlan = outcome === 'waiting' && planId && (await stillWaiting(database, planId));
     const isUnplanned =
       isOverdue || (!hasRun && ['refused', 'missed', 'retrying'].includes(outcome));

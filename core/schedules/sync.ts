@@ -2,7 +2,7 @@ import type { Connections } from '../connections.js';
 import { claimIfDue } from './claim-period.js';
 import { newClaim, scheduleIdOf, seriesInTemporal, startFiring, timerOf } from './firing.js';
 import { legacyScheduleIn } from './import.js';
-import { claimsUnderWay, refuseUnclaimedPeriod } from './periods.js';
+import { claimsUnderWay, refuseUnclaimedPeriod, takenPeriods } from './periods.js';
 import {
   findSchedule,
   ledgerTimeMs,
@@ -80,7 +80,9 @@ async function syncTimer(
 async function fireDuePeriods(connections: Connections, schedule: StoredSchedule): Promise<void> {
   const { database } = connections;
   const { series, pausedBy } = schedule;
+  const taken = await takenPeriods(database, series);
   for (const { period } of duePeriods(schedule, await ledgerTimeMs(database))) {
+    if (taken.has(period)) continue;
     const name = { series, period };
     // Anyone can pause in Temporal, so this is recorded, which also sends a notification.
     if (pausedBy === 'temporal') await refuseUnclaimedPeriod(database, name, PAUSED_IN_TEMPORAL);

@@ -12,15 +12,17 @@ import {
 } from '../call.js';
 import { type Connections, EVERY_SERVICE, type Service, withConnections } from '../connections.js';
 import { currencyProblem } from '../domain/currencies.js';
-import { LAST_DAY } from '../domain/option-values.js';
+import { LAST_DAY, WEEKDAYS } from '../domain/option-values.js';
 import type { RunName } from '../domain/run.js';
 import { type Override, refuseFuturePeriod } from '../plans/guards.js';
 import { OVERRIDE_OPTIONS, READ_OPTIONS } from '../plans/options.js';
 import { Refusal } from '../platform/errors.js';
 import { runNameFrom, seriesFrom } from '../runs/run-name.js';
 import { type Stall, findStall } from '../runs/stall.js';
+import { refuseOtherLength } from '../series/settings.js';
+import type { SeriesOptions } from '../series/use-cases.js';
 import type { ReadOptions } from '../sources/types.js';
-import { type Timing, canonicalTimeZone, lastBillingTime } from './calendar.js';
+import { type Timing, canonicalTimeZone, lastBillingTime, lengthOf } from './calendar.js';
 import type { ScheduleCeiling } from './ceiling.js';
 import { checkNewSchedule } from './check.js';
 import { importSchedulesIfAny } from './import.js';
@@ -29,11 +31,6 @@ import type { Schedule, StoredSchedule } from './schedule.js';
 import * as commit from './schedules.js';
 import { type SourceTemplate, templateProblem } from './source-template.js';
 import { type PeriodStatus, type ScheduleStatus, scheduleStatus } from './status.js';
-
-export interface SeriesOptions extends CallOptions {
-  /** By default, `monthly`. */
-  series?: string;
-}
 
 export interface StopOptions extends SeriesOptions {
   /** Who is asking, for the record. By default, the system's user and host. */
@@ -44,6 +41,8 @@ export interface ScheduleOptions extends SeriesOptions {
   timing: Timing;
   reading?: ReadOptions;
   batched?: boolean;
+  /** Skips a period whose source has no rows, in place of waiting for them. */
+  allowEmpty?: boolean;
   /** The most that it approves by itself in a period. Without one, each plan waits for approval. */
   ceiling?: ScheduleCeiling;
 }
@@ -61,13 +60,20 @@ export interface TriggerOptions extends SeriesOptions {
 const LEDGER_ONLY: Service[] = ['database'];
 const SERIES = { series: z.string() };
 const STOP_OPTIONS = { ...SERIES, actor: z.string() };
-const TIMING = z.strictObject({
-  day: z.int().min(1).max(LAST_DAY),
+const CLOCK = z.strictObject({
   hour: z.int().min(0).max(23),
   minute: z.int().min(0).max(59),
   timeZone: z.string(),
   bills: z.enum(['arrears', 'advance']),
 });
+const TIMING = z.discriminatedUnion('every', [
+  CLOCK.extend({ every: z.literal('month').optional(), day: z.int().min(1).max(LAST_DAY) }),
+  CLOCK.extend({ every: z.literal('week'), day: z.int().min(1).max(WEEKDAYS.length) }),
+  CLOCK.extend({
+    every: z.literal('day'),
+    day: z.undefined('a daily schedule has none').optional(),
+  }),
+]);
 const SOURCE = z.discriminatedUnion('kind', [
   z.strictObject({ kind: z.literal('file'), path: z.string() }),
   z.strictObject({ kind: z.literal('sql'), query: z.string() }),
@@ -136,6 +142,7 @@ export function triggerSchedule(
   return withSchedules(EVERY_SERVICE, options, async (connections) => {
     const schedule = await commit.requireSchedule(connections.database, series);
     const period = given ?? lastPeriodDue(schedule);
+    await refuseOtherLength(connections.database, { series, period });
     options.onPeriod?.({ series, period });
     await commit.triggerSchedule(connections, { series, period }, guards);
 
@@ -167,9 +174,10 @@ function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Sched
     timing: TIMING,
     reading: READ_OPTIONS,
     batched: z.boolean(),
+    allowEmpty: z.boolean(),
     ceiling: z.record(CURRENCY, z.int().positive()),
   });
-  const { timing, reading = {}, batched = false, ceiling } = options;
+  const { timing, reading = {}, batched = false, allowEmpty, ceiling } = options;
   const timeZone = canonicalTimeZone(timing.timeZone);
   if (timeZone === undefined) {
     const advice = 'Give UTC or the name of a zone, such as America/New_York.';
@@ -178,10 +186,18 @@ function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Sched
   // A worker reads the file, from another working directory.
   const source =
     template.kind === 'file' ? { ...template, path: resolve(template.path) } : template;
-  const problem = templateProblem(source);
+  const problem = templateProblem(source, lengthOf(timing));
   if (problem) throw new Refusal(problem, [], 'invalid_options');
   const series = seriesFrom(options.series);
-  return { series, timing: { ...timing, timeZone }, source, options: reading, batched, ceiling };
+  return {
+    series,
+    timing: { ...timing, timeZone },
+    source,
+    options: reading,
+    batched,
+    allowEmpty,
+    ceiling,
+  };
 }
 
 /** The first call after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */

@@ -1,5 +1,5 @@
 import { formatMoney } from '../../core/domain/money.js';
-import { LAST_DAY } from '../../core/domain/option-values.js';
+import { LAST_DAY, WEEKDAYS } from '../../core/domain/option-values.js';
 import {
   type PeriodStatus,
   type ScheduleStatus,
@@ -36,8 +36,9 @@ export function scheduleLines(status: ScheduleStatus): string[] {
     `Series ${series}: ${describeTiming(status)}`,
     `  From ${source.kind === 'file' ? source.path : source.query.replace(/\s+/g, ' ')}`,
     ceiling
-      ? `  Approves by itself up to ${caps.join(' + ')} a month`
+      ? `  Approves by itself up to ${caps.join(' + ')} a ${status.timing.every ?? 'month'}`
       : '  Each plan waits for approval',
+    ...(status.allowEmpty ? ['  Skips a period with no rows'] : []),
     ...(status.imported
       ? ['  Imported from Temporal, where 0.1.0 kept it. Delete it if it is not yours']
       : []),
@@ -65,7 +66,12 @@ export function periodLines(status: PeriodStatus): string[] {
 }
 
 function describeTiming({ timing }: ScheduleStatus): string {
-  const day = timing.day === LAST_DAY ? 'the last day' : `day ${timing.day}`;
   const time = [timing.hour, timing.minute].map((part) => String(part).padStart(2, '0')).join(':');
-  return `${day} of each month at ${time} ${timing.timeZone}, in ${timing.bills}`;
+  return `${describeDays(timing)} at ${time} ${timing.timeZone}, in ${timing.bills}`;
+}
+
+function describeDays({ every, day = 1 }: ScheduleStatus['timing']): string {
+  if (every === 'day') return 'each day';
+  if (every === 'week') return `each ${WEEKDAYS[day - 1] ?? 'week'}`;
+  return `${day === LAST_DAY ? 'the last day' : `day ${day}`} of each month`;
 }

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { nextPeriod, periodAt, previousPeriod } from '../../core/domain/period.js';
 import { VaultClient } from '../../vault/client.js';
 import { createTestDatabase } from '../support/database.js';
 import { ADMIN_TOKEN, WORKER_TOKEN, billFor, caller, inDays, startRig } from './rig.js';
@@ -280,6 +281,46 @@ describe("the worker's token", () => {
 
     await admin.deleteCeiling('monthly');
     await expect(worker.putGrantBills(thisMonth, [billFor(1)])).rejects.toMatchObject(forbidden);
+  });
+
+  test.each([
+    ['month', 3],
+    ['week', 3],
+    ['day', 7],
+  ])('spends a ceiling for each %s only, from %i back to one ahead', async (length, back) => {
+    const { admin, worker } = await startRig();
+    const period_length = length === 'month' ? undefined : length;
+    await admin.putCeiling('rent', { caps: { usd: 1000 }, period_length });
+    const open = (period) =>
+      worker.openGrant(`rent:${period}`, { ...payments, series: 'rent', period });
+    const now = periodAt(Date.now(), length);
+    const oldest = Array.from({ length: back }).reduce(previousPeriod, now);
+
+    for (const [index, period] of [oldest, now, nextPeriod(now)].entries()) {
+      await open(period);
+      await worker.putGrantBills(`rent:${period}`, [billFor(index, 1000)]);
+    }
+
+    await expect(worker.putGrantBills(`rent:${now}`, [billFor(3, 1)])).rejects.toMatchObject({
+      code: 'ceiling_exceeded',
+    });
+    const otherLengths = ['month', 'week', 'day']
+      .filter((other) => other !== length)
+      .map((other) => periodAt(Date.now(), other));
+    for (const period of [previousPeriod(oldest), nextPeriod(nextPeriod(now)), ...otherLengths]) {
+      await expect(open(period), period).rejects.toMatchObject(forbidden);
+    }
+  });
+
+  test('gets no second grant for a period under another id', async () => {
+    const { admin, worker } = await startRig();
+    await admin.putCeiling('rent', { caps: { usd: 1000 }, period_length: 'week' });
+    const period = periodAt(Date.now(), 'week');
+    for (const fields of [{ series: 'rent', period }, { series: 'rent' }, { period }]) {
+      await expect(worker.openGrant('again', { ...payments, ...fields })).rejects.toMatchObject({
+        code: 'invalid_request',
+      });
+    }
   });
 
   test("cannot use a ceiling for another time, for refunds, after a close or on the admin's grant", async () => {

@@ -10,25 +10,36 @@ CREATE OR REPLACE FUNCTION is_open(g grants) RETURNS boolean LANGUAGE sql AS $$
   SELECT g.closed_at IS NULL AND g.expires_at > clock_timestamp()
 $$;
 
--- The ceiling under which the worker's token may work on a grant. Each period is worth a whole
--- ceiling, so only those that a schedule could be billing now qualify: arrears, a missed month
--- or two, and one month in advance.
-CREATE OR REPLACE FUNCTION ceiling_over(grant_id text) RETURNS jsonb LANGUAGE plpgsql AS $$
+-- Each period is worth a whole ceiling, so only those that a schedule could be billing now qualify:
+-- arrears, a few that were missed, and one in advance.
+CREATE OR REPLACE FUNCTION current_periods(period_length text) RETURNS SETOF text LANGUAGE sql STABLE AS $$
+  SELECT to_char(utc_today() + n * step, spelling)
+  FROM (VALUES ('month', interval '1 month', 'YYYY-MM', 3),
+               ('week', interval '1 week', 'IYYY-"W"IW', 3),
+               ('day', interval '1 day', 'YYYY-MM-DD', 7)) AS lengths (name, step, spelling, back),
+    generate_series(-back, 1) AS n
+  WHERE name = period_length
+$$;
+
+-- The ceiling under which the worker's token may work on a grant.
+CREATE OR REPLACE FUNCTION ceiling_over(grant_id text, its_series text, its_period text) RETURNS jsonb
+LANGUAGE plpgsql AS $$
 DECLARE
-  parts text[] := regexp_match(grant_id, '^([^:]+):(\d{4}-\d{2})$');
-  ceiling_caps jsonb := (SELECT caps FROM ceilings WHERE series = parts[1]);
+  covering ceilings;
 BEGIN
-  IF ceiling_caps IS NULL THEN
+  SELECT * INTO covering FROM ceilings WHERE series = its_series;
+  IF NOT FOUND THEN
     PERFORM fail('forbidden', format('No ceiling covers %s, so it needs the admin token.', grant_id));
   END IF;
-  IF parts[2] NOT IN (SELECT to_char(utc_today() + make_interval(months => n), 'YYYY-MM')
-                      FROM generate_series(-3, 1) n) THEN
-    PERFORM fail('forbidden', format('%s is too far from today, so it needs the admin token.', parts[2]));
+  IF its_period NOT IN (SELECT current_periods(covering.period_length)) THEN
+    PERFORM fail('forbidden', format(
+      '%s is not a %s near today, so it needs the admin token.', its_period, covering.period_length));
   END IF;
-  RETURN ceiling_caps;
+  RETURN covering.caps;
 END $$;
 
-CREATE OR REPLACE FUNCTION open_grant(grant_id text, kind text, label text, expires_at timestamptz, as_admin boolean)
+CREATE OR REPLACE FUNCTION open_grant(
+  grant_id text, kind text, label text, series text, period text, expires_at timestamptz, as_admin boolean)
 RETURNS void LANGUAGE plpgsql SET search_path = billonce_vault AS $$
 #variable_conflict use_variable
 DECLARE
@@ -37,7 +48,7 @@ BEGIN
   PERFORM take_lock();
   SELECT * INTO existing FROM grants g WHERE g.id = grant_id;
   IF NOT as_admin THEN
-    PERFORM ceiling_over(grant_id);
+    PERFORM ceiling_over(grant_id, series, period);
     IF kind <> 'payments' OR expires_at > now() + interval '1 year'
        OR (existing.id IS NOT NULL AND NOT (existing.delegated AND is_open(existing))) THEN
       PERFORM fail('forbidden', format('Opening %s like this needs the admin token.', grant_id));
@@ -48,12 +59,13 @@ BEGIN
   END IF;
 
   IF existing.id IS NULL THEN
-    INSERT INTO grants (id, kind, label, delegated, expires_at)
-    VALUES (grant_id, kind, coalesce(label, grant_id), NOT as_admin, expires_at);
+    INSERT INTO grants (id, kind, label, series, period, delegated, expires_at)
+    VALUES (grant_id, kind, coalesce(label, grant_id), series, period, NOT as_admin, expires_at);
     RETURN;
   END IF;
   IF is_open(existing) THEN expires_at := greatest(expires_at, existing.expires_at); END IF;
   UPDATE grants g SET kind = kind, label = coalesce(label, g.label), delegated = NOT as_admin,
+                      series = coalesce(series, g.series), period = coalesce(period, g.period),
                       expires_at = expires_at, closed_at = NULL
   WHERE g.id = grant_id;
   -- A key that has expired stays dead, and the reopened grant gets a new one.
@@ -121,7 +133,7 @@ BEGIN
   PERFORM take_lock();
   SELECT * INTO target FROM grants WHERE id = into_grant;
   IF NOT as_admin THEN
-    ceiling_caps := ceiling_over(into_grant);
+    ceiling_caps := ceiling_over(into_grant, target.series, target.period);
     IF NOT target.delegated THEN
       PERFORM fail('forbidden', format('Only the admin token may add bills to %s.', into_grant));
     END IF;

@@ -19,3 +19,8 @@ $$;
 CREATE OR REPLACE FUNCTION billonce.unix_ms(at timestamptz) RETURNS bigint LANGUAGE sql STABLE AS $$
   SELECT floor(extract(epoch FROM at) * 1000)::bigint
 $$;
+
+-- Puts periods of different lengths in order, which their text does not.
+CREATE OR REPLACE FUNCTION billonce.period_start(period text) RETURNS date LANGUAGE sql STABLE AS $$
+  SELECT to_date(period, CASE WHEN period LIKE '%W%' THEN 'IYYY-"W"IW' ELSE 'YYYY-MM-DD' END)
+$$;

@@ -126,12 +126,14 @@ DROP TRIGGER IF EXISTS log_run_events ON billonce.run_events;
 CREATE TRIGGER log_run_events AFTER INSERT ON billonce.run_events REFERENCING NEW TABLE AS added
   FOR EACH STATEMENT EXECUTE FUNCTION billonce.log_run_events();
 
--- A series has one of these rows a month, so this trigger can afford to go row by row.
+-- A series has one of these rows a period, so this trigger can afford to go row by row. An approved
+-- period has a reason only if some of its bills are held.
 CREATE OR REPLACE FUNCTION billonce.log_scheduled_plan() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
   INSERT INTO billonce.event_log (id, type, data)
   SELECT billonce.event_id(new.series, new.period, new.outcome, new.recorded_at::text),
-    CASE new.outcome WHEN 'waiting' THEN 'plan.awaiting_approval' ELSE 'plan.refused' END,
+    CASE new.outcome WHEN 'waiting' THEN 'plan.awaiting_approval' WHEN 'approved' THEN 'plan.bills_held'
+      ELSE 'plan.refused' END,
     jsonb_build_object('series', new.series, 'period', new.period, 'planId', new.plan_id,
       'reason', new.reason)
   WHERE old.outcome IS DISTINCT FROM new.outcome;
@@ -140,5 +142,5 @@ END $$;
 
 DROP TRIGGER IF EXISTS log_scheduled_plan ON billonce.scheduled_plans;
 CREATE TRIGGER log_scheduled_plan AFTER INSERT OR UPDATE ON billonce.scheduled_plans
-  FOR EACH ROW WHEN (new.outcome IN ('waiting', 'refused'))
+  FOR EACH ROW WHEN (new.outcome IN ('waiting', 'refused') OR (new.outcome = 'approved' AND new.reason IS NOT NULL))
   EXECUTE FUNCTION billonce.log_scheduled_plan();

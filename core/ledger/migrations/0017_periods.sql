@@ -17,3 +17,5 @@ CREATE TABLE billonce.series_settings (
   changed_by text NOT NULL,
   changed_at timestamptz NOT NULL DEFAULT now()
 );
+
+ALTER TABLE billonce.schedules ADD allow_empty boolean NOT NULL DEFAULT false;

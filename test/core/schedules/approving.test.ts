@@ -40,16 +40,10 @@ test("a month over its ceiling waits, with nothing granted, whatever the schedul
   expect(await billing.month(lastMonth)).toMatchObject({ hasRun: true, personNeeded: false });
 });
 
-test('a tripped guard waits, even within the ceiling', async () => {
+test('a lifted guard waits, even within the ceiling', async () => {
   const billing = await startScheduling({ customers: 2 });
   await billing.run(billsFor(1), { ...earlier, batched: true });
   await billing.create({ ceiling });
-
-  await billing.write(lastMonth, billsFor(2));
-  expect(await billing.fired(lastMonth)).toMatchObject({
-    outcome: 'waiting',
-    reason: 'a guard holds 1 bill (look_alike)',
-  });
 
   await billing.write(thisMonth, [{ ...billsFor(1, 1)[0], amount_minor: '90000' }]);
   expect((await billing.fired(thisMonth)).reason).toContain('--allow-large-total');

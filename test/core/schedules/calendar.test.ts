@@ -99,6 +99,53 @@ test.each([
   },
 );
 
+test('weekly and daily arrears are the last period that has ended, and an advance the current one', () => {
+  const sunday = { every: 'week', day: 7 };
+  expect(next({ every: 'week', day: 1 }, '2027-01-01', 2)).toEqual([
+    '2027-01-04T09:00:00+00:00 2026-W53',
+    '2027-01-11T09:00:00+00:00 2027-W01',
+  ]);
+  expect(next(sunday, '2027-01-01')).toEqual(['2027-01-03T09:00:00+00:00 2026-W52']);
+  expect(next({ ...sunday, bills: 'advance' }, '2027-01-01')).toEqual([
+    '2027-01-03T09:00:00+00:00 2026-W53',
+  ]);
+  const daily = { every: 'day', day: undefined, timeZone: 'Pacific/Auckland' };
+  expect(next(daily, '2026-12-31')).toEqual(['2027-01-01T09:00:00+13:00 2026-12-31']);
+  expect(next({ ...daily, bills: 'advance' }, '2026-12-31')).toEqual([
+    '2027-01-01T09:00:00+13:00 2027-01-01',
+  ]);
+});
+
+test.each([
+  ['week', 7, 'America/New_York', 2, 52],
+  ['week', 6, 'America/Nuuk', 23, 52],
+  ['week', 7, 'Pacific/Kiritimati', 23, 52],
+  ['day', undefined, 'Europe/Berlin', 2, 364],
+  ['day', undefined, 'America/Nuuk', 23, 364],
+])(
+  'each %s (day %s) in %s at %i:30 is fired for within an hour',
+  (every, day, timeZone, hour, count) => {
+    const timing = timingOf({ every, day, timeZone, hour, minute: 30 });
+    const rules = firingRules(timing);
+    const firstMs = new Map();
+    for (let days = 0; days < 370; days++) {
+      const date = Dates.PlainDate.from('2027-01-01').add({ days });
+      for (const { weekday = date.dayOfWeek, ...time } of rules) {
+        const clock = date.toPlainDateTime(time);
+        const zoned = clock.toZonedDateTime(timeZone, { disambiguation: 'later' });
+        if (weekday !== date.dayOfWeek || !zoned.toPlainDateTime().equals(clock)) continue;
+        const period = periodOfFiring(timing, zoned.epochMilliseconds);
+        firstMs.set(period, Math.min(firstMs.get(period) ?? Infinity, zoned.epochMilliseconds));
+      }
+    }
+    const due = billingTimesBetween(timing, Date.parse('2027-01-04'), Date.parse('2028-01-03'));
+    expect(new Set(due.map(({ period }) => period)).size).toBe(count);
+    for (const { period, dueMs } of due) {
+      expect([0, 3_600_000], period).toContain(firstMs.get(period) - dueMs);
+    }
+  },
+);
+
 test('a schedule made just after a billing time does not take up that month', () => {
   const timing = timingOf({});
   const due = (activeSince) =>

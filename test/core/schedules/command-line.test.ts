@@ -3,6 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { runLabel } from '../../../core/domain/run.js';
 import { openDatabase } from '../../../core/platform/database.js';
+import { lastBillingTime, nextBillingTimes } from '../../../core/schedules/calendar.js';
+import { requireSchedule } from '../../../core/schedules/schedules.js';
 import { VaultClient } from '../../../vault/client.js';
 import { billsFor } from '../../support/billing.js';
 import { billonce } from '../../support/cli.js';
@@ -95,9 +97,62 @@ test('a query is billed within its ceiling, and no query, password or row reache
 });
 
 test.each([
+  ['week', ['--day', 'Sun'], 'each Sunday'],
+  ['day', [], 'each day'],
+])(
+  'Temporal fires for each %s, and a worker catches up on the one before',
+  async (every, day, said) => {
+    const billing = await startScheduling({ customers: 2 });
+    const when = [
+      '--every',
+      every,
+      ...day,
+      '--time',
+      '23:30',
+      '--time-zone',
+      'Asia/Tokyo',
+      '--arrears',
+    ];
+    const path = join(billing.folder, '{period}.csv');
+    const created = await billing.cli(['schedule', 'create', path, ...when, '--ceiling', 'usd=20']);
+    expect(created.stdout).toContain(`${said} at 23:30 Asia/Tokyo`);
+    const { timing } = await requireSchedule(billing.database, 'monthly');
+    const last = lastBillingTime(timing, Date.now());
+    const before = lastBillingTime(timing, last.dueMs - 1);
+    const names = [last, before].map(({ period }) => ({ series: 'monthly', period }));
+    await Promise.all(names.map((name, index) => billing.write(name, billsFor(1, index))));
+    await billing.query(
+      'UPDATE billonce.schedules SET active_since = $1',
+      new Date(before.dueMs - 1),
+    );
+
+    await billing
+      .handle()
+      .backfill({ start: new Date(last.dueMs - 1000), end: new Date(last.dueMs + 1000) });
+    await billing.reaches(names[0], 'approved');
+    await billing.sync();
+    await billing.reaches(names[1], 'approved');
+
+    for (const name of names) await billing.wait(name);
+    await billing.expectCharged(billsFor(2));
+    const { info } = await billing.handle().describe();
+    expect(info.nextActionTimes).toContainEqual(
+      new Date(nextBillingTimes(timing, Date.now(), 1)[0].dueMs),
+    );
+    expect(info.lastUpdatedAt, 'a worker takes the timer for its own').toBeUndefined();
+
+    await billing.cli(['schedule', 'delete']);
+    await expect(billing.create()).rejects.toThrow('A monthly schedule could charge again');
+  },
+);
+
+test.each([
   [['bills.csv', ...WHEN], '{period}'],
   [['{period}.csv', ...WHEN.slice(0, -1)], '--arrears or --advance'],
   [['{period}.csv', ...WHEN, '--time-zone', 'EST'], 'America/New_York'],
+  [['{period}.csv', ...WHEN, '--day', 'monday'], '--every week'],
+  [['{period}.csv', ...WHEN, '--every', 'week'], 'such as monday'],
+  [['{period}.csv', ...WHEN, '--every', 'day'], 'no --day'],
 ])('create %j is refused before any service starts', async (args, advice) => {
   expect(await billonce(['schedule', 'create', ...args])).toMatchObject({
     exitCode: 2,

@@ -30,3 +30,20 @@ test.each([
 ])('%o is refused', (template, problem) => {
   expect(templateProblem(template)).toContain(problem);
 });
+
+test.each([
+  ['2026-W53', '/{year}/{week}', '/2026/53', "'2026-12-28' '2027-01-04'"],
+  ['2027-02-28', '/{year}/{month}/{day}', '/2027/02/28', "'2027-02-28' '2027-03-01'"],
+])('%s has its own parts and bounds', (period, path, filled, bounds) => {
+  expect(sourceOfPeriod({ kind: 'file', path }, period).path).toBe(filled);
+  const query = '{period_start} {period_end}';
+  expect(sourceOfPeriod({ kind: 'sql', query }, period).query).toBe(bounds);
+});
+
+test('a path that names only a month is refused for a week or a day, which would bill its file again', () => {
+  const problem = (path, length) => templateProblem({ kind: 'file', path }, length);
+  expect(problem('/{year}-{month}.csv', 'day')).toContain('billed again');
+  expect(problem('/{year}-{month}.csv', 'week')).toContain('not {month}');
+  expect(problem('/{year}-{month}-{day}.csv', 'day')).toBeUndefined();
+  expect(problem('/{year}-{week}.csv', 'week')).toBeUndefined();
+});
