@@ -5,6 +5,8 @@ export const REFUSAL_HEADER = 'billonce-refusal';
 
 /** The metadata entries that tie a PaymentIntent or a refund to its entry in a grant. */
 export const BILL_KEY_METADATA = 'billonce_key';
+/** Marks a PaymentIntent whose bill is skipped. It is all that a reader's key may write on one. */
+export const SKIP_METADATA = 'billonce_skipped';
 export const REFUND_KEY_METADATA = 'billonce_refund_key';
 
 export const MAX_BILLS_PER_PAGE = 10_000;

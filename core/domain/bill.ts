@@ -10,6 +10,8 @@ export interface Details {
   references?: string[];
   /** Absent from a bill of release 0.1.0, which kept only its references and its sum. */
   invoices?: Allocation[];
+  /** Suspected duplicates, by id, that the approved plan accepted. */
+  shownPayments?: string[];
   description?: string;
   statementSuffix?: string;
   receiptEmail?: string;

@@ -34,10 +34,10 @@ export async function tickOff(
          IS DISTINCT FROM (listed.customer, "amountMinor", listed.currency, "refundedMinor", disputed,
            listed.status = 'succeeded', listed.status = 'processing', listed.status = 'canceled')
          AS disagree
-       FROM json_to_recordset($3) AS listed ("paymentIntent" text, customer text, currency text,
+       FROM json_to_recordset($3) AS listed (id text, customer text, currency text,
          "amountMinor" bigint, status text, "refundedMinor" bigint, disputed boolean)
        CROSS JOIN LATERAL (
-         SELECT * FROM billonce.bills WHERE payment_intent = "paymentIntent" LIMIT 1
+         SELECT * FROM billonce.bills WHERE payment_intent = listed.id LIMIT 1
        ) AS bill
        WHERE run_id = $2
      ), ticked AS (
@@ -83,14 +83,14 @@ export async function secondPayments(
   afterIntent: string,
 ): Promise<SecondPayment[]> {
   const { rows } = await database.query<SecondPayment>(
-    `SELECT strays.payment_intent AS "paymentIntent", bill_key IS NOT NULL AS ours, customer,
+    `SELECT strays.id AS "paymentIntent", bill_key IS NOT NULL AS ours, customer,
        bills.status AS "billStatus"
-     FROM billonce.strays JOIN billonce.bills USING (customer)
-     WHERE strays.payment_intent > $2 AND run_id = $1 AND NOT set_aside
-       AND strays.payment_intent IS DISTINCT FROM bills.payment_intent
+     FROM billonce.unmatched_payments AS strays JOIN billonce.bills USING (customer)
+     WHERE strays.id > $2 AND run_id = $1 AND NOT set_aside
+       AND strays.id IS DISTINCT FROM bills.payment_intent
        AND (bill_key = key OR (bill_key IS NULL
          AND billonce.counts_as_billed(bills.status)
-         AND (strays.amount_minor, strays.currency) = (bills.amount_minor, bills.currency)
+         AND ((payment ->> 'amountMinor')::bigint, payment ->> 'currency') = (bills.amount_minor, bills.currency)
          AND abs(extract(epoch FROM created_at - coalesce(intent_created_at, now())))
            < ${DUPLICATE_WINDOW_DAYS} * 86400))
      ORDER BY 1 LIMIT 1000`,

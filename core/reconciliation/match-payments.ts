@@ -2,15 +2,14 @@ import pMap from 'p-map';
 import { type Context, LOOKS_AT_ONCE } from '../context.js';
 import type { Bill } from '../domain/bill.js';
 import { type ListedPayment, movesMoney } from '../domain/listed-payment.js';
-import { periodStartMs } from '../domain/period.js';
 import { wasPaid } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
-import { DAY_MS } from '../platform/duration.js';
 import { NoAnswer } from '../stripe/answer.js';
 import { cancelIntent } from '../stripe/intents.js';
 import { findPayment } from '../stripe/listed-payments.js';
 import { paymentToMatch, withPayment } from './matching-rules.js';
 import { refreshReversals } from './refresh-bill.js';
+import { lookBackStartMs } from './search-stripe.js';
 import { forgetUnmatched, unmatchedOfUnpaidBills } from './unmatched-payments.js';
 
 interface MatchOptions {
@@ -23,9 +22,8 @@ interface MatchOptions {
   onPaying: (payment: ListedPayment) => Promise<void>;
 }
 
-/** A period can be billed from the start of the month before it, so a search starts there. */
 export function earliestPaymentMs(run: Run): number {
-  return Math.min(periodStartMs(run.period), run.createdAt.getTime()) - 35 * DAY_MS;
+  return lookBackStartMs(run.period, run.createdAt.getTime());
 }
 
 /** Matches the run's unpaid bills with the PaymentIntents that were made under their keys. */
@@ -36,7 +34,7 @@ export async function matchPayments(
 ): Promise<void> {
   for (let afterKey: string | undefined = ''; afterKey !== undefined;) {
     const found = await unmatchedOfUnpaidBills(context.database, run.id, afterKey);
-    await pMap(found, (bill) => settleUnmatched(context, bill.key, bill.strays, options), {
+    await pMap(found, (bill) => settleUnmatched(context, bill.key, bill.payments, options), {
       concurrency: LOOKS_AT_ONCE,
     });
     afterKey = found.at(-1)?.key;
@@ -54,21 +52,23 @@ async function settleUnmatched(
   const unmatched = (
     await Promise.all(listed.map((payment) => readAgain(context, payment)))
   ).filter(
-    (payment) =>
-      payment.paymentIntent !== stored.paymentIntent && (options.unpaidToo || movesMoney(payment)),
+    (payment) => payment.id !== stored.paymentIntent && (options.unpaidToo || movesMoney(payment)),
   );
   const chosen = paymentToMatch(stored, unmatched);
   if (chosen && movesMoney(chosen)) await options.onPaying(chosen);
 
   const settled = unmatched.filter((payment) => payment !== chosen && !movesMoney(payment));
-  for (const { paymentIntent, status } of settled) {
+  for (const { id: paymentIntent, status } of settled) {
     if (status === 'canceled' || (await cancelled(context, stored, paymentIntent))) continue;
     throw new NoAnswer(`${paymentIntent} was paid while it was being cancelled`);
   }
 
   const bill = chosen && (await withoutOwnIntent(context, stored));
   if (chosen && bill) {
-    const change = { version: stored.version, intentCreatedAtMs: chosen.createdAtMs };
+    const change = {
+      version: stored.version,
+      intentCreatedAtMs: chosen.intentCreatedAtMs ?? undefined,
+    };
     const saved = await context.bills.save({
       ...change,
       bill: withPayment(bill, chosen, stored.nowMs),
@@ -79,14 +79,14 @@ async function settleUnmatched(
   }
   await forgetUnmatched(
     context.database,
-    settled.map(({ paymentIntent }) => paymentIntent),
+    settled.map(({ id }) => id),
   );
 }
 
 /** Only `succeeded` is final; anything else may have changed since it was listed. */
 async function readAgain({ gateway }: Context, payment: ListedPayment): Promise<ListedPayment> {
   if (payment.status === 'succeeded') return payment;
-  return (await findPayment(gateway, payment.paymentIntent)) ?? { ...payment, status: 'canceled' };
+  return (await findPayment(gateway, payment.id)) ?? { ...payment, status: 'canceled' };
 }
 
 /** Nothing, if the bill's own PaymentIntent is paying too: reconciliation reports that. */

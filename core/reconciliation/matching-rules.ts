@@ -18,7 +18,7 @@ export function paymentToMatch(bill: Bill, unmatched: ListedPayment[]): ListedPa
 
 /** The bill, which has no live PaymentIntent, with this one as its own. */
 export function withPayment(bill: Bill, payment: ListedPayment, nowMs: number): Bill {
-  const matched = { ...bill, paymentIntent: payment.paymentIntent, paymentMethod: null };
+  const matched = { ...bill, paymentIntent: payment.id, paymentMethod: null };
   // An unpaid one may have an unanswered confirm behind it, so it is read before it is tried.
   if (!movesMoney(payment)) return { ...matched, status: 'unknown', dueAtMs: nowMs };
 

@@ -95,7 +95,7 @@ async function nameOtherPayments(context: Context, run: Run, note: Note): Promis
 }
 
 function about(
-  { customer, paymentIntent, amountMinor, currency }: ListedPayment,
+  { customer, id: paymentIntent, amountMinor, currency }: ListedPayment,
   kind: Difference['kind'],
   recorded: boolean,
   detail: string,

@@ -1,9 +1,25 @@
+import pMap from 'p-map';
+import { LOOKS_AT_ONCE } from '../context.js';
 import type { ListedPayment } from '../domain/listed-payment.js';
+import { periodStartMs } from '../domain/period.js';
 import type { Database } from '../platform/database.js';
-import { SECOND_MS } from '../platform/duration.js';
-import type { Gateway } from '../stripe/gateway.js';
-import { type Span, listPayments } from '../stripe/listed-payments.js';
-import { noteUnmatched, searchedSpan, widenSearchedSpan } from './unmatched-payments.js';
+import { DAY_MS, SECOND_MS } from '../platform/duration.js';
+import { RETENTION_MS } from '../stripe/events.js';
+import { type Gateway, retryRead } from '../stripe/gateway.js';
+import {
+  type PaymentList,
+  type Span,
+  changedPayments,
+  findPayment,
+  listPayments,
+} from '../stripe/listed-payments.js';
+import { searchState, widenSearchedSpan } from './searched-spans.js';
+import {
+  hasUnmatched,
+  noteUnmatched,
+  unmatchedAmong,
+  unsettledUnmatched,
+} from './unmatched-payments.js';
 
 /** A create that was in flight during the last search may carry an earlier time than it saw. */
 const OVERLAP_MS = 120 * SECOND_MS;
@@ -11,6 +27,14 @@ const OVERLAP_MS = 120 * SECOND_MS;
 /** A span to list even if it has been searched before, and who is to see what is listed. */
 interface Review extends Required<Span> {
   onPage: (payments: ListedPayment[]) => Promise<void>;
+}
+
+/**
+ * How far back a period's search reaches. A period can be billed from the month before it, and an
+ * export can go on listing an invoice for three months after it was paid.
+ */
+export function lookBackStartMs(period: string, nowMs = Date.now()): number {
+  return Math.min(periodStartMs(period) - 35 * DAY_MS, nowMs - 95 * DAY_MS);
 }
 
 /**
@@ -23,7 +47,19 @@ export async function searchStripe(
   sinceMs: number,
   review?: Review,
 ): Promise<void> {
-  const searched = await searchedSpan(database);
+  await refreshUnmatched(database, gateway);
+  await searchList(database, gateway, 'payment_intents', sinceMs, review);
+  await searchList(database, gateway, 'charges', sinceMs);
+}
+
+async function searchList(
+  database: Database,
+  gateway: Gateway,
+  list: PaymentList,
+  sinceMs: number,
+  review?: Review,
+): Promise<void> {
+  const { span: searched, nowMs } = await searchState(database, list);
   // Stripe's clock, not ours, says how far a search got.
   let untilMs = searched?.untilMs ?? sinceMs;
   const freshSinceMs = untilMs - OVERLAP_MS;
@@ -34,10 +70,30 @@ export async function searchStripe(
   }
 
   for (const span of spans) {
-    for await (const payments of listPayments(gateway, span)) {
+    for await (const { payments, newestMs } of listPayments(gateway, list, span)) {
       await Promise.all([noteUnmatched(database, payments), review?.onPage(payments)]);
-      untilMs = Math.max(untilMs, payments[0]?.createdAtMs ?? 0);
+      untilMs = Math.max(untilMs, newestMs);
     }
   }
-  await widenSearchedSpan(database, { sinceMs, untilMs });
+  await widenSearchedSpan(database, list, { sinceMs, untilMs }, nowMs);
+}
+
+/** Reads again the unmatched payments that may since have failed, or been cancelled or refunded. */
+async function refreshUnmatched(database: Database, gateway: Gateway): Promise<void> {
+  const { span, searchedAtMs, nowMs } = await searchState(database, 'payment_intents');
+  if (span === null || !(await hasUnmatched(database))) return;
+  const readAgain = async (ids: string[]): Promise<void> => {
+    const payments = await pMap(ids, (id) => retryRead(() => findPayment(gateway, id)), {
+      concurrency: LOOKS_AT_ONCE,
+    });
+    await noteUnmatched(
+      database,
+      payments.flatMap((payment) => payment ?? []),
+    );
+  };
+  for await (const ids of changedPayments(gateway, span.untilMs - OVERLAP_MS)) {
+    await readAgain(await unmatchedAmong(database, ids));
+  }
+  if (nowMs - (searchedAtMs ?? 0) <= RETENTION_MS) return;
+  for await (const ids of unsettledUnmatched(database)) await readAgain(ids);
 }

@@ -1,103 +1,94 @@
-import { billKey } from '../domain/bill-key.js';
-import type { ListedPayment } from '../domain/listed-payment.js';
+import { type ListedPayment, isLive, movesMoney } from '../domain/listed-payment.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
 
-const LISTED_PAYMENT = `json_build_object(
-  'paymentIntent', strays.payment_intent, 'billKey', bill_key, 'customer', strays.customer,
-  'amountMinor', strays.amount_minor, 'currency', strays.currency, 'status', strays.status,
-  'charge', strays.charge, 'refundedMinor', strays.refunded_minor, 'disputed', disputed,
-  'createdAtMs', extract(epoch FROM created_at) * 1000)`;
-
-export interface SearchedSpan {
-  sinceMs: number;
-  untilMs: number;
-}
-
-export async function searchedSpan(database: Queryable): Promise<SearchedSpan | undefined> {
-  const { rows } = await database.query<{ since: Date; until: Date }>(
-    'SELECT since, until FROM billonce.searched',
-  );
-  return rows[0] && { sinceMs: rows[0].since.getTime(), untilMs: rows[0].until.getTime() };
-}
-
-export async function widenSearchedSpan(database: Queryable, span: SearchedSpan): Promise<void> {
-  await database.query(
-    `INSERT INTO billonce.searched (since, until) VALUES ($1, $2)
-     ON CONFLICT (only_row) DO UPDATE SET
-       since = least(searched.since, excluded.since),
-       until = greatest(searched.until, excluded.until)`,
-    [new Date(span.sinceMs), new Date(span.untilMs)],
-  );
-}
-
-/** Keeps those of the payments that no bill holds, and forgets the rest. */
+/** Keeps those of the payments that bear on a debt and that no bill holds, and forgets the rest. */
 export async function noteUnmatched(database: Queryable, payments: ListedPayment[]): Promise<void> {
+  if (payments.length === 0) return;
   await database.query(
-    `WITH listed AS (
-       SELECT listed.*, customer IS NOT NULL
-         AND (status IN ('succeeded', 'processing') OR ("billKey" IS NOT NULL AND status <> 'canceled'))
-         AND (SELECT key FROM billonce.bills WHERE payment_intent = "paymentIntent") IS NULL AS is_unmatched
-       FROM json_to_recordset($1) AS listed ("paymentIntent" text, "billKey" text, customer text,
-         "amountMinor" bigint, currency text, status text, charge text, "refundedMinor" bigint,
-         disputed boolean, "createdAtMs" bigint)
+    `WITH kept AS (
+       SELECT payment ->> 'id' AS id, payment FROM jsonb_array_elements($1) AS payment
+       WHERE (SELECT key FROM billonce.bills WHERE payment_intent = payment ->> 'id') IS NULL
      ), forgotten AS (
-       DELETE FROM billonce.strays
-       WHERE payment_intent = ANY (ARRAY(SELECT "paymentIntent" FROM listed WHERE NOT is_unmatched))
+       DELETE FROM billonce.unmatched_payments
+       WHERE id = ANY (ARRAY(SELECT unnest($2::text[]) EXCEPT SELECT id FROM kept))
      )
-     INSERT INTO billonce.strays
-     SELECT "paymentIntent", "billKey", customer, "amountMinor", currency, status, charge,
-       "refundedMinor", disputed, to_timestamp("createdAtMs" / 1000)
-     FROM listed WHERE is_unmatched
-     ON CONFLICT (payment_intent) DO UPDATE SET status = excluded.status, charge = excluded.charge,
-       refunded_minor = excluded.refunded_minor, disputed = excluded.disputed`,
-    [JSON.stringify(payments)],
+     INSERT INTO billonce.unmatched_payments
+     SELECT id, payment ->> 'customer', payment ->> 'billKey',
+       to_timestamp((payment ->> 'createdAtMs')::bigint / 1000), payment
+     FROM kept ORDER BY id
+     ON CONFLICT (id) DO UPDATE SET (customer, bill_key, created_at, payment)
+       = (excluded.customer, excluded.bill_key, excluded.created_at, excluded.payment)`,
+    [JSON.stringify(payments.filter(isEvidence)), payments.map(({ id }) => id)],
   );
 }
 
-/** The next bills of a run, by key, that have an unmatched payment and are not known to be paid. */
+function isEvidence(payment: ListedPayment): boolean {
+  if (payment.customer === null) return false;
+  return movesMoney(payment) || (payment.billKey !== null && (isLive(payment) || payment.skipped));
+}
+
+export async function forgetUnmatched(database: Queryable, ids: string[]): Promise<void> {
+  await database.query('DELETE FROM billonce.unmatched_payments WHERE id = ANY ($1)', [ids]);
+}
+
+export async function hasUnmatched(database: Queryable): Promise<boolean> {
+  return (await database.query('SELECT FROM billonce.unmatched_payments LIMIT 1')).rowCount === 1;
+}
+
+export async function unmatchedAmong(database: Queryable, ids: string[]): Promise<string[]> {
+  const { rows } = await database.query<{ id: string }>(
+    'SELECT id FROM billonce.unmatched_payments WHERE id = ANY ($1)',
+    [ids],
+  );
+  return rows.map(({ id }) => id);
+}
+
+/** The ids of the unmatched payments that were live or processing when last read, in pages. */
+export async function* unsettledUnmatched(database: Queryable): AsyncGenerator<string[]> {
+  for (let after: string | undefined = ''; after !== undefined;) {
+    const { rows }: { rows: { id: string }[] } = await database.query(
+      `SELECT id FROM billonce.unmatched_payments
+       WHERE id > $1 AND payment ->> 'status' NOT IN ('succeeded', 'canceled') ORDER BY id LIMIT 100`,
+      [after],
+    );
+    yield rows.map(({ id }) => id);
+    after = rows.at(-1)?.id;
+  }
+}
+
+/** The next bills of a run, by key, that are not known to be paid and have payments under their key. */
 export async function unmatchedOfUnpaidBills(
   database: Queryable,
   runId: number,
   afterKey: string,
-): Promise<{ key: string; strays: ListedPayment[] }[]> {
-  const { rows } = await database.query<{ key: string; strays: ListedPayment[] }>(
-    `SELECT bill_key AS key, json_agg(${LISTED_PAYMENT} ORDER BY created_at DESC) AS strays
-     FROM billonce.strays JOIN billonce.bills ON bills.key = bill_key
-     WHERE bill_key > $2 AND run_id = $1 AND strays.customer = bills.customer
-       AND NOT billonce.was_paid(bills.status)
-       AND strays.payment_intent IS DISTINCT FROM bills.payment_intent
+): Promise<{ key: string; payments: ListedPayment[] }[]> {
+  const { rows } = await database.query<{ key: string; payments: ListedPayment[] }>(
+    `SELECT bill_key AS key, jsonb_agg(payment ORDER BY created_at DESC) AS payments
+     FROM billonce.unmatched_payments AS listed JOIN billonce.bills ON bills.key = bill_key
+     WHERE bill_key > $2 AND run_id = $1 AND listed.customer = bills.customer
+       AND NOT billonce.was_paid(status) AND listed.id IS DISTINCT FROM payment_intent
      GROUP BY bill_key ORDER BY bill_key LIMIT 500`,
     [runId, afterKey],
   );
   return rows;
 }
 
-/** Payments made under one of this run's keys, for a bill that the ledger does not have. */
+/** Payments that were made for this run, under a key that no bill of the ledger has. */
 export async function* unmatchedWithoutBill(
   database: Queryable,
-  run: RunName,
+  { series, period }: RunName,
 ): AsyncGenerator<ListedPayment> {
   for (let after: string | undefined = ''; after !== undefined;) {
     const { rows }: { rows: { payment: ListedPayment }[] } = await database.query(
-      `SELECT ${LISTED_PAYMENT} AS payment FROM billonce.strays
-       WHERE payment_intent > $1 AND bill_key IS NOT NULL AND status IN ('succeeded', 'processing')
-         AND refunded_minor < amount_minor
+      `SELECT payment FROM billonce.unmatched_payments
+       WHERE id > $1 AND bill_key IS NOT NULL AND payment -> 'run' = $2
          AND NOT EXISTS (SELECT FROM billonce.bills WHERE key = bill_key)
-       ORDER BY payment_intent LIMIT 1000`,
-      [after],
+       ORDER BY id LIMIT 1000`,
+      [after, JSON.stringify({ series, period })],
     );
     const payments = rows.map(({ payment }) => payment);
-    yield* payments.filter((payment) => payment.billKey === billKey(run, payment.customer ?? ''));
-    after = payments.at(-1)?.paymentIntent;
+    yield* payments.filter((each) => movesMoney(each) && each.refundedMinor < each.amountMinor);
+    after = payments.at(-1)?.id;
   }
-}
-
-export async function forgetUnmatched(
-  database: Queryable,
-  paymentIntents: string[],
-): Promise<void> {
-  await database.query('DELETE FROM billonce.strays WHERE payment_intent = ANY ($1)', [
-    paymentIntents,
-  ]);
 }

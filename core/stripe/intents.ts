@@ -1,5 +1,4 @@
 import type Stripe from 'stripe';
-import { BILL_KEY_METADATA } from '../../vault/protocol.js';
 import type { Bill, CommittedAttempt } from '../domain/bill.js';
 import type { IntentOutcome, Obstacle, Outcome } from '../domain/outcome.js';
 import { runLabel } from '../domain/run.js';
@@ -7,8 +6,7 @@ import { type Failure, NoAnswer, errorFor, valueOf } from './answer.js';
 import type { Gateway } from './gateway.js';
 import { idempotencyKey } from './idempotency-key.js';
 import { outcomeOfIntent } from './intent-outcome.js';
-
-const MAX_METADATA_LENGTH = 500;
+import { metadataFor } from './metadata.js';
 
 export type Creation =
   | { kind: 'created'; paymentIntent: string; createdAtMs: number }
@@ -101,23 +99,8 @@ function createParameters(bill: Bill): Stripe.PaymentIntentCreateParams {
     description: details.description,
     statement_descriptor_suffix: details.statementSuffix,
     receipt_email: details.receiptEmail,
-    metadata: {
-      ...details.metadata,
-      [BILL_KEY_METADATA]: bill.key,
-      billonce_series: bill.series,
-      billonce_period: bill.period,
-      ...(details.references && { billonce_references: listWithinLimit(details.references) }),
-    },
+    metadata: metadataFor(bill),
   };
-}
-
-/** Names as many invoices as Stripe has room for, and counts the rest. The ledger has them all. */
-function listWithinLimit(references: string[]): string {
-  const whole = references.join(', ');
-  if (whole.length <= MAX_METADATA_LENGTH) return whole;
-  let length = ` and ${references.length} more`.length;
-  const fitting = references.filter((name) => (length += name.length + 2) <= MAX_METADATA_LENGTH);
-  return `${fitting.join(', ')} and ${references.length - fitting.length} more`;
 }
 
 function knownFailure(failure: Failure): Obstacle | { kind: 'lost'; reason: string } {

@@ -84,8 +84,10 @@ CREATE OR REPLACE VIEW billonce.billed_amounts AS
 SELECT key, customer, amount_minor, currency, series, period, payment_intent, paid_at, changed_at
 FROM billonce.bills JOIN billonce.runs ON runs.id = run_id WHERE billonce.counts_as_billed(status)
 UNION ALL
-SELECT bill_key, customer, amount_minor, currency, NULL, NULL, payment_intent, created_at, created_at
-FROM billonce.strays WHERE status IN ('succeeded', 'processing') AND refunded_minor < amount_minor;
+SELECT "billKey" COLLATE "C", customer, "amountMinor", currency, NULL, NULL, id COLLATE "C", created_at, created_at
+FROM billonce.other_payments, jsonb_to_record(payment) AS listed (id text, "billKey" text,
+  "amountMinor" bigint, currency text, status text, "refundedMinor" bigint)
+WHERE status IN ('succeeded', 'processing') AND "refundedMinor" < "amountMinor";
 
 -- The same for invoices. Those of a held bill count, since a release would charge them.
 CREATE OR REPLACE VIEW billonce.billed_invoices AS

@@ -1,0 +1,7 @@
+-- Every `ListedPayment` that no bill holds or has cancelled, and that moves money, or is billonce's
+-- and live or skipped.
+CREATE OR REPLACE VIEW billonce.other_payments AS
+SELECT customer, created_at, payment FROM billonce.unmatched_payments AS listed
+WHERE NOT EXISTS (SELECT FROM billonce.bills WHERE payment_intent = listed.id)
+  AND NOT EXISTS (
+    SELECT FROM billonce.bills WHERE key = listed.bill_key AND listed.id = ANY (canceled_intents));
