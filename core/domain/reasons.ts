@@ -1,3 +1,5 @@
+import { PAYMENT_WORDINGS } from './payment-reasons.js';
+
 /**
  * Why a bill is as it is. The ledger stores a code with its parameters, and each interface words it.
  * Codes and parameter names are stored, so they never change. Wordings may.
@@ -42,6 +44,7 @@ const WORDINGS = {
   paid_before_correction: 'paid before it could be corrected',
   paid_before_stop: 'paid before it could be stopped',
   disputed: ({ claim }: { claim: string }) => claim,
+  ...PAYMENT_WORDINGS,
 } satisfies Wordings;
 
 /** The type of a table of wordings, which `WORDINGS` may spread in from another file. */

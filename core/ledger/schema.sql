@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest ec2f36f6d33ee74a00f3415ae49f5ae145de05cf26a44d5543a67db563b96503
+-- Definitions: revision 2, digest 4cb7f476e337126d73e2b14fa902552dee4af20cef03bd4c38af6da06e996406
 
 CREATE SCHEMA billonce;
 
@@ -34,6 +34,7 @@ CREATE TABLE billonce.bills (
     faults integer DEFAULT 0 NOT NULL,
     paid_at timestamp with time zone,
     refunded_minor bigint DEFAULT 0 NOT NULL,
+    shown_payments text[],
     CONSTRAINT bills_amount_minor_check CHECK ((amount_minor >= 0)),
     CONSTRAINT closed_bills_have_no_live_intent CHECK ((((status)::text <> ALL (ARRAY['failed'::text, 'cancelled'::text, 'skipped'::text])) OR (payment_intent IS NULL))),
     CONSTRAINT money_moves_only_on_a_stored_intent CHECK ((((status)::text <> ALL (ARRAY['unknown'::text, 'processing'::text, 'paid'::text, 'refunded'::text, 'disputed'::text])) OR (payment_intent IS NOT NULL))),
@@ -144,17 +145,12 @@ CREATE TABLE billonce.bill_history (
     reason jsonb
 );
 
-CREATE TABLE billonce.strays (
-    payment_intent text NOT NULL COLLATE pg_catalog."C",
-    bill_key text COLLATE pg_catalog."C",
+CREATE TABLE billonce.unmatched_payments (
+    id text NOT NULL COLLATE pg_catalog."C",
     customer text NOT NULL COLLATE pg_catalog."C",
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    status text NOT NULL,
-    charge text,
-    refunded_minor bigint NOT NULL,
-    disputed boolean NOT NULL,
-    created_at timestamp with time zone NOT NULL
+    bill_key text COLLATE pg_catalog."C",
+    created_at timestamp with time zone NOT NULL,
+    payment jsonb NOT NULL
 );
 
 ALTER TABLE billonce.bills ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
@@ -450,10 +446,11 @@ CREATE TABLE billonce.schedules (
 );
 
 CREATE TABLE billonce.searched (
-    only_row boolean DEFAULT true NOT NULL,
+    list text NOT NULL,
     since timestamp with time zone NOT NULL,
     until timestamp with time zone NOT NULL,
-    CONSTRAINT searched_only_row_check CHECK (only_row)
+    searched_at timestamp with time zone NOT NULL,
+    CONSTRAINT searched_list_check CHECK ((list = ANY (ARRAY['payment_intents'::text, 'charges'::text])))
 );
 
 CREATE TABLE billonce.series_settings (
@@ -593,7 +590,7 @@ ALTER TABLE ONLY billonce.schedules
     ADD CONSTRAINT schedules_pkey PRIMARY KEY (series);
 
 ALTER TABLE ONLY billonce.searched
-    ADD CONSTRAINT searched_pkey PRIMARY KEY (only_row);
+    ADD CONSTRAINT searched_pkey PRIMARY KEY (list);
 
 ALTER TABLE ONLY billonce.series_settings
     ADD CONSTRAINT series_settings_pkey PRIMARY KEY (series);
@@ -601,8 +598,8 @@ ALTER TABLE ONLY billonce.series_settings
 ALTER TABLE ONLY billonce.signing_key
     ADD CONSTRAINT signing_key_pkey PRIMARY KEY (only_row);
 
-ALTER TABLE ONLY billonce.strays
-    ADD CONSTRAINT strays_pkey PRIMARY KEY (payment_intent);
+ALTER TABLE ONLY billonce.unmatched_payments
+    ADD CONSTRAINT unmatched_payments_pkey PRIMARY KEY (id);
 
 ALTER TABLE ONLY billonce.webhook_deliveries
     ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (seq);
@@ -646,13 +643,13 @@ CREATE INDEX run_events_run_id_idx ON billonce.run_events USING btree (run_id);
 
 CREATE INDEX set_aside_rows ON billonce.bills USING btree (customer, run_id) WHERE set_aside;
 
-CREATE INDEX strays_bill_key_idx ON billonce.strays USING btree (bill_key) WHERE (bill_key IS NOT NULL);
-
-CREATE INDEX strays_customer_idx ON billonce.strays USING btree (customer);
-
 CREATE INDEX tallies_run_id_idx ON billonce.tallies USING btree (run_id);
 
 CREATE INDEX unanswered_bills ON billonce.bills USING btree (run_id, seq) WHERE (faults > 0);
+
+CREATE INDEX unmatched_payments_bill_key_idx ON billonce.unmatched_payments USING btree (bill_key) WHERE (bill_key IS NOT NULL);
+
+CREATE INDEX unmatched_payments_customer_idx ON billonce.unmatched_payments USING btree (customer);
 
 CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, seq) WHERE (needs IS NOT NULL);
 

@@ -103,7 +103,8 @@ export const TRANSITIONS = {
       ORDER BY seq LIMIT $4 FOR UPDATE OF bills
     ), changed AS (
       UPDATE billonce.bills SET version = version + 1, status = 'pending', reason = NULL,
-        due_at = now(), payment_method = NULL
+        due_at = now(), payment_method = NULL,
+        shown_payments = coalesce(shown_payments, '{}') || billonce.suspected_payments(reason)
       WHERE key = ANY (ARRAY(SELECT key FROM chosen))
     ), recorded AS (
       INSERT INTO billonce.bill_events (bill_key, action, actor, reason)
