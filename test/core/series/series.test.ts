@@ -1,10 +1,13 @@
+import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { listRuns, listSeries, setSeries, showSeries } from '../../../core/index.js';
+import * as billonce from '../../../core/index.js';
 import { refuseOtherLength } from '../../../core/series/settings.js';
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
 import { billsFor } from '../../support/services.js';
 import { rowsOf, startPlanning } from '../plans/rig.js';
+
+const { listRuns, listSeries, setSeries, showSeries } = billonce;
 
 test("a series' first approved run fixes the length of its periods", async () => {
   const rig = await startPlanning();
@@ -89,4 +92,29 @@ test('runs of different lengths are listed latest first', async () => {
   const { items } = await listRuns({ environment: billing.environment });
 
   expect(items.map(({ period }) => period)).toEqual(periods);
+});
+
+test.each([
+  ['2024-w3', '2024-W03', 'Week 3 of 2024'],
+  ['2024/1/15', '2024-01-15', 'January 15, 2024'],
+])('%s is charged once, reconciled, reported and refunded', async (spelt, period, heading) => {
+  const billing = await startInstallation({ customers: 2 });
+  const given = { environment: billing.environment };
+  const run = { series: 'rent', period: spelt };
+  for (const each of [spelt, period]) {
+    const { id } = await billonce.plan(billsFor(2), { ...run, period: each, ...given });
+    await billonce.start(id, given);
+    await billing.work();
+  }
+  await billing.expectCharged(billsFor(2));
+
+  let page;
+  const read = async (chunks) => void (page = await text(chunks));
+  await billonce.report(run, read, { format: 'html', ...given });
+  expect(page).toContain(`<h1>${heading}</h1>`);
+  expect(await billonce.reconcile(run, given)).toMatchObject({ period, differences: [] });
+
+  await billonce.refund(await billonce.previewRefund(run, ['cus_1'], given), given);
+  await billing.work();
+  expect(await billing.stripe.refunds()).toMatchObject([{ amount: 1001 }]);
 });
