@@ -15,6 +15,15 @@ export function commandOnRun(name: string): Command {
     .option('--json', 'print one JSON document');
 }
 
+/** A subcommand about one series: `PARENT NAME [--series NAME] [--json]`. */
+export function subcommandOnSeries(parent: Command, name: string, description: string): Command {
+  return parent
+    .command(name)
+    .description(description)
+    .option('--series <name>', 'the series', DEFAULT_SERIES)
+    .option('--json', 'print one JSON document');
+}
+
 export function namedOrAll(customers: string[]): Customers {
   return customers.length > 0 ? customers : 'all';
 }

@@ -36,7 +36,7 @@ export interface ScheduleStatus extends StoredSchedule {
   next: { period: string; at: string }[];
   /** Newest first. */
   periods: PeriodStatus[];
-  /** @deprecated The same as `periods`, under its name in 0.1.0. */
+  /** The same as `periods`, under its name in 0.1.0. */
   months: PeriodStatus[];
 }
 

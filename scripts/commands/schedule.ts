@@ -1,5 +1,4 @@
 import { Command } from 'commander';
-import { DEFAULT_SERIES } from '../../core/domain/run.js';
 import {
   type GuardOptions,
   OVERRIDES,
@@ -18,20 +17,20 @@ import { ExitCode } from '../exit-code.js';
 import { listLines, periodLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { allOf } from '../pages.js';
-import type { RunFlags } from '../run-options.js';
+import { type RunFlags, subcommandOnSeries } from '../run-options.js';
 import { type ScheduleFlags, addScheduleOptions, scheduleFrom } from '../schedule-options.js';
 
 export const command = new Command('schedule');
 
-addScheduleOptions(subcommand('create', 'Check a source, and bill it every period')).action(
-  async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
-    const { warnings, ...status } = await createSchedule(
-      ...scheduleFrom(file, flags, readSettings()),
-    );
-    for (const warning of warnings) say(warning, 'yellow');
-    printSchedule(status, flags.json);
-  },
-);
+addScheduleOptions(
+  subcommandOnSeries(command, 'create', 'Check a source, and bill it every period'),
+).action(async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
+  const { warnings, ...status } = await createSchedule(
+    ...scheduleFrom(file, flags, readSettings()),
+  );
+  for (const warning of warnings) say(warning, 'yellow');
+  printSchedule(status, flags.json);
+});
 
 command
   .command('list', { isDefault: true })
@@ -52,15 +51,23 @@ command
     }
   });
 
-subcommand('pause', 'Plan no more periods until resume; runs that have started go on').action(
-  async ({ series, json }: RunFlags) => printSchedule(await pauseSchedule({ series }), json),
+subcommandOnSeries(
+  command,
+  'pause',
+  'Plan no more periods until resume; runs that have started go on',
+).action(async ({ series, json }: RunFlags) =>
+  printSchedule(await pauseSchedule({ series }), json),
 );
 
-subcommand('resume', 'Bill again from the next billing time').action(
+subcommandOnSeries(command, 'resume', 'Bill again from the next billing time').action(
   async ({ series, json }: RunFlags) => printSchedule(await resumeSchedule({ series }), json),
 );
 
-const trigger = subcommand('trigger', 'Do now what the schedule does at a billing time')
+const trigger = subcommandOnSeries(
+  command,
+  'trigger',
+  'Do now what the schedule does at a billing time',
+)
   .option('--period <period>', 'the period to bill (default: that of the last billing time)')
   .action(async (flags: RunFlags & GuardOptions & { period?: string }) => {
     const status = await triggerSchedule({
@@ -78,21 +85,15 @@ for (const { flag, lets } of Object.values(OVERRIDES)) {
   trigger.optionsGroup('Guards (the plan then waits for approval):').option(flag, `accept ${lets}`);
 }
 
-subcommand('delete', 'Remove the schedule and its ceiling; plans and runs stay').action(
-  async (flags: RunFlags) => {
-    const { series, deleted } = await deleteSchedule({ series: flags.series });
-    if (flags.json) printJson({ series, deleted });
-    else print(`Deleted the schedule of series ${series}. Runs that have started go on.`);
-  },
-);
-
-function subcommand(name: string, description: string): Command {
-  return command
-    .command(name)
-    .description(description)
-    .option('--series <name>', 'the series', DEFAULT_SERIES)
-    .option('--json', 'print one JSON document');
-}
+subcommandOnSeries(
+  command,
+  'delete',
+  'Remove the schedule and its ceiling; plans and runs stay',
+).action(async (flags: RunFlags) => {
+  const { series, deleted } = await deleteSchedule({ series: flags.series });
+  if (flags.json) printJson({ series, deleted });
+  else print(`Deleted the schedule of series ${series}. Runs that have started go on.`);
+});
 
 function printSchedule(status: ScheduleStatus, json?: true): void {
   if (json) printJson(status);

@@ -1,11 +1,10 @@
 import { Command } from 'commander';
-import { DEFAULT_SERIES } from '../../core/domain/run.js';
 import { Refusal, type Series, listSeries, setSeries, showSeries } from '../../core/index.js';
 import { parseDurationMs } from '../../core/platform/duration.js';
 import { seriesLines } from '../output/series.js';
 import { print, printJson } from '../output/terminal.js';
 import { allOf } from '../pages.js';
-import type { RunFlags } from '../run-options.js';
+import { type RunFlags, subcommandOnSeries } from '../run-options.js';
 
 interface SetFlags extends RunFlags {
   retrySchedule?: string;
@@ -26,11 +25,15 @@ command
     else for (const line of seriesLines(series)) print(line);
   });
 
-subcommand('show', "Show one series' settings").action(async ({ series, json }: RunFlags) =>
-  printSeries(await showSeries({ series }), json),
+subcommandOnSeries(command, 'show', "Show one series' settings").action(
+  async ({ series, json }: RunFlags) => printSeries(await showSeries({ series }), json),
 );
 
-subcommand('set', 'Change settings for later plans and approvals; the value default clears one')
+subcommandOnSeries(
+  command,
+  'set',
+  'Change settings for later plans and approvals; the value default clears one',
+)
   .option(
     '--retry-schedule <gaps>',
     'the gap before each retry of a decline, such as 1d,3d, or none',
@@ -50,14 +53,6 @@ subcommand('set', 'Change settings for later plans and approvals; the value defa
     }
     printSeries(await setSeries({ series: flags.series, ...changes }), flags.json);
   });
-
-function subcommand(name: string, description: string): Command {
-  return command
-    .command(name)
-    .description(description)
-    .option('--series <name>', 'the series', DEFAULT_SERIES)
-    .option('--json', 'print one JSON document');
-}
 
 function printSeries(series: Series, json?: true): void {
   if (json) printJson(series);
