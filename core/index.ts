@@ -19,11 +19,19 @@ export const plan = lazy(async () => (await import('./plans/plan.js')).plan);
 export const readPlan = lazy(async () => (await import('./plans/plan.js')).readPlan);
 /** Approves a plan and starts charging. Starting it again charges only what is still owed. */
 export const start = lazy(async () => (await import('./plans/start.js')).start);
-export type { Plan, PlanOptions, ReadPlanOptions, Rows } from './plans/plan.js';
+/** Plans to collect invoices anew that were skipped, given back or held as a known debt. */
+export const reopen = lazy(async () => (await import('./plans/plan.js')).reopen);
+/** Drops a plan that was never approved. */
+export const discard = lazy(async () => (await import('./plans/plan.js')).discard);
+/** Writes every line of a plan as CSV, JSON or HTML, to a file or to a function that reads the text. */
+export const exportPlan = lazy(async () => (await import('./plans/export.js')).exportPlan);
+export type { Cause } from './plans/causes.js';
+export type { ExportPlanOptions } from './plans/export.js';
+export type { Plan, PlanOptions, ReadPlanOptions, ReopenOptions, Rows } from './plans/plan.js';
 export type { StartOptions } from './plans/start.js';
 export type { GuardOptions } from './plans/guards.js';
 export type { PlanSummary, Sum } from './plans/plan-summary.js';
-export type { Cause, EffectTotal, Movement, StuckBills } from './plans/review.js';
+export type { EffectTotal, Movement, StuckBills } from './plans/review.js';
 export type { WaitingPlan } from './plans/waiting-plans.js';
 export type { ColumnRole, Match, ReadOptions, Source } from './sources/types.js';
 

@@ -16,6 +16,8 @@ import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options
 export interface PlanFlags extends SourceFlags, GuardOptions {
   period?: string;
   series?: string;
+  adjust?: boolean;
+  dueBy?: string;
   json?: boolean;
 }
 
@@ -29,6 +31,11 @@ export function addPlanOptions(command: Command): Command {
     .argument('[file]', 'CSV, TSV, XLSX, JSON or JSON Lines; - for standard input')
     .option('--period <period>', 'the month, week or day billed: 2027-01, 2027-W03, 2027-01-15')
     .option('--series <name>', `keeps a period's runs apart (default: ${DEFAULT_SERIES})`)
+    .option(
+      '--adjust',
+      'the amounts are invoice totals: charge or refund the difference on paid ones',
+    )
+    .option('--due-by <date>', 'leave invoices that fall due after this day for a later plan')
     .option('--json', 'print one JSON document');
   addSourceOptions(command);
   const guards = [
@@ -53,12 +60,12 @@ export function planArgumentsFrom(
   if (flags.period === undefined) {
     throw new Refusal('Name the period that is billed, as in --period 2027-01.');
   }
-  const { period, series } = flags;
+  const { period, series, adjust, dueBy } = flags;
   const guards: GuardOptions = { expectTotal: flags.expectTotal, expectCount: flags.expectCount };
   for (const override of OVERRIDE_NAMES) guards[override] = flags[override];
   if (source.kind === 'file') requireFile(source.path);
   const onProgress = (message: string): void => say(`${message}...`, 'dim');
-  return [source, { period, series, reading: options, guards, onProgress }];
+  return [source, { period, series, reading: options, guards, adjust, dueBy, onProgress }];
 }
 
 function requireFile(path: string): void {

@@ -7,6 +7,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     demo: 'Watch a whole run, faults included, on the Stripe simulator',
     plan: 'Check a file and show what would be charged; moves no money',
     run: 'Plan, ask, and charge each customer once',
+    discard: 'Drop a plan that was never approved',
     schedule: 'Bill a series every month, week or day, from a query or a file',
     series: "Show or set a series' retries, collection window and guard thresholds",
   },
@@ -26,6 +27,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     retry: 'Try unpaid bills again now',
     skip: 'Mark bills as paid elsewhere or waived',
     release: 'Let held bills be charged',
+    reopen: 'Collect an invoice anew that was skipped, given back, or held as a known debt',
     refund: 'Stop collecting bills, and refund those that are paid',
   },
   'Operate:': {

@@ -1,3 +1,4 @@
+import { PLAN_WORDINGS } from './plan-reasons.js';
 import { PAYMENT_WORDINGS } from './payment-reasons.js';
 
 /**
@@ -10,6 +11,10 @@ const NEEDS_NEW_METHOD = 'a new payment method is needed';
 
 interface Declined {
   declineCode: string;
+}
+
+interface SeveralFindings {
+  findings: Reason[];
 }
 
 interface WindowEnded {
@@ -39,6 +44,10 @@ const WORDINGS = {
   run_stopped: ({ state }: { state: string }) => `the run was ${state}`,
   canceled_in_stripe: 'its PaymentIntent was cancelled in Stripe',
   changed_during_debit: 'its debit failed after a later plan had changed it: run that file again',
+
+  several_findings: (held: SeveralFindings): string =>
+    held.findings.map((finding) => describeReason(finding)).join('; '),
+  ...PLAN_WORDINGS,
 
   found_in_stripe: 'found in Stripe',
   paid_before_correction: 'paid before it could be corrected',

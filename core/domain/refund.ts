@@ -4,6 +4,9 @@ import { type RunName, runLabel } from './run.js';
 /** The part that gives back all that is left of a payment. Partial refunds are numbered from 1. */
 export const WHOLE = 0;
 
+/** Parts from here on give back what `--adjust` found to be too much. */
+export const FIRST_ADJUSTMENT = 1000;
+
 /** The first three are open. The last four can be asked for again. */
 export const REFUND_STATUSES = [
   'waiting',

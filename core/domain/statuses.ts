@@ -30,7 +30,7 @@ export const MOVES: Record<Status, readonly Status[]> = {
   processing: [...APPROVED, 'retrying', 'paid', ...CLOSED],
   retrying: [...APPROVED, 'unknown', ...PROVEN, ...CLOSED],
   needs_customer: ['held', 'pending', 'retrying', 'unknown', ...PROVEN, ...CLOSED],
-  failed: [...APPROVED, 'skipped', ...PROVEN],
+  failed: [...APPROVED, 'cancelled', 'skipped', ...PROVEN],
   cancelled: [...APPROVED, 'skipped', ...PROVEN],
   skipped: PROVEN,
   paid: ['refunded', 'disputed'],

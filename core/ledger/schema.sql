@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest 4cb7f476e337126d73e2b14fa902552dee4af20cef03bd4c38af6da06e996406
+-- Definitions: revision 2, digest ee70a66cb3db4c2e999636be85e459415026197af87204dda0920b5ce97352eb
 
 CREATE SCHEMA billonce;
 
@@ -102,6 +102,19 @@ CREATE TABLE billonce.refunds (
 )
 WITH (fillfactor='80');
 
+CREATE TABLE billonce.plans (
+    id text NOT NULL,
+    series text NOT NULL,
+    period text NOT NULL,
+    source text NOT NULL,
+    digest text NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    created_by text NOT NULL,
+    matched_by text DEFAULT 'id'::text NOT NULL,
+    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL,
+    rules jsonb DEFAULT '{}'::jsonb NOT NULL
+);
+
 CREATE TABLE billonce.account (
     only_row boolean DEFAULT true NOT NULL,
     stripe_account text NOT NULL,
@@ -145,14 +158,6 @@ CREATE TABLE billonce.bill_history (
     reason jsonb
 );
 
-CREATE TABLE billonce.unmatched_payments (
-    id text NOT NULL COLLATE pg_catalog."C",
-    customer text NOT NULL COLLATE pg_catalog."C",
-    bill_key text COLLATE pg_catalog."C",
-    created_at timestamp with time zone NOT NULL,
-    payment jsonb NOT NULL
-);
-
 ALTER TABLE billonce.bills ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME billonce.bills_seq_seq
     START WITH 1
@@ -194,12 +199,18 @@ CREATE UNLOGGED TABLE billonce.draft_customers (
     plan_id text NOT NULL COLLATE pg_catalog."C",
     alias text NOT NULL COLLATE pg_catalog."C",
     customer text NOT NULL COLLATE pg_catalog."C",
-    key text NOT NULL COLLATE pg_catalog."C",
     payment_method text,
     absence text,
     fingerprint text,
     no_method_reason jsonb,
+    credit jsonb,
     CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
+);
+
+CREATE UNLOGGED TABLE billonce.draft_debts (
+    plan_id text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    debt jsonb NOT NULL
 );
 
 CREATE UNLOGGED TABLE billonce.draft_rows (
@@ -210,7 +221,9 @@ CREATE UNLOGGED TABLE billonce.draft_rows (
     folded text NOT NULL COLLATE pg_catalog."C",
     currency text NOT NULL COLLATE pg_catalog."C",
     reference text COLLATE pg_catalog."C",
-    details jsonb NOT NULL
+    details jsonb NOT NULL,
+    hash text NOT NULL COLLATE pg_catalog."C",
+    is_settled boolean NOT NULL
 );
 
 CREATE UNLOGGED TABLE billonce.drafts (
@@ -319,6 +332,14 @@ ALTER TABLE billonce.notices ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 
+CREATE TABLE billonce.unmatched_payments (
+    id text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    bill_key text COLLATE pg_catalog."C",
+    created_at timestamp with time zone NOT NULL,
+    payment jsonb NOT NULL
+);
+
 CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
@@ -338,19 +359,27 @@ CREATE TABLE billonce.plan_bills (
     reason jsonb,
     cause text,
     alias text COLLATE pg_catalog."C",
-    CONSTRAINT plan_bills_status_check CHECK (((status)::text = ANY (ARRAY['pending'::text, 'held'::text, 'needs_customer'::text, 'skipped'::text])))
+    action text,
+    version integer,
+    effect text,
+    status_shown billonce.status,
+    before jsonb,
+    refund jsonb,
+    basis uuid,
+    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
 );
 
-CREATE TABLE billonce.plans (
-    id text NOT NULL,
-    series text NOT NULL,
-    period text NOT NULL,
-    source text NOT NULL,
-    digest text NOT NULL,
-    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    created_by text NOT NULL,
-    matched_by text DEFAULT 'id'::text NOT NULL,
-    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL
+CREATE TABLE billonce.plan_customers (
+    plan_id text NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    alias text COLLATE pg_catalog."C",
+    absence text,
+    payment_method text,
+    no_method_reason jsonb,
+    rows jsonb NOT NULL,
+    hashes text[] NOT NULL COLLATE pg_catalog."C",
+    stripe_debts jsonb
 );
 
 CREATE UNLOGGED TABLE billonce.reconciled_bills (
@@ -561,6 +590,9 @@ ALTER TABLE ONLY billonce.pending_schedule_import
 
 ALTER TABLE ONLY billonce.plan_bills
     ADD CONSTRAINT plan_bills_pkey PRIMARY KEY (plan_id, key);
+
+ALTER TABLE ONLY billonce.plan_customers
+    ADD CONSTRAINT plan_customers_pkey PRIMARY KEY (plan_id, customer);
 
 ALTER TABLE ONLY billonce.plans
     ADD CONSTRAINT plans_pkey PRIMARY KEY (id);

@@ -1,7 +1,3 @@
-/** A plan's row as a bill's `Terms`. */
-const PLANNED_TERMS = `jsonb_build_object('planId', planned.plan_id,
-  'amountMinor', planned.amount_minor, 'currency', planned.currency, 'details', planned.details)`;
-
 /**
  * Every statement that changes a bill's status, or decides what it will be. Each raises `version`, so
  * that a decision made on an older reading is refused. A trigger refuses any move not in `MOVES`.
@@ -121,9 +117,10 @@ export const TRANSITIONS = {
         FROM (SELECT closing IS NULL AND NOT billonce.is_in_flight(status)) AS bill (at_rest))
     WHERE key = $1 AND isfinite(due_at)`,
 
-  /** To a plan's status and terms, for a bill with no PaymentIntent. */
+  /** To what plan `$2` makes of a bill with no PaymentIntent. A bill of another run keeps its plan. */
   restart: `
-    UPDATE billonce.bills SET version = version + 1, plan_id = planned.plan_id,
+    UPDATE billonce.bills SET version = bills.version + 1,
+      plan_id = CASE run_id WHEN $1 THEN planned.plan_id ELSE bills.plan_id END,
       amount_minor = planned.amount_minor, currency = planned.currency, details = planned.details,
       status = planned.status, reason = planned.reason,
       due_at = billonce.first_due_at(planned.status), closing = NULL,
@@ -132,41 +129,29 @@ export const TRANSITIONS = {
       create_number = create_number + 1,
       attempt = attempt + (SELECT count(*) FROM billonce.attempts
         WHERE (bill_key, number) = (bills.key, attempt))
-    FROM billonce.plan_effects AS planned
-    WHERE planned.plan_id = $2 AND effect IN ('reopened', 'corrected') AND bills.key = planned.key
-      AND run_id = $1 AND payment_intent IS NULL`,
-
-  /** The same for a bill with a PaymentIntent, once that is seen `canceled`. */
-  correct: `
-    UPDATE billonce.bills SET version = version + 1, due_at = now(), closing = jsonb_build_object(
-      'status', replace(planned.status, 'needs_customer', 'pending'), 'reason', planned.reason,
-      'terms', ${PLANNED_TERMS})
-    FROM billonce.plan_effects AS planned
-    WHERE planned.plan_id = $2 AND effect IN ('reopened', 'corrected') AND bills.key = planned.key
-      AND run_id = $1 AND payment_intent IS NOT NULL AND due_at IS NOT NULL`,
+    FROM billonce.plan_bills AS planned
+    WHERE planned.plan_id = $2 AND action = 'amend' AND bills.key = planned.key
+      AND payment_intent IS NULL`,
 
   /**
-   * What follows if a debit in flight fails, since it cannot be stopped. The plan outranks any earlier
-   * decision but a skip. A bill that it lists otherwise is held on the new terms, so that the old
-   * amount is never tried again. A row that leaves out one of the bill's invoices decides nothing.
+   * The same for a bill with a PaymentIntent, once that is seen `canceled`. A debit in flight cannot
+   * be cancelled, so for one this decides what follows if it fails.
    */
-  decideDebit: `
-    WITH decided AS (
-      SELECT key, CASE
-        WHEN planned.status = 'skipped'
-          THEN jsonb_build_object('status', 'skipped', 'reason', planned.reason)
-        WHEN effect = 'too_late' THEN jsonb_build_object('status', 'held',
-          'reason', jsonb_build_object('code', 'changed_during_debit'),
-          'terms', ${PLANNED_TERMS})
-        WHEN planned.status = 'held' AND closing IS NOT NULL
-          THEN jsonb_build_object('status', 'held', 'reason', planned.reason)
-      END AS closing
-      FROM billonce.plan_effects AS planned JOIN billonce.bills USING (key)
-      WHERE planned.plan_id = $1 AND bills.status = 'processing'
-        AND closing ->> 'status' IS DISTINCT FROM 'skipped'
-        AND (coalesce(planned.details -> 'references', '[]') @> coalesce(bills.details -> 'references', '[]')
-          OR (effect = 'unchanged' AND planned.amount_minor > 0))
-    )
-    UPDATE billonce.bills SET version = version + 1, closing = decided.closing FROM decided
-    WHERE bills.key = decided.key AND bills.closing IS DISTINCT FROM decided.closing`,
+  correct: `
+    UPDATE billonce.bills SET version = bills.version + 1,
+      due_at = CASE bills.status WHEN 'processing' THEN due_at ELSE now() END,
+      closing = CASE WHEN (bills.status, planned.status) <> ('processing', 'pending') THEN
+        jsonb_build_object('status', replace(planned.status, 'needs_customer', 'pending'),
+          'reason', planned.reason)
+        || CASE WHEN (bills.status, planned.status) = ('processing', 'skipped')
+          OR (planned.amount_minor, planned.currency, planned.details)
+            = (bills.amount_minor, bills.currency, bills.details) THEN '{}'
+        ELSE jsonb_build_object('terms', jsonb_build_object(
+          'planId', CASE run_id WHEN $1 THEN planned.plan_id ELSE bills.plan_id END,
+          'amountMinor', planned.amount_minor, 'currency', planned.currency, 'details', planned.details))
+        END
+      END
+    FROM billonce.plan_bills AS planned
+    WHERE planned.plan_id = $2 AND action = 'amend' AND bills.key = planned.key
+      AND payment_intent IS NOT NULL AND due_at IS NOT NULL`,
 } as const;

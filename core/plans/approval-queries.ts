@@ -2,10 +2,11 @@ import type { RunName } from '../domain/run.js';
 import { RUN_COLUMNS, type Run } from '../ledger/runs.js';
 import { TRANSITIONS } from '../ledger/transitions.js';
 import type { Queryable, Transaction } from '../platform/database.js';
-import { rejectPlanRows } from './rejected-rows.js';
 
 export interface PlanStatus extends RunName {
   supersededBy: string | null;
+  /** Release 0.1.0 made it, and did not keep its invoices. */
+  isOutdated: boolean;
 }
 
 export interface Approval {
@@ -23,11 +24,9 @@ export async function planStatus(
   planId: string,
 ): Promise<PlanStatus | undefined> {
   const { rows } = await database.query<PlanStatus>(
-    `SELECT series, period, (
-       SELECT CASE WHEN latest.digest <> plans.digest THEN latest.id END FROM billonce.plans AS latest
-       WHERE (latest.series, latest.period) = (plans.series, plans.period)
-       ORDER BY latest.created_at DESC LIMIT 1
-     ) AS "supersededBy"
+    `SELECT series, period, billonce.superseded_by(plans) AS "supersededBy",
+       EXISTS (SELECT FROM billonce.plan_bills WHERE plan_id = $1)
+         AND NOT EXISTS (SELECT FROM billonce.plan_customers WHERE plan_id = $1) AS "isOutdated"
      FROM billonce.plans WHERE id = $1`,
     [planId],
   );
@@ -45,32 +44,70 @@ export async function createRun(transaction: Transaction, name: RunName): Promis
   return rows[0] as Run;
 }
 
-/** Carries out the plan's effects on the run's bills. */
-export async function applyPlan(transaction: Transaction, run: Run, planId: string): Promise<void> {
-  // Locked, so that a bill cannot be paid between being judged and being changed.
-  await transaction.query(
-    `SELECT count(*) FROM (
-       SELECT FROM billonce.bills WHERE key IN (SELECT key FROM billonce.plan_effects
-         WHERE plan_id = $1 AND (effect NOT IN ('new', 'unchanged') OR bill_status = 'processing'))
-       ORDER BY key FOR UPDATE
+/** Locks the bills that the plan changes. False if one has changed since it was decided on. */
+export async function lockAmendedBills(transaction: Transaction, planId: string): Promise<boolean> {
+  const { rows } = await transaction.query<{ changed: number }>(
+    `SELECT count(*) FILTER (WHERE version <> decided_on) AS changed FROM (
+       SELECT bills.version, planned.version AS decided_on
+       FROM billonce.plan_bills AS planned JOIN billonce.bills USING (key)
+       WHERE planned.plan_id = $1 AND action = 'amend' ORDER BY key FOR UPDATE OF bills
      ) AS locked`,
     [planId],
   );
-  await transaction.query(TRANSITIONS.decideDebit, [planId]);
-  await rejectPlanRows(transaction, run, planId);
-  await transaction.query(TRANSITIONS.correct, [run.id, planId]);
-  await transaction.query(TRANSITIONS.restart, [run.id, planId]);
+  return rows[0]?.changed === 0;
+}
+
+/** Carries out the plan's actions on bills. An invoice leaves one bill before it joins another. */
+export async function applyPlan(transaction: Transaction, run: Run, planId: string): Promise<void> {
   await transaction.query(
-    `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details,
-       status, reason, due_at, payment_method)
-     SELECT key, $1, customer, plan_id, amount_minor, currency, details,
-       status, reason, billonce.first_due_at(status), planned.payment_method
-     FROM billonce.plan_bills AS planned WHERE plan_id = $2 AND NOT set_aside
-     -- Keys are hashes, so this order makes the first slice a fair sample of the whole run.
-     ORDER BY key
-     ON CONFLICT DO NOTHING`,
+    `DELETE FROM billonce.bills WHERE run_id = $1 AND set_aside AND key IN (
+       SELECT key FROM billonce.plan_bills WHERE plan_id = $2 AND set_aside AND action IS NOT NULL)`,
     [run.id, planId],
   );
+  await transaction.query(TRANSITIONS.restart, [run.id, planId]);
+  await transaction.query(TRANSITIONS.correct, [run.id, planId]);
+  await transaction.query(
+    `INSERT INTO billonce.bills (key, run_id, customer, set_aside, plan_id, amount_minor, currency,
+       details, status, reason, due_at, payment_method, version)
+     SELECT key, $1, customer, set_aside, plan_id, amount_minor, currency,
+       details, status, reason, billonce.first_due_at(status), payment_method,
+       -- A rejected row that takes an earlier one's place goes on with its history.
+       CASE WHEN set_aside THEN (
+         SELECT coalesce(max(version), 0) FROM billonce.bill_history WHERE bill_key = key) ELSE 0 END
+     FROM billonce.plan_bills WHERE plan_id = $2 AND action = 'insert'
+     -- Keys are hashes, so this order makes the first slice a fair sample of the whole run.
+     ORDER BY key`,
+    [run.id, planId],
+  );
+}
+
+/** The keys of the bills that the plan stops, holds or takes over in other runs. */
+export async function amendedElsewhere(
+  transaction: Transaction,
+  run: Run,
+  planId: string,
+): Promise<(RunName & { keys: string[] })[]> {
+  const { rows } = await transaction.query<RunName & { keys: string[] }>(
+    `SELECT series, period, array_agg(key) AS keys
+     FROM billonce.plan_bills AS planned JOIN billonce.bills USING (key)
+     JOIN billonce.runs ON runs.id = run_id
+     WHERE planned.plan_id = $2 AND action = 'amend' AND run_id <> $1 GROUP BY 1, 2`,
+    [run.id, planId],
+  );
+  return rows;
+}
+
+/** The other runs that have a PaymentIntent to cancel, or a bill less to wait for, after this plan. */
+export async function runsToWake(database: Queryable, planId: string): Promise<RunName[]> {
+  const { rows } = await database.query<RunName>(
+    `SELECT DISTINCT runs.series, runs.period
+     FROM billonce.plans JOIN billonce.plan_bills AS planned ON planned.plan_id = plans.id
+     JOIN billonce.bills USING (key) JOIN billonce.runs ON runs.id = run_id
+     WHERE plans.id = $1 AND action = 'amend' AND finished_at IS NULL
+       AND (runs.series, runs.period) <> (plans.series, plans.period)`,
+    [planId],
+  );
+  return rows;
 }
 
 export async function recordApproval(

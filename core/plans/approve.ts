@@ -2,23 +2,25 @@ import { type VaultClient, VaultError } from '../../vault/client.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { inBulk } from '../ledger/bulk.js';
 import { closeStoppedBills } from '../ledger/closing.js';
-import { findRun, lockRun } from '../ledger/runs.js';
+import { findRun, lockApprovals, lockRun } from '../ledger/runs.js';
 import type { Database, Queryable, Transaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import { dropOutrankedRefunds } from '../refunds/outranked.js';
+import { refuseOtherLength } from '../series/settings.js';
 import {
   type Approval,
   activateRun,
+  amendedElsewhere,
   applyPlan,
   createRun,
+  lockAmendedBills,
   planStatus,
   recordApproval,
   refreshStatistics,
 } from './approval-queries.js';
-import { restoreGrant, syncGrant } from './grant.js';
-import { OVERRIDES } from './guards.js';
-import { billedSincePlanning } from './stale-plans.js';
+import { decidePlan } from './decide-plan.js';
+import { restoreGrant, syncGrant, withdrawFromGrant } from './grant.js';
 
 /** After an outage that ends this long past the window, a bill can still have all its retries. */
 const KEY_GRACE_MS = 14 * DAY_MS;
@@ -38,14 +40,18 @@ export async function approvePlan(
   let undoGrant: (() => Promise<void>) | undefined;
   await inBulk(database, async (transaction) => {
     await lockRun(transaction, name);
+    // Approvals of different runs go one at a time from here, so that the later sees the earlier.
+    await lockApprovals(transaction);
     await precondition?.(transaction);
     await requireCurrentPlan(transaction, planId);
-    await refuseIfStale(transaction, planId);
+    await refuseOtherLength(transaction, name);
     const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
 
     // What an earlier cancel has not reached yet must not be charged on the strength of this plan.
     let afterSeq: number | undefined = 0;
     while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
+    do refuseIfStale(planId, await decidePlan(transaction, planId));
+    while (!(await lockAmendedBills(transaction, planId)));
     await applyPlan(transaction, run, planId);
     await dropOutrankedRefunds(transaction, planId);
     await recordApproval(transaction, run, approval);
@@ -58,6 +64,9 @@ export async function approvePlan(
     await openGrant(vault, name, approval);
     undoGrant = restore;
     await syncGrant(transaction, vault, name, { planId }).catch(refuseIfTooLarge);
+    for (const other of await amendedElsewhere(transaction, run, planId)) {
+      await withdrawFromGrant(vault, other, other.keys);
+    }
     if (!(await activateRun(transaction, run, approval))) {
       throw new Refusal(
         'Someone stopped the run while this plan was being approved. Ask them why.',
@@ -74,19 +83,20 @@ export async function approvePlan(
 export async function requireCurrentPlan(database: Queryable, planId: string): Promise<RunName> {
   const plan = await planStatus(database, planId);
   if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+  if (plan.isOutdated) {
+    throw new Refusal(
+      `Plan ${planId} is from an older billonce, which did not keep its invoices. Plan the file again.`,
+    );
+  }
   if (plan.supersededBy === null) return { series: plan.series, period: plan.period };
   throw new Refusal(
-    `Plan ${planId} is superseded by ${plan.supersededBy}, a later plan for the same period. ` +
+    `Plan ${planId} is superseded by ${plan.supersededBy}, a later plan for the same period and customers. ` +
       'Run that one, or plan your file again.',
   );
 }
 
 /** The guards saw the ledger as it was at planning. Two plans made side by side saw nothing of each other. */
-async function refuseIfStale(transaction: Transaction, planId: string): Promise<void> {
-  const customers = await billedSincePlanning(transaction, planId, {
-    lookAlikes: OVERRIDES.allowLookAlikes.flag,
-    references: OVERRIDES.allowReusedReferences.flag,
-  });
+function refuseIfStale(planId: string, customers: string[]): void {
   if (customers.length === 0) return;
   throw new Refusal(
     `Since plan ${planId} was made, the same amount or invoice has been billed elsewhere for ` +
@@ -96,7 +106,7 @@ async function refuseIfStale(transaction: Transaction, planId: string): Promise<
 
 function refuseIfTooLarge(error: unknown): never {
   if (!(error instanceof VaultError) || error.code !== 'limit_exceeded') throw error;
-  throw new Refusal(`${error.message} Nothing was charged. Bill the rest under another --series.`);
+  throw new Refusal(`${error.message} Nothing was charged. Bill the rest in the next period.`);
 }
 
 async function openGrant(

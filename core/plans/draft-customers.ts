@@ -1,12 +1,14 @@
+import type { Money } from '../domain/money.js';
 import type { Queryable } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
 
 export interface DraftCustomer {
   alias: string;
   customer: string;
-  key: string;
   paymentMethod?: string;
   fingerprint?: string;
+  /** The customer's credit balance in Stripe. */
+  credit?: Money | null;
   /** Set for an id that Stripe was asked about in vain. */
   absence?: 'deleted' | 'no_match';
 }
@@ -18,9 +20,9 @@ export async function addDraftCustomers(
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.draft_customers
-       (plan_id, alias, customer, key, payment_method, fingerprint, absence)
+       (plan_id, alias, customer, payment_method, fingerprint, credit, absence)
      SELECT $1, * FROM jsonb_to_recordset($2) AS customers
-       (alias text, customer text, key text, "paymentMethod" text, fingerprint text, absence text)`,
+       (alias text, customer text, "paymentMethod" text, fingerprint text, credit jsonb, absence text)`,
     [planId, JSON.stringify(customers)],
   );
 }

@@ -18,12 +18,14 @@ export async function customersWithoutDefault(
   const { rows } = await database.query<{ customer: string }>(
     `SELECT customer FROM billonce.draft_customers AS found
      JOIN ${rowsOf(draft)} AS rows USING (plan_id, alias)
-     WHERE payment_method IS NULL AND absence IS NULL AND NOT EXISTS (
-       SELECT FROM billonce.bills WHERE bills.key = found.key
-         AND (billonce.was_paid(status) OR status IN ('processing', 'skipped')))
-     GROUP BY customer HAVING sum(amount_minor) > 0 AND NOT bool_or(details ? 'paymentMethod')
+     WHERE payment_method IS NULL AND absence IS NULL AND amount_minor > 0 AND NOT EXISTS (
+       SELECT FROM billonce.bills JOIN billonce.runs ON runs.id = run_id, jsonb_to_recordset(details -> 'invoices')
+         AS billed (hash text, "amountMinor" bigint)
+       WHERE (series, period) = ($2, $3) AND (billonce.was_paid(status) OR status = 'processing')
+         AND (customer, billed.hash, "amountMinor") = (found.customer, rows.hash, rows.amount_minor))
+     GROUP BY customer HAVING NOT bool_or(details ? 'paymentMethod')
      ORDER BY min(line)`,
-    [draft.planId],
+    [draft.planId, draft.series, draft.period],
   );
   return rows.map(({ customer }) => customer);
 }

@@ -1,13 +1,14 @@
-import type { Details } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
 import type { Queryable } from '../platform/database.js';
+import type { ListedRow } from './difference/customer.js';
 import { type Draft, rowsOf } from './drafts.js';
 
 export interface DraftRow extends Money {
   line: number;
   label: string;
   folded: string;
-  details: Details;
+  hash: string;
+  details: Omit<ListedRow, 'line' | 'hash' | keyof Money>;
 }
 
 export interface CurrencyTotal extends Money {
@@ -28,10 +29,11 @@ export async function addDraftRows(
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.draft_rows
-       (plan_id, line, label, folded, amount_minor, currency, reference, details)
-     SELECT $1, line, label, folded, "amountMinor", currency, details -> 'references' ->> 0, details
-     FROM jsonb_to_recordset($2) AS rows
-       (line integer, label text, folded text, "amountMinor" bigint, currency text, details jsonb)`,
+       (plan_id, line, label, folded, hash, amount_minor, currency, reference, is_settled, details)
+     SELECT $1, line, label, folded, hash, "amountMinor", currency, details ->> 'reference',
+       details ? 'settled', details
+     FROM jsonb_to_recordset($2) AS rows (line integer, label text, folded text, hash text,
+       "amountMinor" bigint, currency text, details jsonb)`,
     [planId, rowsJson],
   );
 }
@@ -41,11 +43,11 @@ export async function countInvoicesOnce(database: Queryable, draft: Draft): Prom
   await database.query(
     `UPDATE billonce.draft_rows AS rows SET amount_minor = 0
      FROM (
-       SELECT alias, reference, min(line) AS first_line FROM ${rowsOf(draft)} AS rows
+       SELECT alias, hash, min(line) AS first_line FROM ${rowsOf(draft)} AS rows
        WHERE reference IS NOT NULL GROUP BY 1, 2 HAVING count(*) > 1
      ) AS invoices
      WHERE plan_id = $1 AND rows.${draft.aliasColumn} = invoices.alias
-       AND rows.reference = invoices.reference AND line > first_line`,
+       AND rows.hash = invoices.hash AND NOT is_settled AND line > first_line`,
     [draft.planId],
   );
 }

@@ -50,13 +50,18 @@ export async function requireWholeDraft(transaction: Transaction, planId: string
 }
 
 /** The draft's rows, with the column that identifies a customer as `alias`. Its plan id is `$1`. */
-export function rowsOf({ aliasColumn }: Draft): string {
+export function allRowsOf({ aliasColumn }: Draft): string {
   return `(SELECT *, ${aliasColumn} AS alias FROM billonce.draft_rows WHERE plan_id = $1)`;
+}
+
+/** Those of them that the source does not mark as settled. */
+export function rowsOf(draft: Draft): string {
+  return `(SELECT * FROM ${allRowsOf(draft)} AS rows WHERE NOT is_settled)`;
 }
 
 export async function analyzeDrafts(database: Queryable): Promise<void> {
   await database.query(
-    `ANALYZE (SKIP_LOCKED) billonce.draft_rows (plan_id, label, folded, currency, reference),
+    `ANALYZE (SKIP_LOCKED) billonce.draft_rows (plan_id, label, folded, currency, hash, is_settled),
        billonce.draft_customers (plan_id, alias, payment_method)`,
   );
 }
@@ -70,7 +75,7 @@ async function clearDrafts(database: Database, planId: string): Promise<void> {
   await inBulk(database, async (transaction) => {
     // Two planners that deleted the same rows in different orders could deadlock.
     await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('billonce.drafts'))`);
-    for (const table of ['draft_rows', 'draft_customers']) {
+    for (const table of ['draft_rows', 'draft_customers', 'draft_debts']) {
       await transaction.query(
         `DELETE FROM billonce.${table} WHERE plan_id NOT IN (SELECT plan_id FROM billonce.drafts)`,
       );

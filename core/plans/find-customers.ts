@@ -1,7 +1,5 @@
 import pMap from 'p-map';
 import { isAnyMethodBlocked } from '../collection/blocked-methods.js';
-import { billKey } from '../domain/bill-key.js';
-import type { SavedMethod } from '../domain/methods.js';
 import { inBulk } from '../ledger/bulk.js';
 import type { Database } from '../platform/database.js';
 import type { Match } from '../sources/types.js';
@@ -81,7 +79,7 @@ async function storePages(
       if (page.done) break;
       for (const customer of page.value) {
         const alias = aliasOf(customer, match);
-        if (alias) batch.push(entry(draft, alias, customer.id, customer.defaultMethod));
+        if (alias) batch.push(entry(alias, customer));
       }
       if (batch.length >= CUSTOMERS_PER_WRITE) yield batch.splice(0);
     }
@@ -102,20 +100,20 @@ async function retrieveAll(search: Search, ids: string[]): Promise<void> {
     async (id) => {
       const found = await retrieveCustomer(gateway, id);
       return typeof found === 'string'
-        ? { ...entry(draft, id, id, null), absence: found }
-        : entry(draft, id, id, found.defaultMethod);
+        ? { alias: id, customer: id, absence: found }
+        : entry(id, found);
     },
     { concurrency: readsAtOnce(search) },
   );
   await addDraftCustomers(database, draft, customers);
 }
 
-function entry(
-  draft: Draft,
-  alias: string,
-  customer: string,
-  method: SavedMethod | null,
-): DraftCustomer {
-  const key = billKey(draft, customer);
-  return { alias, customer, key, paymentMethod: method?.id, fingerprint: method?.fingerprint };
+function entry(alias: string, { id, defaultMethod: method, credit }: Customer): DraftCustomer {
+  return {
+    alias,
+    customer: id,
+    paymentMethod: method?.id,
+    fingerprint: method?.fingerprint,
+    credit,
+  };
 }

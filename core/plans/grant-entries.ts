@@ -26,16 +26,20 @@ export function grantEntries(
        CASE WHEN status IS NULL OR coalesce(closing ->> 'status', status) IN ('held', 'skipped')
            THEN false
          WHEN NOT billonce.may_reopen(status) THEN true
+         WHEN bills.plan_id = $1 AND is_written THEN false
          -- A bill that ended unpaid keeps its entry, if it had one.
          ELSE (SELECT from_status FROM billonce.bill_history
            WHERE (bill_key, version) = (key, bills.version)) IS DISTINCT FROM 'held'
        END AS chargeable
      FROM (
-       SELECT key, customer FROM billonce.plan_bills WHERE plan_id = $1 AND NOT set_aside
+       SELECT key, customer, action IS NOT NULL AS is_written FROM billonce.plan_bills
+       WHERE plan_id = $1 AND NOT set_aside
        UNION ALL
-       SELECT key, customer FROM billonce.bills WHERE run_id = $2 AND status = 'held' AND NOT set_aside
+       SELECT key, customer, false FROM billonce.bills
+       WHERE run_id = $2 AND status = 'held' AND NOT set_aside
      ) AS touched LEFT JOIN billonce.bills USING (key)
-     WHERE status IS NULL OR NOT billonce.was_paid(status)`,
+     WHERE status IS NULL OR NOT billonce.was_paid(status) AND run_id = coalesce($2, (
+       SELECT runs.id FROM billonce.runs JOIN billonce.plans USING (series, period) WHERE plans.id = $1))`,
     'planId' in scope ? [scope.planId, null] : [null, scope.heldInRun],
     pageSize,
   );

@@ -20,6 +20,16 @@ export async function putInGrant(
   if (entries.length > 0) await vault.putGrantBills(runLabel(name), entries);
 }
 
+export async function withdrawFromGrant(
+  vault: VaultClient,
+  name: RunName,
+  keys: string[],
+): Promise<void> {
+  for (let from = 0; from < keys.length; from += MAX_BILLS_PER_PAGE) {
+    await vault.withdrawGrantBills(runLabel(name), keys.slice(from, from + MAX_BILLS_PER_PAGE));
+  }
+}
+
 /** Makes the vault's grant agree with the ledger, as the transaction sees it. */
 export async function syncGrant(
   transaction: Transaction,
@@ -29,7 +39,7 @@ export async function syncGrant(
 ): Promise<void> {
   for await (const page of grantEntries(transaction, scope, MAX_BILLS_PER_PAGE)) {
     const stopped = page.filter(({ chargeable }) => !chargeable).map(({ key }) => key);
-    if (stopped.length > 0) await vault.withdrawGrantBills(runLabel(name), stopped);
+    await withdrawFromGrant(vault, name, stopped);
     const bills = page.filter(({ chargeable }) => chargeable);
     await putInGrant(vault, name, bills);
   }

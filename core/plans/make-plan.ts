@@ -1,35 +1,36 @@
 import { randomBytes } from 'node:crypto';
-import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
 import type { RunName } from '../domain/run.js';
 import { inBulk } from '../ledger/bulk.js';
 import type { Database, Queryable } from '../platform/database.js';
-import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
-import { searchStripe } from '../reconciliation/search-stripe.js';
+import { lookBackStartMs, searchStripe } from '../reconciliation/search-stripe.js';
+import { refuseOtherLength, seriesSettings } from '../series/settings.js';
 import { counted } from '../sources/limits.js';
 import { readRows } from '../sources/read-rows.js';
-import type { ReadOptions, ReadSummary, Source } from '../sources/types.js';
+import type { ReadOptions, Reading, Source } from '../sources/types.js';
 import type { Gateway } from '../stripe/gateway.js';
 import { matching } from './alias.js';
+import { decidePlan } from './decide-plan.js';
+import type { PlanRules } from './difference/customer.js';
 import { type DraftTotals, countInvoicesOnce, draftTotals } from './draft-rows.js';
 import { type Draft, analyzeDrafts, requireWholeDraft, withDraft } from './drafts.js';
 import { expectationProblems } from './expectations.js';
-import { findCustomers } from './find-customers.js';
+import { type Search, findCustomers } from './find-customers.js';
 import { findMethods } from './find-methods.js';
 import { freezePlan } from './freeze.js';
 import {
   type GuardOptions,
   OVERRIDES,
   OVERRIDE_NAMES,
-  holdRules,
   largeTotalProblems,
   refuseFuturePeriod,
 } from './guards.js';
 import { billedTotals, lastPeriod } from './history.js';
-import { holdSuspectBills } from './holds.js';
 import { type PlanSummary, describeIgnored, summarizePlan } from './plan-summary.js';
 import { refuseBadRows } from './row-problems.js';
-import { storeRows } from './store-rows.js';
+import { changesAnything, namingNotes, refuseMostlyDuplicates } from './source-guards.js';
+import { type StoredRows, storeRows } from './store-rows.js';
+import { findStripeDebts } from './stripe-billing.js';
 
 export interface PlanContext {
   database: Database;
@@ -38,61 +39,126 @@ export interface PlanContext {
   rate: number;
 }
 
-export interface PlanRequest extends RunName {
-  source: Source;
-  options: ReadOptions;
+interface Request extends RunName, PlanRules {
   guards: GuardOptions;
   createdBy: string;
   onProgress?: (message: string) => void;
 }
 
-/** Reads, checks, matches and freezes a plan. Whatever refuses it does so before Stripe is asked. */
+export interface PlanRequest extends Omit<Request, 'reopen'> {
+  source: Source;
+  options: ReadOptions;
+}
+
 export async function makePlan(context: PlanContext, request: PlanRequest): Promise<PlanSummary> {
-  const { database, gateway } = context;
-  const { series, period, source, guards, createdBy, onProgress } = request;
-  refuseFuturePeriod(period, guards);
+  const { source, options } = request;
+  refuseFuturePeriod(request.period, request.guards);
+  return planRows(context, request, nameOf(source), readRows(source, options));
+}
+
+/** Checks, matches, freezes and decides a plan. A source that is bad in itself costs no Stripe call. */
+export async function planRows(
+  context: PlanContext,
+  request: Request,
+  source: string,
+  reading: Reading,
+): Promise<PlanSummary> {
+  const { database } = context;
+  const { series, period, guards, createdBy, onProgress, adjust, reopen, dueBy } = request;
+  await refuseOtherLength(database, request);
   const planId = `plan_${randomBytes(6).toString('hex')}`;
+  const rules = { adjust, reopen, dueBy };
 
   await withDraft(database, planId, async () => {
     onProgress?.('Reading the rows');
-    const read = await storeRows(database, planId, readRows(source, request.options));
+    const read = await storeRows(database, { planId, series, period }, reading, rules);
     const draft: Draft = { planId, series, period, ...matching(read.match) };
-    const totals = await checkDraft(database, draft, read, guards);
+    refuseUnfitSource(read, rules);
+    const totals = await checkDraft(database, draft, read, request);
+    const notes = [
+      ...read.notes,
+      ...(await namingNotes(database, draft)),
+      ...describeNotYetDue(read, rules),
+      ...(await askStripe({ ...context, draft, match: read.match }, totals, read, onProgress)),
+    ];
 
-    const notes = [...read.notes];
-    if (totals.customers > 0) {
-      onProgress?.(`Looking up ${counted(totals.customers, 'customer')} in Stripe`);
-      const search = { ...context, draft, match: read.match };
-      await findCustomers(search, totals.customers);
-      await analyzeDrafts(database);
-      notes.push(...(await findMethods(search, onProgress)));
-    }
-    if (!guards.allowLookAlikes) {
-      onProgress?.(`Searching Stripe for payments of the last ${DUPLICATE_WINDOW_DAYS} days`);
-      await searchStripe(database, gateway, Date.now() - DUPLICATE_WINDOW_DAYS * DAY_MS);
-    }
-
-    onProgress?.('Storing the plan');
+    onProgress?.('Comparing the rows with the ledger');
     const overrides = OVERRIDE_NAMES.filter((name) => guards[name]).map(
       (name) => OVERRIDES[name].flag,
     );
     const remarks = { ignored: read.ignored, notes, overrides };
-    const heading = { source: nameOf(source), digest: read.digest, createdBy, remarks };
-    const currencies = totals.currencies.map(({ currency }) => currency);
     await inBulk(database, async (transaction) => {
       await requireWholeDraft(transaction, planId);
-      await freezePlan(transaction, draft, heading, currencies);
-      await holdSuspectBills(transaction, draft, holdRules(guards, currencies));
+      await freezePlan(transaction, draft, {
+        source,
+        digest: read.digest,
+        createdBy,
+        remarks,
+        rules,
+      });
+      await decidePlan(transaction, planId);
+      if (!reopen) await refuseMostlyDuplicates(transaction, draft);
+      // A source that is all settled is still worth running if it stops a bill.
+      if (totals.rows === 0 && !(await changesAnything(transaction, planId)))
+        refuseEmpty(read, guards);
     });
   });
   return summarizePlan(context, planId);
 }
 
+/** Gives notes for the plan. */
+async function askStripe(
+  search: Search,
+  { customers }: DraftTotals,
+  { settledRows }: StoredRows,
+  onProgress: Request['onProgress'],
+): Promise<string[]> {
+  const { database, gateway, draft, match } = search;
+  // An id needs no look-up to stop a bill.
+  if (customers === 0 && (settledRows === 0 || match.by === 'id')) return [];
+  onProgress?.(
+    `Looking up ${customers > 0 ? counted(customers, 'customer') : 'the customers'} in Stripe`,
+  );
+  await findCustomers(search, customers);
+  await analyzeDrafts(database);
+  const notes = await findMethods(search, onProgress);
+  onProgress?.('Searching Stripe for other payments, invoices and subscriptions');
+  await searchStripe(database, gateway, lookBackStartMs(draft.period));
+  return [...notes, ...(await findStripeDebts(search))];
+}
+
+function refuseUnfitSource(read: StoredRows, { adjust, dueBy }: PlanRules): void {
+  if (adjust && read.amountIsBalance) {
+    throw new Refusal(
+      "--adjust needs each invoice's total, and this source gives what is still due, which would " +
+        'refund what was paid. Choose the column of totals with --amount-column.',
+    );
+  }
+  if (dueBy !== undefined && read.dueDateProblem) {
+    throw new Refusal(`--due-by cannot be applied. ${read.dueDateProblem}`);
+  }
+}
+
+function describeNotYetDue({ notYetDueRows }: StoredRows, { dueBy }: PlanRules): string[] {
+  if (dueBy !== undefined || notYetDueRows === 0) return [];
+  return [
+    `Not yet due, and included: ${counted(notYetDueRows, 'row')}. --due-by leaves them for later.`,
+  ];
+}
+
+function refuseEmpty(read: StoredRows, guards: GuardOptions): void {
+  if (guards.allowEmpty) return;
+  const advice = `Check the source, or give ${OVERRIDES.allowEmpty.flag}.`;
+  throw new Refusal(
+    ['The source has no rows to bill.', ...describeIgnored(read.ignored), advice].join(' '),
+  );
+}
+
 async function checkDraft(
   database: Database,
   draft: Draft,
-  read: ReadSummary,
-  guards: GuardOptions,
+  read: StoredRows,
+  { guards }: Request,
 ): Promise<DraftTotals> {
   await analyzeDrafts(database);
   return inBulk(database, async (transaction) => {
@@ -100,12 +166,7 @@ async function checkDraft(
     await refuseBadRows(transaction, draft, read, guards);
     if (read.amountBelongsToInvoice) await countInvoicesOnce(transaction, draft);
     const totals = await draftTotals(transaction, draft);
-    if (totals.rows === 0 && !guards.allowEmpty) {
-      const advice = `Check the source, or give ${OVERRIDES.allowEmpty.flag}.`;
-      throw new Refusal(
-        ['The source has no rows to bill.', ...describeIgnored(read.ignored), advice].join(' '),
-      );
-    }
+    if (totals.rows + read.settledRows === 0) refuseEmpty(read, guards);
     const problems = [
       ...expectationProblems(totals, guards),
       ...(guards.allowLargeTotal ? [] : await compareWithLastPeriod(transaction, draft, totals)),
@@ -123,8 +184,9 @@ async function compareWithLastPeriod(
 ): Promise<string[]> {
   const period = await lastPeriod(database, name);
   if (period === undefined) return [];
-  const totals = await billedTotals(database, { ...name, period });
-  return largeTotalProblems(currencies, { period, totals }, await billedTotals(database, name));
+  const last = { period, totals: await billedTotals(database, { ...name, period }) };
+  const { largeTotalFactor } = await seriesSettings(database, name.series);
+  return largeTotalProblems(currencies, last, await billedTotals(database, name), largeTotalFactor);
 }
 
 /** A SQL source's URL is a secret, so only its query is kept. */

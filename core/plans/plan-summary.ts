@@ -6,21 +6,22 @@ import { SECOND_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import { outrankedRefunds } from '../refunds/outranked.js';
 import { counted } from '../sources/limits.js';
+import type { Effect } from './difference/planned-bill.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import { lastPeriod } from './history.js';
 import {
   type Correction,
   type CurrencyMovement,
-  type Effect,
   type EffectTotal,
   type Plan,
   type StuckBills,
+  billsByCause,
   effectTotals,
   findPlan,
   largestCorrections,
   movementSince,
-  remainingTotals,
-  stuckBills,
+  refundTotals,
+  unlistedTotals,
 } from './review.js';
 
 const EXAMPLES_PER_CAUSE = 100;
@@ -34,7 +35,7 @@ export interface Sum {
   totals: Record<string, number>;
 }
 
-/** A plan as it would stand if it were approved now. */
+/** A plan as it was last decided. Its counts and totals are of this run's bills after approval. */
 export interface PlanSummary extends Plan, Totals {
   /** What the run would try without waiting for an operator or a new payment method. */
   toCharge: Sum;
@@ -43,6 +44,10 @@ export interface PlanSummary extends Plan, Totals {
   effects: Partial<Record<Effect, number>>;
   corrections: Correction[];
   cannotCharge: StuckBills[];
+  /** What is stopped, carried, refunded or left as it is, and needs nobody. */
+  notCharged: StuckBills[];
+  /** What an adjustment gives back. */
+  toRefund: Sum;
   /** Unpaid bills of earlier plans that this one does not list. They stand. */
   unlisted: Sum;
   /** All that the run may charge once this is approved, with earlier bills and those that wait. */
@@ -64,13 +69,17 @@ export function summarizePlan(
     const plan = await findPlan(bulk, planId);
     if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
     const breakdown = await effectTotals(bulk, planId);
-    const { counts, totals, effects } = addUp(breakdown);
-    const toCharge = sumOf(breakdown.filter(({ status }) => TO_CHARGE.includes(status)));
-    const isAnyStuck = (counts.held ?? counts.needs_customer) !== undefined;
+    const own = breakdown.filter(({ effect }) => effect !== 'elsewhere' && effect !== 'left');
+    const { counts, totals } = addUp(own);
+    const { effects } = addUp(breakdown);
+    const toCharge = sumOf(own.filter(({ status }) => TO_CHARGE.includes(status)));
     const isAnyChanged = (effects.corrected ?? effects.reopened) !== undefined;
-    const remaining = await remainingTotals(bulk, planId);
+    const byCause = await billsByCause(bulk, planId, EXAMPLES_PER_CAUSE);
+    const listed = (isWaiting: boolean): StuckBills[] =>
+      byCause.flatMap(({ waiting, ...bills }) => (waiting === isWaiting ? bills : []));
+    const unlisted = await unlistedTotals(bulk, plan);
     const refunds = await outrankedRefunds(bulk, planId);
-    const planned = breakdown.filter(({ status }) => COLLECTED.includes(status));
+    const planned = own.filter(({ status }) => COLLECTED.includes(status));
     const period = await lastPeriod(bulk, plan);
     return {
       ...plan,
@@ -80,9 +89,11 @@ export function summarizePlan(
       breakdown,
       effects,
       corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
-      cannotCharge: isAnyStuck ? await stuckBills(bulk, planId, EXAMPLES_PER_CAUSE) : [],
-      unlisted: sumOf(remaining.filter(({ listed }) => !listed)),
-      inAll: sumOf([...planned, ...remaining]),
+      cannotCharge: listed(true),
+      notCharged: listed(false),
+      toRefund: sumOf(await refundTotals(bulk, planId)),
+      unlisted: sumOf(unlisted),
+      inAll: sumOf([...planned, ...unlisted]),
       droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
       paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:

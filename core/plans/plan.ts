@@ -1,13 +1,19 @@
 import { z } from 'zod';
-import { type CallOptions, type Run, byOf, checkOptions } from '../call.js';
+import { type CallOptions, type Run, byOf, checkOptions, checkRequired } from '../call.js';
 import { EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
-import { runNameFrom } from '../runs/run-name.js';
+import { canonicalPeriod, periodLength } from '../domain/period.js';
+import { inBulk } from '../ledger/bulk.js';
+import { Refusal } from '../platform/errors.js';
+import { runNameFrom, seriesFilterFrom } from '../runs/run-name.js';
 import type { ReadOptions, Source, SourceRecord } from '../sources/types.js';
 import { requireCurrentPlan } from './approve.js';
+import { decidePlan } from './decide-plan.js';
+import { discardPlan } from './discard.js';
 import { type GuardOptions, refuseFuturePeriod } from './guards.js';
 import { type PlanContext, makePlan } from './make-plan.js';
 import { OVERRIDE_OPTIONS, READ_OPTIONS } from './options.js';
 import { type PlanSummary, summarizePlan } from './plan-summary.js';
+import { planReopening } from './reopen.js';
 
 /** Each row has a file's columns as its keys: `customer`, `amount_minor`, `currency` and so on. */
 export type Rows = Iterable<SourceRecord> | AsyncIterable<SourceRecord>;
@@ -20,9 +26,19 @@ export interface ReadPlanOptions extends CallOptions {
 export interface PlanOptions extends Run, ReadPlanOptions {
   reading?: ReadOptions;
   guards?: GuardOptions;
+  /** The amounts are invoice totals: a paid invoice is charged or refunded the difference. */
+  adjust?: boolean;
+  /** Leaves invoices that fall due after this day, such as `2027-01-31`, for a later plan. */
+  dueBy?: string;
   /** Who is asking, for the record. By default, the system's user and host. */
   actor?: string;
   onProgress?: (message: string) => void;
+}
+
+export interface ReopenOptions extends Partial<Run>, ReadPlanOptions {
+  /** Needed for a reference that several customers have. */
+  customer?: string;
+  actor?: string;
 }
 
 export interface Plan extends PlanSummary {
@@ -43,6 +59,8 @@ export async function plan(from: Rows | Source, options: PlanOptions): Promise<P
     series: z.string(),
     reading: READ_OPTIONS,
     guards: guards.partial(),
+    adjust: z.boolean(),
+    dueBy: z.string(),
     actor: z.string(),
     onProgress: z.function(),
     startServices: z.boolean(),
@@ -52,6 +70,8 @@ export async function plan(from: Rows | Source, options: PlanOptions): Promise<P
     source: 'kind' in from ? from : ({ kind: 'rows', rows: from } as const),
     options: options.reading ?? {},
     guards: options.guards ?? {},
+    adjust: options.adjust || undefined,
+    dueBy: options.dueBy === undefined ? undefined : dayFrom(options.dueBy),
     createdBy: byOf(options).actor,
     onProgress: options.onProgress,
   };
@@ -63,8 +83,40 @@ export async function plan(from: Rows | Source, options: PlanOptions): Promise<P
 export function readPlan(planId: string, options: ReadPlanOptions = {}): Promise<Plan> {
   return withAccount(options, async (context) => {
     await requireCurrentPlan(context.database, planId);
+    await inBulk(context.database, (transaction) => decidePlan(transaction, planId));
     return summarizePlan(context, planId);
   });
+}
+
+export async function reopen(references: string[], options: ReopenOptions = {}): Promise<Plan> {
+  checkRequired({ references }, { references: z.array(z.string()).min(1) });
+  const text = z.string();
+  checkOptions(options, {
+    period: text,
+    series: text,
+    customer: text,
+    actor: text,
+    startServices: z.boolean(),
+  });
+  const request = {
+    references,
+    series: seriesFilterFrom(options.series),
+    period: options.period === undefined ? undefined : runNameFrom(options.period).period,
+    customer: options.customer?.trim(),
+    createdBy: byOf(options).actor,
+  };
+  return withAccount(options, (context) => planReopening(context, request));
+}
+
+export function discard(planId: string, options: CallOptions = {}): Promise<void> {
+  checkOptions(options, {});
+  return withConnections(['database'], options, ({ database }) => discardPlan(database, planId));
+}
+
+function dayFrom(text: string): string {
+  const day = canonicalPeriod(text);
+  if (day !== undefined && periodLength(day) === 'day') return day;
+  throw new Refusal(`"${text}" is not a day. Write it as in 2027-01-31.`, [], 'invalid_options');
 }
 
 function withAccount(

@@ -49,14 +49,14 @@ export async function findRepeats(
        FROM rows WHERE alias IN (SELECT alias FROM rows GROUP BY 1 HAVING count(*) > 1)
        GROUP BY alias, currency
      ), of_invoices AS (
-       SELECT reference AS subject, ${lines}, CASE
+       SELECT min(reference) AS subject, ${lines}, CASE
            WHEN ${differ('alias')} THEN 'several_customers'
            WHEN count(*) > 1 AND NOT $2 THEN 'same_invoice'
            WHEN ${differ('amount_minor')} OR ${differ('currency')} THEN 'several_amounts'
          END AS kind
-       FROM rows WHERE reference IN (
-         SELECT reference FROM rows WHERE reference IS NOT NULL GROUP BY 1 HAVING count(*) > 1)
-       GROUP BY reference, CASE WHEN $3 THEN alias END
+       FROM rows WHERE hash IN (
+         SELECT hash FROM rows WHERE reference IS NOT NULL GROUP BY 1 HAVING count(*) > 1)
+       GROUP BY hash, CASE WHEN $3 THEN alias END
      )
      SELECT *, count(*) OVER () FROM (TABLE of_customers UNION ALL TABLE of_invoices) AS repeats
      WHERE kind IS NOT NULL ORDER BY lines LIMIT $5`,

@@ -3,9 +3,11 @@ import { type Unworded, type WordedReason, withWordedReason } from '../domain/re
 import type { RunName } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
+import type { Cause } from './causes.js';
+import type { PlanRules } from './difference/customer.js';
+import type { Effect } from './difference/planned-bill.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import type { PlanRemarks } from './freeze.js';
-import type { HoldGuard } from './holds.js';
 
 export interface Plan extends RunName {
   id: string;
@@ -13,23 +15,8 @@ export interface Plan extends RunName {
   createdAt: Date;
   createdBy: string;
   remarks: PlanRemarks;
+  rules: PlanRules;
 }
-
-export type Effect = 'new' | 'unchanged' | 'reopened' | 'corrected' | 'too_late' | 'drops';
-
-/** Why a bill cannot be charged. `earlier`: it was already waiting, and the plan leaves it so. */
-export type Cause =
-  | HoldGuard
-  | 'no_match'
-  | 'several_matches'
-  | 'deleted'
-  | 'two_currencies'
-  | 'below_minimum'
-  | 'above_maximum'
-  | 'no_method'
-  | 'too_late'
-  | 'drops'
-  | 'earlier';
 
 export interface EffectTotal extends CurrencyTotal {
   effect: Effect;
@@ -39,8 +26,9 @@ export interface EffectTotal extends CurrencyTotal {
 export interface StuckBill extends Money, WordedReason {
   customer: string;
   label: string;
-  /** The first of its rows. */
-  line: number;
+  /** The first of its rows. Null if the source lists none of its invoices. */
+  line: number | null;
+  references: string[];
   status: Status;
 }
 
@@ -67,28 +55,9 @@ export interface CurrencyMovement extends Movement {
   movers: (Movement & { label: string })[];
 }
 
-const RUN_OF_PLAN = `(SELECT runs.id FROM billonce.runs JOIN billonce.plans USING (series, period)
-  WHERE plans.id = $1)`;
-
-/** The plan's bills as they would be after approval. A rejected row that an operator skipped stays so. */
-const AFTER_APPROVAL = `(
-  SELECT customer, label, lines[1] AS line, effect, reason_after AS reason,
-    amount_minor_after AS amount_minor, currency_after AS currency,
-    CASE WHEN is_skipped AND (set_aside OR effect IN ('too_late', 'drops')) THEN 'skipped'
-      ELSE status_after END AS status,
-    CASE WHEN effect IN ('too_late', 'drops') THEN effect
-      WHEN effect = 'unchanged' AND status <> status_after THEN 'earlier'
-      ELSE coalesce(cause, 'earlier') END AS cause
-  FROM billonce.plan_effects LEFT JOIN (
-    SELECT DISTINCT customer, amount_minor, currency, true AS is_skipped
-    FROM billonce.bills WHERE run_id = ${RUN_OF_PLAN} AND set_aside AND status = 'skipped'
-  ) AS skipped USING (customer, amount_minor, currency)
-  WHERE plan_id = $1
-)`;
-
 export async function findPlan(database: Queryable, planId: string): Promise<Plan | undefined> {
   const { rows } = await database.query<Plan>(
-    `SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy", remarks
+    `SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy", remarks, rules
      FROM billonce.plans WHERE id = $1`,
     [planId],
   );
@@ -97,30 +66,44 @@ export async function findPlan(database: Queryable, planId: string): Promise<Pla
 
 export async function effectTotals(database: Queryable, planId: string): Promise<EffectTotal[]> {
   const { rows } = await database.query<EffectTotal>(
-    `SELECT currency, status, effect, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
-     -- The fence keeps PostgreSQL from expecting a group for each bill, and sorting them all.
-     FROM (SELECT * FROM ${AFTER_APPROVAL} AS approved OFFSET 0) AS approved GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
+    `SELECT currency, status_shown AS status, effect, count(*) AS bills,
+       sum(amount_minor)::bigint AS "amountMinor"
+     FROM billonce.plan_bills WHERE plan_id = $1 AND effect IS NOT NULL
+     GROUP BY 1, 2, 3 ORDER BY 1, 2, 3`,
     [planId],
   );
   return rows;
 }
 
-export async function stuckBills(
+export async function refundTotals(database: Queryable, planId: string): Promise<CurrencyTotal[]> {
+  const { rows } = await database.query<CurrencyTotal>(
+    `SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
+     FROM billonce.plan_bills WHERE plan_id = $1 AND action = 'refund' GROUP BY 1 ORDER BY 1`,
+    [planId],
+  );
+  return rows;
+}
+
+/** What is not simply charged or paid. Bills that are `waiting` need an operator or the customer. */
+export async function billsByCause(
   database: Queryable,
   planId: string,
   examplesPerCause: number,
-): Promise<StuckBills[]> {
+): Promise<(StuckBills & { waiting: boolean })[]> {
   const { rows } = await database.query<
-    Omit<StuckBills, 'examples'> & { examples: Unworded<StuckBill>[] }
+    Omit<StuckBills, 'examples'> & { waiting: boolean; examples: Unworded<StuckBill>[] }
   >(
-    `SELECT cause, count(*) AS bills, json_agg(json_build_object(
-         'customer', customer, 'label', label, 'line', line, 'amountMinor', amount_minor,
-         'currency', currency, 'status', status, 'reason', reason
-       ) ORDER BY line) FILTER (WHERE place <= $2) AS examples
+    `SELECT cause, waiting, count(*) AS bills, json_agg(json_build_object(
+         'customer', customer, 'label', label, 'line', lines[1], 'amountMinor', amount_minor,
+         'currency', currency, 'status', status_shown, 'reason', reason,
+         'references', coalesce(details -> 'references', '[]')
+       ) ORDER BY place) FILTER (WHERE place <= $2) AS examples
      FROM (
-       SELECT *, row_number() OVER (PARTITION BY cause ORDER BY line) AS place
-       FROM ${AFTER_APPROVAL} AS approved WHERE status IN ('held', 'needs_customer')
-     ) AS stuck GROUP BY cause ORDER BY cause = 'no_method', min(line)`,
+       SELECT *, row_number() OVER (PARTITION BY cause, waiting ORDER BY lines[1], key) AS place
+       FROM billonce.plan_bills, LATERAL (
+         SELECT status_shown IN ('held', 'needs_customer') AND cause <> 'elsewhere') AS kind (waiting)
+       WHERE plan_id = $1 AND cause IS NOT NULL
+     ) AS listed GROUP BY cause, waiting ORDER BY cause = 'no_method', min(lines[1]), cause`,
     [planId, examplesPerCause],
   );
   return rows.map((row) => ({ ...row, examples: row.examples.map(withWordedReason) }));
@@ -132,37 +115,27 @@ export async function largestCorrections(
   limit: number,
 ): Promise<Correction[]> {
   const { rows } = await database.query<Correction>(
-    `SELECT label,
-       json_build_object('amountMinor', bill_amount_minor, 'currency', bill_currency) AS before,
-       json_build_object('amountMinor', amount_minor, 'currency', currency) AS after
-     FROM billonce.plan_effects
+    `SELECT label, before, json_build_object('amountMinor', amount_minor, 'currency', currency) AS after
+     FROM billonce.plan_bills
      WHERE plan_id = $1 AND effect IN ('corrected', 'reopened')
-       AND (amount_minor, currency) <> (bill_amount_minor, bill_currency)
-     ORDER BY abs(amount_minor - bill_amount_minor) DESC, label LIMIT $2`,
+       AND before <> jsonb_build_object('amountMinor', amount_minor, 'currency', currency)
+     ORDER BY abs(amount_minor - (before -> 'amountMinor')::bigint) DESC, label LIMIT $2`,
     [planId, limit],
   );
   return rows;
 }
 
-/**
- * The period's unpaid bills that the plan does not replace, which go on being collected. One is
- * `listed` if the plan has a row for its customer that is held.
- */
-export async function remainingTotals(
-  database: Queryable,
-  planId: string,
-): Promise<(CurrencyTotal & { listed: boolean })[]> {
-  const { rows } = await database.query<CurrencyTotal & { listed: boolean }>(
-    `SELECT effect IS NOT NULL AS listed,
-       coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
+/** The period's unpaid bills that the plan does not list, which go on being collected. */
+export async function unlistedTotals(database: Queryable, plan: Plan): Promise<CurrencyTotal[]> {
+  const { rows } = await database.query<CurrencyTotal>(
+    `SELECT coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
        sum(coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor))::bigint AS "amountMinor"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-     LEFT JOIN (SELECT key, effect FROM billonce.plan_effects WHERE plan_id = $1) AS planned USING (key)
-     WHERE run_id = ${RUN_OF_PLAN} AND due_at IS NOT NULL AND NOT billonce.is_to_close(bills, runs)
+     WHERE (series, period) = ($2, $3) AND due_at IS NOT NULL AND NOT billonce.is_to_close(bills, runs)
        AND billonce.is_chargeable(coalesce(closing ->> 'status', status))
-       AND coalesce(effect, 'drops') = 'drops'
-     GROUP BY 1, 2 ORDER BY 2`,
-    [planId],
+       AND NOT EXISTS (SELECT FROM billonce.plan_bills WHERE (plan_id, key) = ($1, bills.key))
+     GROUP BY 1 ORDER BY 1`,
+    [plan.id, plan.series, plan.period],
   );
   return rows;
 }
@@ -176,8 +149,9 @@ export async function movementSince(
 ): Promise<CurrencyMovement[]> {
   const { rows } = await database.query<CurrencyMovement>(
     `WITH planned AS (
-       SELECT key, customer, label, amount_minor_after, currency_after FROM billonce.plan_effects
-       WHERE plan_id = $1 AND NOT set_aside AND effect NOT IN ('too_late', 'drops')
+       SELECT key, customer, label, currency,
+         CASE WHEN billonce.was_owed(status_shown) OR status_shown = 'held' THEN amount_minor ELSE 0 END AS after
+       FROM billonce.plan_bills WHERE plan_id = $1 AND NOT set_aside AND effect NOT IN ('elsewhere', 'left')
      ), billed AS NOT MATERIALIZED (
        SELECT key, customer, amount_minor, currency, period
        FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
@@ -186,7 +160,7 @@ export async function movementSince(
        SELECT currency, coalesce(min(label), customer) AS label,
          sum(before)::bigint AS before, sum(after)::bigint AS after
        FROM (
-         SELECT customer, label, currency_after, 0, amount_minor_after FROM planned
+         SELECT customer, label, currency, 0, after FROM planned
          UNION ALL SELECT customer, NULL, currency, 0, amount_minor FROM billed
            WHERE period = $3 AND NOT EXISTS (SELECT FROM planned WHERE key = billed.key)
          UNION ALL SELECT customer, NULL, currency, amount_minor, 0 FROM billed WHERE period = $4

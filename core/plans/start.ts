@@ -8,8 +8,10 @@ import { actor } from '../platform/actor.js';
 import { DAY_MS } from '../platform/duration.js';
 import { searchStripe } from '../reconciliation/search-stripe.js';
 import { ensureSearchAttributes } from '../runs/search-attributes.js';
-import { wakeRun, workflowLink } from '../runs/workflow.js';
+import { wakeRefunds, wakeRun, workflowLink } from '../runs/workflow.js';
 import { approvalTerms } from '../series/settings.js';
+import { approveAdjustments } from './adjustments.js';
+import { runsToWake } from './approval-queries.js';
 import { approvePlan, requireCurrentPlan } from './approve.js';
 
 export interface StartOptions extends ApprovalOptions, CallOptions {}
@@ -59,5 +61,11 @@ export async function startRun(
     ...(await approvalTerms(connections, await requireCurrentPlan(connections.database, planId))),
   });
   await pRetry(() => wakeRun(temporal, settings, name), { retries: 3 });
+  for (const run of await runsToWake(connections.database, planId)) {
+    await pRetry(() => wakeRun(temporal, settings, run), { retries: 3 });
+  }
+  for (const run of await approveAdjustments(connections, planId, { actor: approver })) {
+    await pRetry(() => wakeRefunds(temporal, settings, run), { retries: 3 });
+  }
   return name;
 }

@@ -1,41 +1,58 @@
 import { createHash } from 'node:crypto';
+import { referenceHash, unreferencedHash } from '../domain/invoice.js';
+import type { RunName } from '../domain/run.js';
 import type { Database } from '../platform/database.js';
-import { Refusal } from '../platform/errors.js';
 import type { ReadSummary, Reading, SourceRow } from '../sources/types.js';
 import { fold } from './alias.js';
 import { type DraftRow, addDraftRows } from './draft-rows.js';
 
-/** Stores the source's good rows in the draft, and gives their digest. */
+export interface StoredRows extends ReadSummary {
+  digest: string;
+  settledRows: number;
+  notYetDueRows: number;
+}
+
+/** Stores the source's good rows in the draft. Their digest also covers the plan's `rules`. */
 export async function storeRows(
   database: Database,
-  planId: string,
+  { planId, ...run }: RunName & { planId: string },
   reading: Reading,
-): Promise<ReadSummary & { digest: string }> {
+  rules: object,
+): Promise<StoredRows> {
   const hash = createHash('sha256');
+  const today = new Date().toISOString().slice(0, 'YYYY-MM-DD'.length);
+  const counts = { settledRows: 0, notYetDueRows: 0 };
   await writeBehind(reading.batches, (batch) => {
-    const owed = batch.filter((row) => row.settled === null);
-    const credit = owed.find((row) => row.amountMinor < 0);
-    if (credit) throw new Refusal(`Line ${credit.line} is a credit note, which cannot be billed.`);
-    if (owed.length === 0) return Promise.resolve();
-    const json = JSON.stringify(owed.map(asDraftRow));
+    for (const { settled, dueOn, amountMinor } of batch) {
+      if (settled) counts.settledRows++;
+      else if (dueOn !== null && dueOn > today && amountMinor > 0) counts.notYetDueRows++;
+    }
+    const json = JSON.stringify(batch.map((row) => asDraftRow(row, run)));
     // Without its brackets, so that where a batch ends makes no difference.
     hash.update(json.slice(1, -1)).update(',');
     return addDraftRows(database, planId, json);
   });
   const summary = reading.summary();
-  hash.update(JSON.stringify([summary.match, summary.amountBelongsToInvoice]));
-  return { ...summary, digest: hash.digest('hex') };
+  hash.update(JSON.stringify([summary.match, summary.amountBelongsToInvoice, rules]));
+  return { ...summary, ...counts, digest: hash.digest('hex') };
 }
 
-function asDraftRow(row: SourceRow): DraftRow {
+function asDraftRow(row: SourceRow, run: RunName): DraftRow {
+  const { line, reference, amountMinor, currency } = row;
   return {
-    line: row.line,
+    line,
     label: row.customer,
     folded: fold(row.customer),
-    amountMinor: row.amountMinor,
-    currency: row.currency,
+    hash: reference === null ? unreferencedHash(run, currency) : referenceHash(reference),
+    amountMinor,
+    currency,
     details: {
-      references: row.reference === null ? undefined : [row.reference],
+      reference: reference ?? undefined,
+      settled: row.settled ?? undefined,
+      sourceId: row.sourceId ?? undefined,
+      taxMinor: row.taxMinor ?? undefined,
+      issuedOn: row.issuedOn ?? undefined,
+      dueOn: row.dueOn ?? undefined,
       description: row.description ?? undefined,
       statementSuffix: row.statementSuffix ?? undefined,
       receiptEmail: row.receiptEmail ?? undefined,

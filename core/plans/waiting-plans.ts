@@ -8,23 +8,29 @@ export interface WaitingPlan extends RunName {
   createdBy: string;
 }
 
-/** Each period's latest plan, unless its rows are the ones that were approved last. */
+/** The latest plan of each set of rows, unless it is superseded or those rows were approved last. */
 export async function plansAwaitingApproval(
   database: Queryable,
   { series, period }: Partial<RunName>,
 ): Promise<WaitingPlan[]> {
   const { rows } = await database.query<WaitingPlan>(
-    `SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy"
-     FROM (
-       SELECT DISTINCT ON (series, period) * FROM billonce.plans
-       WHERE series = coalesce($1, series) AND period = coalesce($2, period)
-       ORDER BY series, period, created_at DESC
-     ) AS latest
-     WHERE digest IS DISTINCT FROM (
-       SELECT digest FROM billonce.run_events JOIN billonce.plans ON plans.id = plan_id
-       WHERE action = 'approved' AND (series, period) = (latest.series, latest.period)
-       ORDER BY run_events.id DESC LIMIT 1)
-     ORDER BY billonce.period_start(period) DESC, series`,
+    `WITH approvals AS (
+       SELECT series, period, digest, at, at = max(at) OVER (PARTITION BY run_id) AS is_last
+       FROM billonce.run_events JOIN billonce.plans ON plans.id = plan_id WHERE action = 'approved'
+     ), unapproved AS MATERIALIZED (
+       SELECT latest.* FROM (
+         SELECT DISTINCT ON (series, period, digest) * FROM billonce.plans
+         WHERE series = coalesce($1, series) AND period = coalesce($2, period)
+         ORDER BY series, period, digest, created_at DESC
+       ) AS latest
+       WHERE NOT EXISTS (
+         SELECT FROM approvals
+         WHERE (series, period, digest) = (latest.series, latest.period, latest.digest)
+           AND (is_last OR at > latest.created_at))
+     )
+     SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy"
+     FROM unapproved WHERE billonce.superseded_by(unapproved::billonce.plans) IS NULL
+     ORDER BY billonce.period_start(period) DESC, series, created_at`,
     [series, period],
   );
   return rows;

@@ -14,6 +14,7 @@ import { collectionTerms } from '../series/settings.js';
 import { refuseOtherAmount } from './preview.js';
 import {
   type PartialTerms,
+  type RefundApproval,
   type RefundScope,
   noteEvent,
   refundApprovals,
@@ -39,7 +40,10 @@ export async function startRefunds(
   // Connected first, so that a Temporal that is down leaves nothing half approved.
   const temporal = await connections.temporal();
   if (scope.part === WHOLE) await stopCollecting(database, scope, by);
-  await approve(connections, approval, by);
+  await approveRefunds(connections, scope.run, {
+    request: (transaction) => request(transaction, approval, by),
+    approvals: (transaction) => refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE),
+  });
 
   await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
   // The run's workflow cancels PaymentIntents, and polls the payments that are in flight.
@@ -94,14 +98,21 @@ async function stopCollecting(database: Database, scope: RefundScope, by: By): P
  * The ledger commits before the vault is touched, so the grant never holds a refund that the ledger
  * lacks. An outer transaction keeps the run's lock meanwhile, and no worker reads a refund without it.
  */
-async function approve(connections: Connections, approval: Approval, by: By): Promise<void> {
+export async function approveRefunds(
+  connections: Connections,
+  run: Run,
+  refunds: {
+    /** Writes them to the ledger, and gives the time of that. */
+    request: (transaction: Transaction) => Promise<string>;
+    approvals: (transaction: Transaction) => AsyncIterable<RefundApproval[]>;
+  },
+): Promise<void> {
   const { database } = connections;
-  const { run } = approval.scope;
   await inTransaction(database, async (locked) => {
     await lockRun(locked, run);
-    const requestedAt = await inTransaction(database, (inner) => request(inner, approval, by));
+    const requestedAt = await inTransaction(database, refunds.request);
     try {
-      await grant(connections, locked, approval.scope);
+      await grant(connections, run, refunds.approvals(locked));
     } catch (error) {
       await stopRequest(database, run, requestedAt, `its approval failed: ${messageOf(error)}`);
       throw error;
@@ -121,10 +132,9 @@ async function request(transaction: Transaction, approval: Approval, by: By): Pr
 
 async function grant(
   { vault, settings }: Connections,
-  transaction: Transaction,
-  scope: RefundScope,
+  run: Run,
+  approvals: AsyncIterable<RefundApproval[]>,
 ): Promise<void> {
-  const { run } = scope;
   const grantId = refundGrantId(run);
   const lifetimeMs = collectionTerms({}, settings, 'month').collectionWindowMs + KEY_GRACE_MS;
   await vault.openGrant(grantId, {
@@ -132,7 +142,7 @@ async function grant(
     label: `${run.series}-refunds-${run.period}`,
     expires_at: new Date(Date.now() + lifetimeMs).toISOString(),
   });
-  for await (const page of refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE)) {
+  for await (const page of approvals) {
     await vault.putGrantBills(grantId, page);
   }
 }

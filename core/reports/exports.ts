@@ -56,7 +56,7 @@ async function* pagesOfRows(
 }
 
 /** Before it is encoded, since an escape just ahead of a key would hide where the key starts. */
-function withoutSecrets(value: unknown): unknown {
+export function withoutSecrets(value: unknown): unknown {
   if (typeof value === 'string') return redactSecrets(value);
   if (typeof value !== 'object' || value === null) return value;
   return Object.fromEntries(
@@ -64,7 +64,10 @@ function withoutSecrets(value: unknown): unknown {
   );
 }
 
-function csvLines(records: (string | null | undefined)[][]): string {
+export function csvLines(
+  records: (string | null | undefined)[][],
+  columns: readonly string[] = COLUMNS,
+): string {
   const text = stringify(records, { escape_formulas: true, quoted_match: /[;\t]/ });
   // Tabs and line breaks are data in a quoted cell. Any other control code could act on a terminal.
   return text.replace(/\r\n?/g, '\n').replace(/[^\t\n]+/g, plain);

@@ -50,7 +50,7 @@ export function report(
   });
 }
 
-function formatOf(path: string): ReportFormat {
+export function formatOf(path: string): ReportFormat {
   const ending = extname(path).slice(1).toLowerCase().replace(/^htm$/, 'html') || 'csv';
   const known = REPORT_FORMATS.find((name) => name === ending);
   if (known) return known;
@@ -86,7 +86,7 @@ export function writeReport(
 }
 
 /** A report that was cut short would pass for a whole one, so the file appears only when complete. */
-async function writeWholeFile(
+export async function writeWholeFile(
   path: string,
   write: (out: Writable) => Promise<void>,
 ): Promise<void> {

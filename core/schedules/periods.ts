@@ -188,14 +188,6 @@ export async function rivalPlan(
   return rows[0];
 }
 
-/** For a plan that nobody has been told of, so that it supersedes nothing. */
-export async function discardPlan(database: Database, planId: string): Promise<void> {
-  await inTransaction(database, async (transaction) => {
-    await transaction.query('DELETE FROM billonce.plans WHERE id = $1', [planId]);
-    await transaction.query('DELETE FROM billonce.plan_bills WHERE plan_id = $1', [planId]);
-  });
-}
-
 /** Whether the period has been approved since this plan was made. */
 export async function isApprovedSince(database: Queryable, planId: string): Promise<boolean> {
   const { rowCount } = await database.query(

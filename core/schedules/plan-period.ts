@@ -3,6 +3,7 @@ import type { Status } from '../domain/statuses.js';
 import { bindAccount } from '../ledger/account.js';
 import { type Run, findRun } from '../ledger/runs.js';
 import { OVERRIDES } from '../plans/guards.js';
+import { discardPlan } from '../plans/discard.js';
 import { type PlanContext, makePlan } from '../plans/make-plan.js';
 import { type PlanSummary, sumOf } from '../plans/plan-summary.js';
 import type { Queryable } from '../platform/database.js';
@@ -16,7 +17,6 @@ import {
   type PeriodRecord,
   SCHEDULE,
   claimedPeriod,
-  discardPlan,
   planApprovedBySchedule,
   rivalPlan,
 } from './periods.js';

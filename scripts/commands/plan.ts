@@ -1,14 +1,16 @@
 import { Command } from 'commander';
-import { plan } from '../../core/index.js';
+import { exportPlan, plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { ExitCode } from '../exit-code.js';
 import { planDocument, planLines } from '../output/plan.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
 
-export const command = addPlanOptions(new Command('plan')).action(
-  async (file: string | undefined, flags: PlanFlags) => {
+export const command = addPlanOptions(new Command('plan'))
+  .option('--out <file>', 'write every line of the plan to a .csv, .json or .html file')
+  .action(async (file: string | undefined, flags: PlanFlags & { out?: string }) => {
     const summary = await plan(...planArgumentsFrom(file, flags, readSettings()));
+    if (flags.out !== undefined) await exportPlan(summary.id, flags.out);
     const nextStep = `Nothing has been charged. To go ahead: billonce run --plan ${summary.id}`;
     if (flags.json) {
       printJson(planDocument(summary));
@@ -17,5 +19,4 @@ export const command = addPlanOptions(new Command('plan')).action(
       for (const line of [...planLines(summary), nextStep]) print(line);
     }
     if (summary.counts.held) process.exitCode = ExitCode.personNeeded;
-  },
-);
+  });

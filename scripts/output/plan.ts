@@ -15,28 +15,83 @@ import { plural } from './format.js';
 import { tableLines } from './table.js';
 
 const EXAMPLES_SHOWN = 10;
+const REFERENCES_SHOWN = 3;
 
-const CAUSE_HEADINGS: Record<Cause, string> = {
-  no_match: 'Held, no such customer',
-  several_matches: 'Held, several customers match',
-  deleted: 'Held, the customer is deleted',
-  two_currencies: 'Held, two currencies',
-  below_minimum: "Held, below Stripe's minimum",
-  above_maximum: "Held, above Stripe's maximum",
-  reused_reference: 'Held, the invoice is on another bill',
-  look_alike: 'Held, may be paid already',
-  changed_match: 'Held, matches another customer than before',
-  large_amount: "Held, far above the customer's last",
-  too_late: 'Held, too late to change the bill',
-  drops: 'Held, leaves out an invoice',
-  no_method: 'Charged only once the customer has a payment method to use',
-  earlier: 'Still waiting since an earlier run',
+const SAME_OR_NEW =
+  'If it is the same debt, skip it. If it is a new one: billonce reopen REFERENCE';
+const releaseOr = (flag: string): string =>
+  `If it is owed, release it, or plan again with ${flag}.`;
+
+/** Each cause's heading, and what to do about it. */
+const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
+  no_match: ['Held, no such customer', 'Fix the row, the customer or --match, and plan again.'],
+  several_matches: [
+    'Held, several customers match',
+    'Tell them apart in Stripe, or give ids, and plan again.',
+  ],
+  deleted: ['Held, the customer is deleted', 'Name another customer, and plan again.'],
+  above_maximum: [
+    "Held, above Stripe's maximum",
+    'Split the invoice, or collect it in another way and skip it.',
+  ],
+  reused_reference: [
+    'Held, the reference is known from another run',
+    `${SAME_OR_NEW}. A column of issue dates lets billonce tell by itself.`,
+  ],
+  other_customer: ['Held, the reference stands under another customer', SAME_OR_NEW],
+  drops: ['Held, may repeat an invoice of this period', `${SAME_OR_NEW}, or list both invoices.`],
+  part_of_group: [
+    'Held, billed together with other invoices',
+    'List all of them at that sum, or skip the row.',
+  ],
+  credit_was_refunded: [
+    'Held, a credit that equals a refund',
+    'If it was refunded, skip it. To apply it: billonce reopen REFERENCE',
+  ],
+  too_late: [
+    'Held, paid at another amount',
+    'If these amounts are invoice totals, --adjust charges or refunds the difference. If they are what is still due, or out of date, skip them.',
+  ],
+  not_adjustable: [
+    'Held, cannot be adjusted',
+    'Check it with billonce show. Refund the difference, or list it as an invoice of its own, and skip the row.',
+  ],
+  closed: [
+    'Held, listed at another amount than before',
+    'To collect it: billonce reopen REFERENCE. Otherwise skip it.',
+  ],
+  other_run: [
+    'Held, because of another run',
+    'billonce show REFERENCE gives both sides. Resume that run, or release or skip the bill.',
+  ],
+  still_closing: ['Held, until an earlier bill has ended'],
+  look_alike: ['Held, may be paid already', releaseOr('--allow-look-alikes')],
+  billed_by_stripe: ['Held, Stripe may collect it too', releaseOr('--allow-look-alikes')],
+  changed_match: [
+    'Held, matches another customer than before',
+    releaseOr('--allow-changed-matches'),
+  ],
+  large_amount: ["Held, far above the customer's last", releaseOr('--allow-large-amounts')],
+  no_method: ['Charged only once the customer has a payment method to use'],
+  earlier: ['Still waiting since an earlier run'],
+  stopped: ['No longer collected'],
+  ended: [
+    'Skipped or given back earlier, and left so',
+    'To collect one again: billonce reopen REFERENCE',
+  ],
+  elsewhere: ['Left with another run'],
+  credited: ['Covered by credit notes'],
+  credit_left: ['Credit that is left'],
+  below_minimum: ["Below Stripe's minimum"],
+  not_due: ['Left for a later plan'],
+  adjusted: ['To refund'],
 };
 
 const STATUS_LABELS: Partial<Record<Status, string>> = {
   held: 'held',
   needs_customer: 'needs the customer',
   skipped: 'skipped',
+  cancelled: 'carried or withdrawn',
   processing: 'payment on its way',
 };
 
@@ -50,7 +105,7 @@ export function planLines(summary: PlanSummary): string[] {
     ],
     breakdownLines(summary),
     correctionLines(summary),
-    ...summary.cannotCharge.map(stuckLines),
+    ...[...summary.cannotCharge, ...summary.notCharged].map(stuckLines),
     movementLines(summary),
     closingLines(summary),
   ];
@@ -65,6 +120,8 @@ export function planDocument({ id, remarks, ...summary }: PlanSummary): object {
 
 function labelOf({ status, effect }: EffectTotal): string {
   if (wasPaid(status)) return `already ${status}`;
+  if (effect === 'elsewhere') return 'with another run';
+  if (effect === 'left') return 'not due, or unused credit';
   const change = effect === 'unchanged' ? 'as before' : effect;
   return STATUS_LABELS[status] ?? `to charge, ${change}`;
 }
@@ -105,11 +162,26 @@ function stuckLines({ cause, bills, examples }: StuckBills): string[] {
   const lines = shown.map((bill) => {
     const who = bill.label === bill.customer ? bill.label : `${bill.label} (${bill.customer})`;
     const reason = !sharedReason && bill.reason ? `: ${bill.reason}` : '';
-    return `line ${bill.line}, ${who}, ${formatMoney(bill)}${reason}`;
+    const what = [
+      bill.line && `line ${bill.line}`,
+      who,
+      shortList(bill.references),
+      formatMoney(bill),
+    ];
+    return what.filter(Boolean).join(', ') + reason;
   });
   if (bills > shown.length) lines.push(`and ${(bills - shown.length).toLocaleString('en')} more`);
   if (sharedReason) lines.push(`In each case, ${sharedReason}`);
-  return [`${CAUSE_HEADINGS[cause]} (${plural(bills, 'bill')}):`, ...lines.map(indent)];
+  const [heading, advice] = CAUSES[cause];
+  return [
+    `${heading} (${plural(bills, 'bill')}):`,
+    ...[...lines, ...(advice ? [advice] : [])].map(indent),
+  ];
+}
+
+function shortList(references: string[]): string {
+  const more = references.length - REFERENCES_SHOWN;
+  return references.slice(0, REFERENCES_SHOWN).join(' + ') + (more > 0 ? ` + ${more} more` : '');
 }
 
 function movementLines({ period, sinceLastPeriod }: PlanSummary): string[] {
@@ -132,13 +204,16 @@ function movementRow(name: string, { currency, beforeMinor, afterMinor }: Moveme
   return [name, money(beforeMinor), money(afterMinor), change];
 }
 
-function closingLines({ toCharge, unlisted, expectedDurationMs }: PlanSummary): string[] {
+function closingLines({ toCharge, toRefund, unlisted, expectedDurationMs }: PlanSummary): string[] {
   const lines = [
     toCharge.bills === 0
       ? 'The plan has nothing to charge.'
       : `To charge: ${plural(toCharge.bills, 'bill')}, ${amounts(toCharge)}. ` +
         `At Stripe's pace that takes ${roughly(expectedDurationMs)}.`,
   ];
+  if (toRefund.bills > 0) {
+    lines.push(`To refund: ${plural(toRefund.bills, 'payment')}, ${amounts(toRefund)}.`);
+  }
   if (unlisted.bills > 0) {
     lines.push(
       `Still collected from earlier plans, though not listed here: ` +

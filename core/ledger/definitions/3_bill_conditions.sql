@@ -67,5 +67,6 @@ $$;
 -- The `due_at` of a bill that is approved with this status.
 CREATE OR REPLACE FUNCTION billonce.first_due_at(status text) RETURNS timestamptz
 LANGUAGE sql STABLE AS $$
-  SELECT CASE status WHEN 'held' THEN timestamptz 'infinity' WHEN 'skipped' THEN NULL ELSE now() END
+  SELECT CASE WHEN status = 'held' THEN timestamptz 'infinity'
+    WHEN billonce.is_chargeable(status) THEN now() END
 $$;

@@ -19,17 +19,23 @@ export function renderPage(overview: Overview): string {
   return `<!doctype html>\n${renderToString(<Page {...overview} />)}\n`;
 }
 
+export function Head({ title }: { title: string }): VNode {
+  return (
+    <head>
+      <meta charset="utf-8" />
+      <meta http-equiv="Content-Security-Policy" content={POLICY} />
+      <meta name="viewport" content="width=device-width, initial-scale=1" />
+      <title>{title}</title>
+      <style dangerouslySetInnerHTML={{ __html: STYLE }} />
+    </head>
+  );
+}
+
 function Page(overview: Overview): VNode {
   const { run, at, account } = overview;
   return (
     <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta http-equiv="Content-Security-Policy" content={POLICY} />
-        <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>{`${periodName(run.period)} billing (${run.series})`}</title>
-        <style dangerouslySetInnerHTML={{ __html: STYLE }} />
-      </head>
+      <Head title={`${periodName(run.period)} billing (${run.series})`} />
       <body>
         <Heading {...overview} />
         <main>

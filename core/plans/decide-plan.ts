@@ -1,0 +1,117 @@
+import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
+import { periodEndMs, periodStartMs } from '../domain/period.js';
+import type { RunName } from '../domain/run.js';
+import { type Transaction, pagesOf } from '../platform/database.js';
+import { DAY_MS } from '../platform/duration.js';
+import { Refusal } from '../platform/errors.js';
+import { lookBackStartMs } from '../reconciliation/search-stripe.js';
+import { seriesSettings } from '../series/settings.js';
+import { type Cause, SUSPECTED_DUPLICATES, causeOf } from './causes.js';
+import type { Customer, PlanRules, PlanTerms } from './difference/customer.js';
+import { decide } from './difference/decide.js';
+import type { PlanRemarks } from './freeze.js';
+import { OVERRIDES, type Override } from './guards.js';
+import { lastPeriod } from './history.js';
+import { PLAN_INPUTS } from './plan-inputs.js';
+
+const CUSTOMERS_PER_PAGE = 2_000;
+const SUSPECTS_NAMED = 5;
+
+interface Input extends Customer {
+  alias: string | null;
+  basis: string;
+  /** Of the rows that an earlier decision left. */
+  earlierKeys: string[] | null;
+  earlierCauses: (Cause | null)[] | null;
+}
+
+/**
+ * Brings the plan's bills up to date with the ledger, and keeps the plan locked until the commit.
+ * Gives a few of the customers who have come under suspicion of a duplicate since it last did.
+ */
+export async function decidePlan(transaction: Transaction, planId: string): Promise<string[]> {
+  const terms = await lockPlan(transaction, planId);
+  const { series, period } = terms;
+  const times = [terms.duplicatesSinceMs, terms.earlierPeriodsByMs, lookBackStartMs(period)];
+  const values = [planId, series, period, ...times.map((ms) => new Date(ms))];
+
+  const suspects = new Set<string>();
+  let isChanged = false;
+  for await (const page of pagesOf<Input>(transaction, PLAN_INPUTS, values, CUSTOMERS_PER_PAGE)) {
+    const rows = page.flatMap((input) => {
+      const { id: customer, label, alias, basis, earlierCauses } = input;
+      return decide(input, terms).map((bill) => {
+        const cause = causeOf(bill);
+        const isNewSuspect =
+          cause && SUSPECTED_DUPLICATES.includes(cause) && earlierCauses?.includes(cause) === false;
+        if (isNewSuspect && bill.action && suspects.size < SUSPECTS_NAMED) suspects.add(customer);
+        const paymentMethod = bill.status === 'pending' ? input.paymentMethod : null;
+        return { ...bill, customer, label, alias, basis, cause, paymentMethod };
+      });
+    });
+    await replaceBills(
+      transaction,
+      planId,
+      page.flatMap(({ earlierKeys }) => earlierKeys ?? []),
+      rows,
+    );
+    isChanged ||= page.length === CUSTOMERS_PER_PAGE;
+  }
+  if (isChanged)
+    await transaction.query('ANALYZE billonce.plan_bills (plan_id, key, customer, action, effect)');
+  return [...suspects];
+}
+
+async function lockPlan(transaction: Transaction, planId: string): Promise<PlanTerms> {
+  const { rows } = await transaction.query<
+    RunName & { matchedBy: string; createdAtMs: number; remarks: PlanRemarks; rules: PlanRules }
+  >(
+    `SELECT series, period, matched_by AS "matchedBy", billonce.unix_ms(created_at) AS "createdAtMs",
+       remarks, rules
+     FROM billonce.plans WHERE id = $1 FOR NO KEY UPDATE`,
+    [planId],
+  );
+  if (rows[0] === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+  const { remarks, rules, ...plan } = rows[0];
+  const lifts = (name: Override): boolean => remarks.overrides.includes(OVERRIDES[name].flag);
+  const { largeAmountFactor } = await seriesSettings(transaction, plan.series);
+  return {
+    ...plan,
+    ...rules,
+    allowReusedReferences: lifts('allowReusedReferences'),
+    allowLookAlikes: lifts('allowLookAlikes'),
+    allowChangedMatches: lifts('allowChangedMatches'),
+    largeAmountFactor: lifts('allowLargeAmounts') ? undefined : largeAmountFactor,
+    isFirstPeriod: (await lastPeriod(transaction, plan)) === undefined,
+    earlierPeriodsByMs:
+      plan.createdAtMs - (periodEndMs(plan.period) - periodStartMs(plan.period)) / 2,
+    duplicatesSinceMs: plan.createdAtMs - DUPLICATE_WINDOW_DAYS * DAY_MS,
+  };
+}
+
+async function replaceBills(
+  transaction: Transaction,
+  planId: string,
+  earlierKeys: string[],
+  bills: object[],
+): Promise<void> {
+  if (earlierKeys.length > 0) {
+    await transaction.query(
+      'DELETE FROM billonce.plan_bills WHERE plan_id = $1 AND key = ANY ($2)',
+      [planId, earlierKeys],
+    );
+  }
+  await transaction.query(
+    `INSERT INTO billonce.plan_bills (plan_id, key, customer, label, alias, set_aside, lines,
+       amount_minor, currency, details, payment_method, status, reason, cause, action, version, effect,
+       before, refund, basis, status_shown)
+     SELECT $1, key, customer, label, alias, "isRejectedRow", lines, "amountMinor", currency, details,
+       "paymentMethod", status, reason, cause, action, version, effect, before, refund, basis,
+       coalesce("statusShown", status)
+     FROM json_to_recordset($2) AS bills (key text, customer text, label text, alias text,
+       "isRejectedRow" boolean, lines integer[], "amountMinor" bigint, currency text, details jsonb,
+       "paymentMethod" text, status text, reason jsonb, cause text, action text, version integer,
+       effect text, before jsonb, refund jsonb, basis uuid, "statusShown" text)`,
+    [planId, JSON.stringify(bills)],
+  );
+}

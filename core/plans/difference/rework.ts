@@ -1,0 +1,275 @@
+import { isSameInvoice } from '../../domain/invoice.js';
+import type { Reason } from '../../domain/reasons.js';
+import {
+  type Charge,
+  type Item,
+  type LooseItem,
+  type Setting,
+  isCredit,
+  newCharge,
+} from './charges.js';
+import {
+  type KnownBill,
+  asBilled,
+  endedUnpaid,
+  hasCode,
+  isCollecting,
+  isRejectedRow,
+} from './known-bills.js';
+import type { Judged } from './verdict.js';
+
+/** Carries the verdicts out on the bills that have their invoices now. */
+
+/** Invoices that are no longer collected, to be kept on a bill of their own. */
+export interface Closed {
+  status: 'skipped' | 'failed' | 'cancelled';
+  reason: Reason | null;
+  currency: string;
+  items: Item[];
+}
+
+/** A bill that keeps its place, but stops or is held. */
+export interface Restated {
+  bill: KnownBill;
+  status: KnownBill['status'];
+  reason: Reason | null;
+  /** Absent if its terms stay. */
+  items?: Item[];
+  verdicts: Judged[];
+}
+
+export interface Rework {
+  charges: Charge[];
+  loose: LooseItem[];
+  closed: Closed[];
+  restated: Restated[];
+  /** Closed bills whose invoices are collected on another. */
+  vacated: KnownBill[];
+  rejected: Judged[];
+}
+
+/** Holds that only an operator lifts, since a rerun of the file does not know their cause. */
+const LASTING_HOLDS = ['listed_otherwise', 'other_run_stopped'];
+
+export function rework(verdicts: Judged[], setting: Setting): Rework {
+  const work: Rework = {
+    charges: [],
+    loose: [],
+    closed: [],
+    restated: [],
+    vacated: [],
+    rejected: [],
+  };
+  const byBill = new Map<KnownBill | undefined, Judged[]>();
+  for (const verdict of verdicts) {
+    if (!['collect', 'stop', 'withdraw', 'hold'].includes(verdict.kind)) continue;
+    const bill = 'from' in verdict ? verdict.from?.bill : undefined;
+    byBill
+      .set(bill, byBill.get(bill) ?? [])
+      .get(bill)
+      ?.push(verdict);
+  }
+  for (const bill of setting.bills) {
+    if (!byBill.has(bill) && isDrawnIn(bill, verdicts, setting)) byBill.set(bill, []);
+  }
+  for (const [bill, own] of byBill) {
+    if (bill?.payment) adoptUnpaid(bill, own, work, setting);
+    else if (bill && isAmendable(bill, own)) amend(bill, own, work, setting);
+    else if (bill && !endedUnpaid(bill)) restate(bill, own, work, setting);
+    else takeOver(bill, own, work);
+  }
+  return work;
+}
+
+export function isCarried({ status, reason }: KnownBill): boolean {
+  return status === 'cancelled' && hasCode(reason, 'carried');
+}
+
+/** A carried invoice joins the series' next charge, and a credit reaches any unpaid bill of the run. */
+function isDrawnIn(bill: KnownBill, verdicts: Judged[], { customer, terms }: Setting): boolean {
+  if (isCarried(bill)) {
+    return (
+      bill.series === terms.series &&
+      bill.period <= terms.period &&
+      verdicts.some(({ kind, row }) => kind === 'collect' && row.currency === bill.currency)
+    );
+  }
+  const isUnpaid = bill.isHere && isCollecting(bill) && !isRejectedRow(bill) && !bill.isUnresolved;
+  const bearsOn = (row: Setting['customer']['rows'][number]): boolean =>
+    (isCredit(row) && row.currency === bill.currency) ||
+    bill.allocations.some((allocation) => isCredit(allocation) && allocation.hash === row.hash);
+  return isUnpaid && customer.rows.some(bearsOn);
+}
+
+function isAmendable(bill: KnownBill, verdicts: Judged[]): boolean {
+  if (!bill.isHere || bill.status === 'processing') return false;
+  if (isCarried(bill)) return bill.stored?.hasLiveIntent === true;
+  const isCollected = verdicts.length === 0 || verdicts.some(({ kind }) => kind === 'collect');
+  return isCollected || (isCollecting(bill) && !verdicts.some(({ kind }) => kind === 'hold'));
+}
+
+/** The bill's invoices that no verdict is about. */
+function untouched(bill: KnownBill, verdicts: Judged[]): Item[] {
+  const judged = verdicts.flatMap(
+    (verdict) => ('from' in verdict && verdict.from?.allocation) || [],
+  );
+  return bill.allocations
+    .filter((allocation) => !judged.includes(allocation))
+    .map((allocation) => ({ allocation }));
+}
+
+function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setting): void {
+  const { customer, terms } = setting;
+  const rest = untouched(bill, verdicts);
+  const unlisted = rest.filter(({ allocation }) => !isCredit(allocation));
+  const kept = isCollecting(bill) || isCarried(bill) ? unlisted : [];
+  if (kept !== unlisted && unlisted.length > 0) {
+    const status = bill.status === 'failed' ? 'failed' : 'cancelled';
+    work.closed.push({ status, reason: bill.reason, currency: bill.currency, items: unlisted });
+  }
+  const going = verdicts.filter((verdict) => verdict.kind === 'collect' || verdict.kind === 'hold');
+  if (kept.length + going.length === 0) return restate(bill, verdicts, work, setting);
+
+  const staysInCurrency =
+    kept.length > 0 || going.some(({ row }) => row.currency === bill.currency);
+  const currency = staysInCurrency ? bill.currency : (going[0]?.row.currency ?? bill.currency);
+  const charge = newCharge(currency, [...kept], { base: bill });
+  for (const verdict of going) {
+    const { allocation, row } = verdict;
+    if (verdict.kind === 'hold') charge.findings.push(listedOtherwise(verdict, setting));
+    if (row.currency === currency || verdict.kind === 'hold')
+      charge.items.push({ allocation, row });
+    else if (!bill.stored?.hasLiveIntent)
+      work.loose.push({ allocation, row, currency: row.currency, findings: [] });
+    else
+      work.rejected.push({
+        kind: 'reject',
+        row,
+        reason: {
+          code: 'still_closing',
+          ...asBilled(bill, verdict.from?.allocation ?? allocation),
+        },
+      });
+  }
+  // A source that lists only some of a bill says nothing of the credits that it leaves out.
+  if (kept.length > 0 || terms.reopen) {
+    charge.credits = rest.filter(
+      ({ allocation }) =>
+        isCredit(allocation) && !customer.rows.some(({ hash }) => hash === allocation.hash),
+    );
+  }
+  if (bill.status === 'held') {
+    const isJudgedAfresh = going.length > 0;
+    const lasting = findingsIn(bill.reason).filter(
+      (reason) => !isJudgedAfresh || LASTING_HOLDS.some((code) => hasCode(reason, code)),
+    );
+    if (charge.findings.length === 0) charge.findings.push(...lasting);
+  }
+  work.charges.push(charge);
+  recordStops(bill, verdicts, work);
+}
+
+/** For a bill of another run, or a debit in flight. It never goes on without an operator. */
+function restate(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setting): void {
+  const holds = verdicts.filter((verdict) => verdict.kind === 'hold');
+  const stops = verdicts.filter((verdict) => verdict.kind === 'stop');
+  const rest = untouched(bill, verdicts);
+  const [first] = verdicts;
+  if (first === undefined) return;
+  if (holds.length === 0 && rest.every(({ allocation }) => isCredit(allocation))) {
+    const reason = stops[0]?.reason ?? { code: 'adjustment_withdrawn' };
+    const status = stops.length > 0 ? 'skipped' : 'cancelled';
+    const isAsItWas =
+      rest.length === 0 &&
+      stops.every(
+        ({ allocation, from }) => allocation.amountMinor === from?.allocation.amountMinor,
+      );
+    const items = isAsItWas || stops.length === 0 ? undefined : stops;
+    work.restated.push({ bill, status, reason, items, verdicts });
+    return;
+  }
+  // What an earlier plan took off a debit stays off.
+  const decided = bill.stored?.closing?.terms?.details.invoices;
+  const standing = rest.flatMap(({ allocation: own }) => {
+    const allocation = decided ? decided.find((each) => isSameInvoice(each, own)) : own;
+    return allocation ? { allocation } : [];
+  });
+  const items = bill.isUnresolved ? undefined : [...standing, ...holds];
+  const reason: Reason =
+    bill.status === 'processing' && bill.isHere
+      ? { code: 'changed_during_debit' }
+      : listedOtherwise(first, setting);
+  work.restated.push({ bill, status: 'held', reason, items, verdicts });
+  recordStops(bill, verdicts, work);
+}
+
+/** For new invoices, and those of a bill that has ended unpaid and stays so. */
+function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework): void {
+  const rest = bill ? untouched(bill, verdicts) : [];
+  const stops = verdicts.filter((verdict) => verdict.kind === 'stop');
+  if (bill && stops[0] && stops.length === verdicts.length && rest.length === 0) {
+    work.restated.push({ bill, status: 'skipped', reason: stops[0].reason, verdicts });
+    return;
+  }
+  for (const verdict of verdicts.filter((each) => each.kind === 'collect')) {
+    const { allocation, row, finding } = verdict;
+    work.loose.push({
+      allocation,
+      row,
+      currency: row.currency,
+      findings: finding ? [finding] : [],
+    });
+  }
+  if (bill && isCarried(bill)) {
+    work.loose.push(...rest.map((item) => ({ ...item, currency: bill.currency, findings: [] })));
+  }
+  if (bill) work.vacated.push(bill);
+  recordStops(bill, verdicts, work);
+}
+
+/** Another ledger's unpaid PaymentIntent becomes this run's only if it is for just these invoices. */
+function adoptUnpaid(
+  bill: KnownBill,
+  verdicts: Judged[],
+  work: Rework,
+  { customer }: Setting,
+): void {
+  const items = verdicts.filter((verdict) => verdict.kind === 'collect');
+  const isWhole = untouched(bill, verdicts).every(({ allocation }) => isCredit(allocation));
+  const isFree =
+    !customer.bills?.some(({ key }) => key === bill.key) &&
+    !work.charges.some(({ key }) => key === bill.key);
+  if (
+    bill.isHere &&
+    isWhole &&
+    isFree &&
+    items.every(({ row }) => row.currency === bill.currency)
+  ) {
+    work.charges.push(newCharge(bill.currency, items, { key: bill.key }));
+  } else {
+    takeOver(undefined, verdicts, work);
+  }
+}
+
+function recordStops(bill: KnownBill | undefined, verdicts: Judged[], work: Rework): void {
+  for (const stop of verdicts.filter((verdict) => verdict.kind === 'stop')) {
+    const currency = bill?.currency ?? stop.row.currency;
+    work.closed.push({ status: 'skipped', reason: stop.reason, currency, items: [stop] });
+  }
+}
+
+function listedOtherwise({ row }: Judged, { terms }: Setting): Reason {
+  return {
+    code: 'listed_otherwise',
+    reference: row.reference,
+    series: terms.series,
+    period: terms.period,
+  };
+}
+
+export function findingsIn(reason: Reason | null): Reason[] {
+  if (reason === null) return [];
+  return typeof reason !== 'string' && reason.code === 'several_findings'
+    ? reason.findings
+    : [reason];
+}

@@ -1,0 +1,32 @@
+import { type Database, inTransaction } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
+
+/** Drops a plan that was never approved. Any that it superseded is current again. */
+export function discardPlan(database: Database, planId: string): Promise<void> {
+  return inTransaction(database, async (transaction) => {
+    // An approval holds this row, so the check below sees it.
+    const { rowCount } = await transaction.query('DELETE FROM billonce.plans WHERE id = $1', [
+      planId,
+    ]);
+    if (rowCount === 0)
+      throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
+    const approvals = await transaction.query(
+      'SELECT FROM billonce.run_events WHERE plan_id = $1',
+      [planId],
+    );
+    if (approvals.rowCount !== 0) {
+      throw new Refusal(
+        `Plan ${planId} has been approved, so it stays. To stop its bills, cancel or skip them.`,
+      );
+    }
+    await transaction.query(
+      `WITH bills AS (DELETE FROM billonce.plan_bills WHERE plan_id = $1),
+         customers AS (DELETE FROM billonce.plan_customers WHERE plan_id = $1),
+         checks AS (DELETE FROM billonce.method_checks WHERE plan_id = $1)
+       UPDATE billonce.scheduled_plans
+       SET outcome = 'refused', plan_id = NULL, reason = 'its plan was discarded', recorded_at = now()
+       WHERE plan_id = $1 AND outcome = 'waiting'`,
+      [planId],
+    );
+  });
+}
