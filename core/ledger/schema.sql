@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest ee70a66cb3db4c2e999636be85e459415026197af87204dda0920b5ce97352eb
+-- Definitions: revision 2, digest b8fa326d8f3a92f16453846f8db2094883cae643ad3115e7f8b5fb0034ffe4d4
 
 CREATE SCHEMA billonce;
 

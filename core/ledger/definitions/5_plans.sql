@@ -9,3 +9,10 @@ LANGUAGE sql STABLE SET enable_nestloop = on SET jit = off AS $$
         WHERE (ours.plan_id, ours.customer) = (plan.id, theirs.customer)))
   ORDER BY created_at DESC LIMIT 1
 $$;
+
+-- The key under which release 0.1.0's plans list a rejected row.
+CREATE OR REPLACE FUNCTION billonce.set_aside_key(series text, period text, customer text, currency text)
+RETURNS text LANGUAGE sql IMMUTABLE AS $$
+  SELECT left(encode(sha256(convert_to(
+    series || ':' || period || ':' || currency || ':' || customer, 'UTF8')), 'hex'), 32)
+$$;

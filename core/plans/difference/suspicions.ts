@@ -1,6 +1,8 @@
 import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Allocation } from '../../domain/invoice.js';
 import {
+  type ListedPayment,
+  type SuspectedPayment,
   isLive,
   movesMoney,
   sharedInvoices,
@@ -36,6 +38,9 @@ export interface Suspicions {
   accepted: string[];
 }
 
+/** Another ledger's bill. */
+type Foreign = KnownBill & { payment: ListedPayment };
+
 export function smallRiseMinor(currency: string): number {
   return minimumChargeMinor(currency) * SMALL_RISE_MINIMUMS;
 }
@@ -47,9 +52,22 @@ export function suspect(
   bills: KnownBill[],
   terms: PlanTerms,
 ): Suspicions {
-  const payments = otherPayments(debt, customer, bills, terms);
-  const duplicates = [
-    ...payments,
+  const foreign = bills
+    .filter(({ key }) => key !== debt.ownKey)
+    .flatMap((bill) => (bill.payment ? { ...bill, payment: bill.payment } : []));
+  const sharesInvoice = ({ payment }: Foreign): string[] =>
+    sharedInvoices({ ...debt, amountMinor: 0 }, payment);
+  // An operator has said that these references are new debts.
+  const isSaidToBeNew = terms.reopen === true || terms.allowReusedReferences;
+  const underSameReference = foreign
+    .filter((bill) => isSaidToBeNew && !isLive(bill.payment) && sharesInvoice(bill).length > 0)
+    .map(({ payment }) => payment.id);
+  const payments = otherPayments(debt, customer, foreign, terms).filter(
+    ({ payment, match }) =>
+      !(underSameReference.includes(payment.id) && (terms.reopen || match === 'invoice')),
+  );
+  const duplicates: Finding[] = [
+    ...payments.map((found) => ({ hashes: found.hashes, reason: suspectedDuplicate([found]) })),
     ...equalBills(debt, bills, terms),
     ...billedByStripe(debt, customer),
   ];
@@ -59,59 +77,50 @@ export function suspect(
   );
   const ofAll = (reason: Reason): Finding => ({ reason, hashes: hashesOf(debt.invoices) });
   if (label !== null && isUnbilled) duplicates.push(ofAll({ code: 'equal_skipped_row', label }));
-  const findings = terms.allowLookAlikes ? [] : duplicates;
+  const findings: Finding[] = terms.allowLookAlikes ? [] : duplicates;
+  for (const bill of foreign.filter(({ payment }) => isLive(payment))) {
+    const reason = { code: 'open_in_other_ledger', paymentIntent: bill.payment.id } as const;
+    if (sharesInvoice(bill).length > 0) findings.push({ reason, hashes: sharesInvoice(bill) });
+  }
   if (earlier !== null && earlier !== id && !terms.allowChangedMatches) {
     findings.push(ofAll({ code: 'changed_match', customer: id, earlier }));
   }
   const jump = largeAmount(debt, customer, terms);
   if (jump) findings.push(ofAll(jump));
-  return { findings, accepted: terms.allowLookAlikes ? payments.map(({ id }) => id) : [] };
+  const lookAlikes = terms.allowLookAlikes ? payments.map(({ payment }) => payment.id) : [];
+  return { findings, accepted: [...underSameReference, ...lookAlikes] };
 }
 
 /** Payments that no bill of this ledger holds. */
 function otherPayments(
   debt: Debt,
   customer: Customer,
-  bills: KnownBill[],
+  foreign: Foreign[],
   terms: PlanTerms,
-): (Finding & { id: string })[] {
+): SuspectedPayment[] {
   if (customer.payments === null) return [];
-  const ofOtherLedgers = bills.filter(({ payment, key }) => payment && key !== debt.ownKey);
-  const payments = [
-    ...customer.payments.filter(({ run }) => run === null),
-    ...ofOtherLedgers.flatMap(({ payment }) => payment ?? []),
-  ];
+  const outside = customer.payments.filter(({ run }) => run === null);
+  const payments = [...outside, ...foreign.map(({ payment }) => payment)];
   const suspects = debt.sumsMinor.flatMap((amountMinor) =>
     suspectedPayments({ ...debt, amountMinor }, payments, terms.duplicatesSinceMs),
   );
-  const unpaid: (Finding & { id: string })[] = [];
-  for (const bill of ofOtherLedgers) {
+  for (const bill of foreign.filter(({ status }) =>
+    ['paid', 'processing', 'disputed'].includes(status),
+  )) {
     const { payment } = bill;
-    if (payment === undefined) continue;
-    const { id, createdAtMs, referencesCut } = payment;
-    if (isLive(payment)) {
-      const hashes = sharedInvoices({ ...debt, amountMinor: 0 }, payment);
-      unpaid.push({ id, hashes, reason: { code: 'open_in_other_ledger', paymentIntent: id } });
-    } else if (['paid', 'processing', 'disputed'].includes(bill.status)) {
-      const isOwnEarlier = bill.series === terms.series && createdAtMs <= terms.earlierPeriodsByMs;
-      const isRecent = createdAtMs >= terms.duplicatesSinceMs && !isOwnEarlier && !bill.isHere;
-      suspects.push({
-        payment,
-        match: 'amount',
-        hashes: isRecent ? equalInvoices(debt, bill) : [],
-      });
+    const isEarlierPeriod =
+      bill.series === terms.series && payment.createdAtMs <= terms.earlierPeriodsByMs;
+    if (payment.createdAtMs >= terms.duplicatesSinceMs && !isEarlierPeriod && !bill.isHere) {
+      suspects.push({ payment, match: 'amount', hashes: equalInvoices(debt, bill) });
+    }
+    if (payment.referencesCut) {
       // Any invoice that is not known to be newer may be among those that were left off the list.
-      const paidOn = new Date(createdAtMs).toISOString();
-      const older = debt.invoices.filter(({ issuedOn = '' }) => issuedOn <= paidOn);
-      if (referencesCut) suspects.push({ payment, match: 'invoice', hashes: hashesOf(older) });
+      const paidAt = new Date(payment.createdAtMs).toISOString();
+      const older = debt.invoices.filter(({ issuedOn = '' }) => issuedOn <= paidAt);
+      suspects.push({ payment, match: 'invoice', hashes: hashesOf(older) });
     }
   }
-  const paid = suspects.map((found) => ({
-    id: found.payment.id,
-    hashes: found.hashes,
-    reason: suspectedDuplicate([found]),
-  }));
-  return [...paid, ...unpaid].filter(({ hashes }) => hashes.length > 0);
+  return suspects.filter(({ hashes }) => hashes.length > 0);
 }
 
 /** This ledger's own bills, in other runs. */
