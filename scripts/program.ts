@@ -13,7 +13,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
   },
   'Check:': {
     status: 'List the runs, or show where one stands',
-    show: "Show the history of one customer's bills",
+    show: "Show the history of a customer's bills, an invoice or a payment",
     report: 'Export a run as CSV, JSON or a page for finance',
     reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
   },

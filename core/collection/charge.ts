@@ -29,8 +29,14 @@ async function resume({ bills, gateway }: Context, ref: AttemptRef): Promise<Out
   if (bill.nowMs - openAttempt.committedAtMs > KEY_LIFETIME_MS) {
     return { kind: 'lost', reason: 'Stripe never answered, and may have forgotten the key' };
   }
-  const { mandate } = bill.terms.details;
-  const outcome = await confirmIntent(gateway, { ...bill, paymentIntent, paymentMethod, mandate });
+  const { mandate, invoices } = bill.terms.details;
+  const parameters = {
+    paymentIntent,
+    paymentMethod,
+    mandate,
+    expandsCharge: invoices !== undefined,
+  };
+  const outcome = await confirmIntent(gateway, { ...bill, ...parameters });
   return outcome.kind === 'blocked' ? { ...outcome, neverSent: false } : outcome;
 }
 

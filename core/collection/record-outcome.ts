@@ -27,7 +27,9 @@ export async function recordOutcome(
     // First, so that a crash cannot record the decline and lose the block.
     if (outcome.kind === 'declined') await blockIfGone(context.database, before, outcome.decline);
     const closesAttempt = attemptResult(before, after, outcome);
-    const saved = await context.bills.save({ bill: after, version: before.version, closesAttempt });
+    const chargedAtMs = outcome.kind === 'succeeded' ? outcome.chargedAtMs : undefined;
+    const change = { bill: after, version: before.version, closesAttempt, chargedAtMs };
+    const saved = await context.bills.save(change);
     if (saved) return { before, after };
   }
 }

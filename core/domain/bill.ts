@@ -93,6 +93,8 @@ export interface CommittedAttempt extends AttemptRef, RunName {
   paymentIntent: string;
   paymentMethod: string;
   mandate?: string | null;
+  /** False for a bill of release 0.1.0, which may have sent this confirm without it. */
+  expandsCharge: boolean;
 }
 
 export function mayTryMethod(bill: Bill, paymentMethod: string): boolean {

@@ -5,6 +5,8 @@ import type { Reason } from './reasons.js';
 interface IntentFact {
   paymentIntent: string;
   charge: string | null;
+  /** By Stripe's clock, where its answer had the charge itself. */
+  chargedAtMs?: number;
   requestId?: string;
 }
 

@@ -28,6 +28,8 @@ export interface BillChange {
   };
   /** Given with a PaymentIntent that is new to the ledger. */
   intentCreatedAtMs?: number;
+  /** Given with the payment, if Stripe said when its charge was made. */
+  chargedAtMs?: number;
 }
 
 /** Selects the `StoredBill`s whose keys are in `$1`. */

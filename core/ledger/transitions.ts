@@ -18,6 +18,7 @@ export const TRANSITIONS = {
         payment_method = "paymentMethod", declined = given.declined,
         barred_methods = "blockedMethods", faults = given.faults,
         refunded_minor = "refundedMinor",
+        charged_at = coalesce(charged_at, to_timestamp("chargedAtMs" / 1000)),
         paid_at = CASE given.status WHEN 'paid'
           THEN coalesce(paid_at, to_timestamp("intentCreatedAtMs" / 1000), now()) ELSE paid_at END
       FROM json_to_recordset($1) AS given (
@@ -25,7 +26,7 @@ export const TRANSITIONS = {
         "dueAtMs" bigint, closing jsonb, "createNumber" integer, "paymentIntent" text,
         "intentCreatedAtMs" bigint, "canceledIntents" text[], charge text, attempt integer,
         "paymentMethod" text, declined jsonb, "blockedMethods" text[], faults integer,
-        "refundedMinor" bigint, "closesAttempt" jsonb)
+        "refundedMinor" bigint, "chargedAtMs" bigint, "closesAttempt" jsonb)
       WHERE bills.key = ANY ($2) AND (bills.key, bills.version) = (given.key, given.version)
       RETURNING place, bills.key, "closesAttempt" AS result
     ), closed AS (
@@ -41,7 +42,7 @@ export const TRANSITIONS = {
   commitAttempt: `
     WITH allowed AS (
       SELECT place, key, attempt, series, period, status, payment_intent, payment_method,
-        details ->> 'mandate' AS mandate
+        details ->> 'mandate' AS mandate, details ? 'invoices' AS "expandsCharge"
       FROM unnest($1::text[], $2::integer[]) WITH ORDINALITY AS wanted (key, attempt, place)
       JOIN billonce.bills USING (key, attempt)
       JOIN billonce.runs ON runs.id = run_id
@@ -53,7 +54,7 @@ export const TRANSITIONS = {
         payment_intent = allowed.payment_intent, payment_method = allowed.payment_method
       FROM allowed
       WHERE bill_key = ANY ($1) AND (bill_key, number) = (key, attempt) AND committed_at IS NULL
-      RETURNING place, key, attempt, series, period, mandate,
+      RETURNING place, key, attempt, series, period, mandate, "expandsCharge",
         allowed.payment_intent AS "paymentIntent", allowed.payment_method AS "paymentMethod"
     ), marked AS (
       UPDATE billonce.bills SET version = version + 1, status = 'unknown'

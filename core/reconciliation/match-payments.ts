@@ -68,6 +68,7 @@ async function settleUnmatched(
     const change = {
       version: stored.version,
       intentCreatedAtMs: chosen.intentCreatedAtMs ?? undefined,
+      chargedAtMs: chosen.status === 'succeeded' ? chosen.createdAtMs : undefined,
     };
     const saved = await context.bills.save({
       ...change,

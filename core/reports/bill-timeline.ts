@@ -51,6 +51,8 @@ interface Refund {
   amountMinor: number;
   status: string;
   stripeRefund: string | null;
+  /** The invoice that it is for, if it names one. */
+  reference: string | null;
   reason: string | null;
   detail: string | null;
 }
@@ -78,7 +80,10 @@ const SOURCES: Record<TimelineEntry['kind'], string> = {
     SELECT at, action, actor, reason FROM billonce.bill_events WHERE bill_key = bill.key`,
   refund: `
     SELECT requested_at AS at, requested_by AS actor, amount_minor AS "amountMinor", status,
-      stripe_refund AS "stripeRefund", reason, detail
+      stripe_refund AS "stripeRefund", reason, detail, (
+        SELECT min(reference) FROM billonce.invoices
+        WHERE (hash, customer) = (refunds.invoice, bill.customer)
+      ) AS reference
     FROM billonce.refunds WHERE bill_key = bill.key`,
   move: `
     SELECT at, from_status AS from, to_status AS to, reason
@@ -96,10 +101,11 @@ const LISTINGS = `
   WHERE plans.id IN (SELECT plan_id FROM billonce.run_events
       WHERE run_id = bill.run_id AND action = 'approved')
     AND (NOT bill.set_aside OR plans.id = bill.plan_id)
-    AND key = ANY (CASE WHEN bill.set_aside THEN ARRAY[
-        billonce.set_aside_key(plans.series, plans.period, bill.customer, bill.currency),
-        (SELECT key FROM billonce.bills
-         WHERE (customer, run_id) = (bill.customer, bill.run_id) AND NOT set_aside)]
+    -- Release 0.1.0 gave a rejected row another key in the ledger than in its plan.
+    AND key = ANY (CASE WHEN bill.set_aside AND NOT bill.details ? 'invoices'
+      THEN billonce.set_aside_key(plans.series, plans.period, bill.customer, bill.currency) || ARRAY(
+        SELECT key FROM billonce.bills
+        WHERE (customer, run_id) = (bill.customer, bill.run_id) AND NOT set_aside)
       ELSE ARRAY[bill.key] END)`;
 
 /** All that the ledger knows to have happened to each bill, oldest first, by the bill's key. */

@@ -4,6 +4,8 @@ import { type Unworded, type WordedReason, withWordedReason } from '../domain/re
 import type { RunName } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
+import { type BillLine, type RefundedBill, linesOf } from './bill-lines.js';
+import type { Found } from './find-in-ledger.js';
 
 export interface CustomerBill extends RunName, Money, WordedReason {
   key: string;
@@ -11,6 +13,8 @@ export interface CustomerBill extends RunName, Money, WordedReason {
   /** An approved row that could not be the customer's bill. It is never charged. */
   setAside: boolean;
   details: Details;
+  /** A bill of release 0.1.0 has its whole sum on the first. */
+  invoices: BillLine[];
   status: Status;
   closing: (Omit<Closing, 'reason'> & WordedReason) | null;
   dueAt: Date | null;
@@ -21,35 +25,35 @@ export interface CustomerBill extends RunName, Money, WordedReason {
   charge: string | null;
 }
 
-/** The bills of every customer that one of `names` stands for: as an id, or as a source's text. */
-export async function billsOfCustomer(
+export async function readFoundBills(
   database: Queryable,
-  names: string[],
+  { customers, keys }: Found,
   { series, period }: Partial<RunName>,
 ): Promise<CustomerBill[]> {
   const { rows } = await database.query<
-    Unworded<Omit<CustomerBill, 'closing'>> & { closing: Closing | null }
+    Unworded<Omit<CustomerBill, 'closing' | 'invoices'>> &
+      RefundedBill & { closing: Closing | null }
   >(
-    `WITH named AS (
-       SELECT $1::text[] || ARRAY(
-         SELECT DISTINCT customer FROM billonce.plan_bills WHERE alias = ANY ($1)) AS customers
-     )
-     SELECT key, series, period, customer, set_aside AS "setAside", amount_minor AS "amountMinor",
+    `SELECT key, series, period, customer, set_aside AS "setAside", amount_minor AS "amountMinor",
        currency, details, status, bills.reason, closing,
-       nullif(due_at, 'infinity') AS "dueAt", paid_at AS "paidAt", refunded_minor AS "refundedMinor",
+       nullif(due_at, 'infinity') AS "dueAt", coalesce(charged_at, paid_at) AS "paidAt",
+       refunded_minor AS "refundedMinor", billonce.refunds_by_invoice(key) AS "refundsByInvoice",
        payment_intent AS "paymentIntent", canceled_intents AS "canceledIntents", charge
      FROM (
-       -- Each half has an index of its own.
-       SELECT * FROM billonce.bills WHERE NOT set_aside AND customer = ANY ((TABLE named)::text[])
+       -- Each part has an index of its own.
+       SELECT * FROM billonce.bills WHERE NOT set_aside AND customer = ANY ($1)
        UNION ALL
-       SELECT * FROM billonce.bills WHERE set_aside AND customer = ANY ((TABLE named)::text[])
+       SELECT * FROM billonce.bills WHERE set_aside AND customer = ANY ($1)
+       UNION ALL
+       SELECT * FROM billonce.bills WHERE key = ANY ($4) AND customer <> ALL ($1)
      ) AS bills JOIN billonce.runs ON runs.id = run_id
      WHERE series = coalesce($2, series) AND period = coalesce($3, period)
      ORDER BY billonce.period_start(period), series, customer, set_aside, seq`,
-    [names, series, period],
+    [customers, series, period, keys],
   );
-  return rows.map((row) => ({
+  return rows.map(({ refundsByInvoice, ...row }) => ({
     ...withWordedReason(row),
+    invoices: linesOf({ ...row, refundsByInvoice }, row),
     closing: row.closing && withWordedReason(row.closing),
   }));
 }

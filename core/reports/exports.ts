@@ -6,7 +6,8 @@ import type { Transaction } from '../platform/database.js';
 import { inertJson, plain } from '../platform/inert-text.js';
 import { redactSecrets } from '../platform/secrets.js';
 import { listBills, metadataKeysOf } from './listed-bills.js';
-import { COLUMNS, type ReportRow, rowsOf } from './rows.js';
+import { findTakeovers } from './rebilling.js';
+import { AMOUNT_COLUMNS, COLUMNS, type ReportRow, rowsOf } from './rows.js';
 
 /** Each gives its file in pieces, a page of bills at a time. */
 
@@ -51,7 +52,8 @@ async function* pagesOfRows(
   statuses: readonly Status[],
 ): AsyncGenerator<ReportRow[]> {
   for await (const bills of listBills(snapshot, run, statuses)) {
-    yield bills.flatMap((bill) => rowsOf(bill, run));
+    const takeovers = await findTakeovers(snapshot, bills);
+    yield bills.flatMap((bill) => rowsOf(bill, run, takeovers));
   }
 }
 
@@ -68,7 +70,17 @@ export function csvLines(
   records: (string | null | undefined)[][],
   columns: readonly string[] = COLUMNS,
 ): string {
-  const text = stringify(records, { escape_formulas: true, quoted_match: /[;\t]/ });
+  const text = stringify(records, {
+    escape_formulas: true,
+    quoted_match: /[;\t]/,
+    // A credit's minus sign starts no formula.
+    cast: {
+      string: (value, { index }) =>
+        value.startsWith('-') && AMOUNT_COLUMNS.includes(columns[index] ?? '')
+          ? { value, escape_formulas: false }
+          : value,
+    },
+  });
   // Tabs and line breaks are data in a quoted cell. Any other control code could act on a terminal.
   return text.replace(/\r\n?/g, '\n').replace(/[^\t\n]+/g, plain);
 }

@@ -1,21 +1,20 @@
-import type { Details } from '../domain/bill.js';
-import type { Money } from '../domain/money.js';
 import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
 import { type Transaction, pagesOf } from '../platform/database.js';
+import { type BillLine, type RefundedBill, linesOf } from './bill-lines.js';
 
-export interface ListedBill extends Money, WordedReason {
+export interface ListedBill extends RefundedBill, WordedReason {
   key: string;
   customer: string;
   /** The customer as the source wrote it. */
   label: string;
   setAside: boolean;
-  details: Details;
+  lines: BillLine[];
   status: Status;
   /** The status that the bill takes once its PaymentIntent is cancelled, if that is under way. */
   closingAs: Status | null;
-  refundedMinor: number;
+  awaitsCorrection: boolean;
   paidAt: Date | null;
   paymentIntent: string | null;
   charge: string | null;
@@ -33,19 +32,23 @@ export async function* listBills(
   run: Run,
   statuses: readonly Status[],
 ): AsyncGenerator<ListedBill[]> {
-  const pages = pagesOf<Unworded<ListedBill>>(
+  const pages = pagesOf<Unworded<Omit<ListedBill, 'lines'>>>(
     snapshot,
     `SELECT bills.key, bills.customer, coalesce(label, bills.customer) AS label,
        bills.set_aside AS "setAside", bills.amount_minor AS "amountMinor", bills.currency,
        bills.details, bills.status, bills.reason, closing ->> 'status' AS "closingAs",
-       refunded_minor AS "refundedMinor", paid_at AS "paidAt", payment_intent AS "paymentIntent", charge
+       closing -> 'terms' IS NOT NULL AS "awaitsCorrection", refunded_minor AS "refundedMinor",
+       CASE WHEN refunded_minor > 0 THEN billonce.refunds_by_invoice(bills.key) END AS "refundsByInvoice",
+       coalesce(charged_at, paid_at) AS "paidAt", payment_intent AS "paymentIntent", charge
      FROM billonce.bills ${JOIN_PLANNED}
      WHERE run_id = $1 AND bills.status = ANY ($2::text[])
      ORDER BY bills.set_aside, lines[1], seq`,
     [run.id, statuses],
     PAGE_SIZE,
   );
-  for await (const page of pages) yield page.map(withWordedReason);
+  for await (const page of pages) {
+    yield page.map((bill) => ({ ...withWordedReason(bill), lines: linesOf(bill, run) }));
+  }
 }
 
 export async function metadataKeysOf(snapshot: Transaction, run: Run): Promise<string[]> {

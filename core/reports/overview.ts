@@ -12,9 +12,11 @@ import {
 import {
   type BillToWork,
   type Collections,
+  type Coverage,
   type Decision,
   type DeclineCount,
   collectionsOverTime,
+  countCoverage,
   countDeclines,
   largestBills,
   listDecisions,
@@ -26,6 +28,7 @@ export interface Overview extends Totals {
   run: Run;
   at: Date;
   account: { id: string; livemode: boolean } | undefined;
+  coverage: Coverage;
   refunded: Record<string, number>;
   previous: (Totals & { period: string }) | undefined;
   declines: DeclineCount[];
@@ -55,6 +58,7 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
     at: new Date(),
     account: await stripeAccountOf(snapshot),
     ...(await totalsOf(snapshot, run)),
+    coverage: await countCoverage(snapshot, run),
     refunded: await refundedOf(snapshot, run),
     previous: await previousTotals(snapshot, run),
     declines: await countDeclines(snapshot, run, MOST.declineCodes),

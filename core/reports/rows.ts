@@ -1,7 +1,8 @@
 import { majorUnits } from '../domain/money.js';
 import type { RunName } from '../domain/run.js';
-import type { Status } from '../domain/statuses.js';
+import type { BillLine } from './bill-lines.js';
 import type { ListedBill } from './listed-bills.js';
+import { type Takeovers, rebillableLines } from './rebilling.js';
 
 /** Named so that `plan` reads a report as it reads any other file. */
 export const COLUMNS = [
@@ -25,51 +26,57 @@ export const COLUMNS = [
   'period',
   'bill_key',
   'mandate',
+  'tax',
+  'issue_date',
+  'due_date',
+  'source_id',
+  'whole_amount',
+  'taken_over_by',
 ] as const;
+
+/** These hold billonce's own numbers, and never a user's text. */
+export const AMOUNT_COLUMNS: readonly string[] = ['amount', 'refunded', 'tax', 'whole_amount'];
 
 export type ReportRow = Record<(typeof COLUMNS)[number], string | null> & {
   metadata: Record<string, string>;
 };
 
-/** Unpaid for certain. A held bill is left out too: it may have been paid in another way. */
-const REBILLABLE: Status[] = ['pending', 'retrying', 'needs_customer', 'failed', 'cancelled'];
-
-/** What planning adds to the description of a bill of several invoices, and would add again. */
-const INVOICE_LIST = /(^Invoices|, invoices) .*/s;
-
-/**
- * One row for each invoice, so that each can be looked up. The ledger keeps only a bill's sum, which
- * goes on its first row: a column then adds up, and the rows read back as the same bill.
- */
-export function rowsOf(bill: ListedBill, { series, period }: RunName): ReportRow[] {
-  const { currency, details, status } = bill;
-  const { references = [null], description = '' } = details;
-  const isRebillable =
-    !bill.setAside &&
-    REBILLABLE.includes(status) &&
-    (bill.closingAs === null || bill.closingAs === 'cancelled' || bill.closingAs === 'failed');
-  return references.map((reference, index) => ({
-    reference,
+/** A row for each invoice, and one more for refunds that name none, so that each column adds up. */
+export function rowsOf(bill: ListedBill, run: RunName, takeovers: Takeovers): ReportRow[] {
+  const { currency, details, lines } = bill;
+  const rebillable = rebillableLines(bill, run, takeovers);
+  const major = (amountMinor: number | undefined): string | null =>
+    amountMinor === undefined ? null : majorUnits({ amountMinor, currency });
+  const unnamedMinor = lines.reduce((rest, line) => rest - line.refundedMinor, bill.refundedMinor);
+  const unnamed: BillLine[] =
+    unnamedMinor > 0 ? [{ hash: '', amountMinor: 0, refundedMinor: unnamedMinor }] : [];
+  return [...lines, ...unnamed].map((line) => ({
+    reference: line.reference ?? null,
     customer: bill.customer,
     source_customer: bill.label,
-    amount: majorUnits({ amountMinor: index === 0 ? bill.amountMinor : 0, currency }),
+    amount: major(line.amountMinor),
     currency,
-    status,
+    status: bill.status,
     reason: bill.reason,
-    refunded: majorUnits({ amountMinor: index === 0 ? bill.refundedMinor : 0, currency }),
+    refunded: major(line.refundedMinor),
     paid_at: bill.paidAt?.toISOString() ?? null,
     payment_intent: bill.paymentIntent,
     charge: bill.charge,
-    rebillable: isRebillable ? 'yes' : 'no',
-    description:
-      (references.length > 1 ? description.replace(INVOICE_LIST, '') : description) || null,
+    rebillable: rebillable.includes(line) ? 'yes' : 'no',
+    description: line.description ?? null,
     payment_method: details.paymentMethod ?? null,
     statement_suffix: details.statementSuffix ?? null,
     receipt_email: details.receiptEmail ?? null,
-    series,
-    period,
+    series: run.series,
+    period: run.period,
     bill_key: bill.key,
     mandate: details.mandate ?? null,
+    tax: major(line.taxMinor),
+    issue_date: line.issuedOn ?? null,
+    due_date: line.dueOn ?? null,
+    source_id: line.sourceId ?? null,
+    whole_amount: major(line.totalMinor),
+    taken_over_by: takeovers.get(line) ?? null,
     metadata: details.metadata ?? {},
   }));
 }

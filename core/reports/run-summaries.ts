@@ -1,3 +1,4 @@
+import type { Details } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
 import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
@@ -7,6 +8,30 @@ import { WORTH_A_LOOK } from '../runs/exceptions.js';
 import { JOIN_PLANNED } from './listed-bills.js';
 
 /** Each of these reads a whole run, and gives a few rows however large it is. */
+
+export interface Coverage {
+  customers: number;
+  invoices: number;
+  collectedInvoices: number;
+}
+
+/** A customer may have several bills, and an invoice be on several. Credit notes are not counted. */
+export async function countCoverage(database: Queryable, run: Run): Promise<Coverage> {
+  const { rows } = await database.query<Coverage>(
+    `WITH invoices AS (
+       SELECT customer, bool_or(paid_at IS NOT NULL) AS is_collected
+       FROM billonce.bills, jsonb_array_elements(
+         coalesce(details -> 'invoices', details -> 'references', '[null]')) AS invoice
+       WHERE run_id = $1 AND coalesce((invoice ->> 'amountMinor')::bigint, 0) >= 0
+       GROUP BY customer, coalesce(invoice ->> 'reference', invoice ->> 'hash', invoice #>> '{}') COLLATE "C"
+     )
+     SELECT count(DISTINCT customer) AS customers, count(*) AS invoices,
+       count(*) FILTER (WHERE is_collected) AS "collectedInvoices"
+     FROM invoices`,
+    [run.id],
+  );
+  return (rows as [Coverage])[0];
+}
 
 export interface DeclineCount {
   /** Stripe's code. Null stands for all the rarer ones. */
@@ -66,7 +91,7 @@ export async function collectionsOverTime(
 export interface BillToWork extends Money, WordedReason {
   customer: string;
   label: string;
-  references: string[];
+  details: Details;
   status: Status;
   /** How many bills of this status need attention. */
   outOf: number;
@@ -89,8 +114,7 @@ export async function largestBills(
        FROM ranked WHERE rank <= $3
      )
      SELECT bills.customer, coalesce(label, bills.customer) AS label, bills.status, bills.reason,
-       coalesce(bills.details -> 'references', '[]') AS "references",
-       bills.amount_minor AS "amountMinor", bills.currency,
+       bills.details, bills.amount_minor AS "amountMinor", bills.currency,
        (SELECT out_of FROM chosen WHERE key = bills.key) AS "outOf"
      FROM billonce.bills ${JOIN_PLANNED}
      WHERE bills.key = ANY (ARRAY(SELECT key FROM chosen WHERE place <= $3))

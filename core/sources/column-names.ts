@@ -85,6 +85,8 @@ export const PAID_NAMES = keywords(
 );
 /** In billonce's own reports: yes only where the bill is unpaid and no money is on its way. */
 export const REBILLABLE_NAMES = keywords('rebillable');
+/** In a report, where a bill takes only a part of a credit. A plan works the part out afresh. */
+export const WHOLE_AMOUNT_NAMES = keywords('whole amount');
 export const DOCUMENT_TYPE_NAMES = keywords('type, transaction type, document type');
 
 export interface AmountName {

@@ -6,6 +6,7 @@ import {
   OTHER_NAMES,
   PAID_NAMES,
   REBILLABLE_NAMES,
+  WHOLE_AMOUNT_NAMES,
   columnOption,
   metadataKey,
   readAmountName,
@@ -33,7 +34,8 @@ export interface Layout {
   /** An invoice can have a status and a payment status. Each has a veto. */
   statuses: number[];
   paid: number[];
-  rebillable: number | undefined;
+  /** Set for billonce's own reports. */
+  report: { rebillable: number; wholeAmount: number | undefined } | undefined;
   documentTypes: number[];
   metadata: [key: string, column: number][];
 }
@@ -85,6 +87,8 @@ export function chooseLayout(
       ? []
       : OTHER_NAMES.status.flatMap((names) => columnsIn(header, names));
   checkMetadataKeys(metadata.map(([key]) => key));
+  const [rebillable] = columnsIn(header, REBILLABLE_NAMES);
+  const [wholeAmount] = columnsIn(header, WHOLE_AMOUNT_NAMES);
   const reference = optional('reference');
   const repeatsInvoices =
     (options.amountBelongsToInvoice ?? amountName.belongsToInvoice) &&
@@ -118,7 +122,7 @@ export function chooseLayout(
     taxName: readAmountName(header[tax ?? -1] ?? ''),
     statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
     paid: columnsIn(header, PAID_NAMES),
-    rebillable: columnsIn(header, REBILLABLE_NAMES)[0],
+    report: rebillable === undefined ? undefined : { rebillable, wholeAmount },
     documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
     metadata,
   };

@@ -6,6 +6,7 @@ import { customerFlaw, isOverwritten, readDetails, referenceFlaw } from './detai
 import { FactReader } from './invoice-facts.js';
 import { type Layout, chooseLayout, describeLayout } from './layout.js';
 import { counted } from './limits.js';
+import { asInItsSource } from './report-row.js';
 import {
   isBlank,
   isRemark,
@@ -97,9 +98,12 @@ export class RowChecker {
       problems: this.problems.sort((a, b) => a.line - b.line),
       problemCount: this.problemCount,
       match: layout.customer.match,
-      amountBelongsToInvoice: options.amountBelongsToInvoice ?? layout.amount.belongsToInvoice,
-      // A report has each bill's share of an invoice.
-      amountIsBalance: layout.amount.mayBeBalance || layout.rebillable !== undefined,
+      // A report repeats a credit for each bill that takes a part of it.
+      amountBelongsToInvoice:
+        options.amountBelongsToInvoice ??
+        (layout.amount.belongsToInvoice || layout.report !== undefined),
+      // A report is no source of corrections.
+      amountIsBalance: layout.amount.mayBeBalance || layout.report !== undefined,
       dueDateProblem: this.facts.dueDateProblem(layout),
       ignored: this.ignored,
       notes: [
@@ -155,7 +159,7 @@ export class RowChecker {
     const flaw = isDelimited && widthFlaw(row, layout);
     if (flaw) return [flaw];
     if (customer === '' && isRemark(row, layout)) return undefined;
-    return this.checkBill(row, customer || this.heading);
+    return this.checkBill(asInItsSource(row, layout, isDelimited), customer || this.heading);
   }
 
   private checkBill(row: TableRow, customer: string): Outcome {

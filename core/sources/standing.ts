@@ -57,14 +57,14 @@ export function reasonToIgnore(
   layout: Layout,
   isCredit: boolean,
 ): ReasonToIgnore | Flaw | undefined {
-  const isReport = layout.rebillable !== undefined;
-  if (isReport && keyword(textAt(row, layout.rebillable)) !== 'yes') return 'not rebillable';
+  const { report } = layout;
+  if (report && keyword(textAt(row, report.rebillable)) !== 'yes') return 'not rebillable';
   let flaw: Flaw | undefined;
   for (const column of layout.statuses) {
     const text = textAt(row, column);
     const word = keyword(text);
     const status = isCredit ? (CREDIT_STATUSES.get(word) ?? word) : word;
-    if (OWED.has(status) || (isReport && OWED_IN_A_REPORT.has(status))) continue;
+    if (OWED.has(status) || (report && OWED_IN_A_REPORT.has(status))) continue;
     const reason = NOT_OWED.find(([, statuses]) => statuses.has(status))?.[0];
     if (reason) return reason;
     if (!PARTLY_PAID.has(status)) flaw = unknownStatus(text);

@@ -17,7 +17,7 @@ export function outcomeOfIntent(intent: Stripe.PaymentIntent, requestId?: string
   const error = intent.last_payment_error;
   switch (intent.status) {
     case 'succeeded':
-      return { kind: 'succeeded', ...fact };
+      return { kind: 'succeeded', ...fact, chargedAtMs: createdAtMs(intent.latest_charge) };
     case 'processing':
       return { kind: 'processing', ...fact };
     case 'canceled':
@@ -32,6 +32,10 @@ export function outcomeOfIntent(intent: Stripe.PaymentIntent, requestId?: string
       if (!error) return { kind: 'idle', ...fact };
       return { kind: 'declined', decline: declineOf(error), ...fact };
   }
+}
+
+function createdAtMs(charge: Stripe.PaymentIntent['latest_charge']): number | undefined {
+  return typeof charge === 'object' && charge !== null ? charge.created * 1000 : undefined;
 }
 
 function declineOf(error: PaymentError): Decline {

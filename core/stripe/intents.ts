@@ -8,6 +8,9 @@ import { idempotencyKey } from './idempotency-key.js';
 import { outcomeOfIntent } from './intent-outcome.js';
 import { metadataFor } from './metadata.js';
 
+/** The charge has the time of payment. */
+const WITH_CHARGE = ['latest_charge'];
+
 export type Creation =
   | { kind: 'created'; paymentIntent: string; createdAtMs: number }
   /** This create's key will never give a PaymentIntent that can be confirmed. */
@@ -37,7 +40,8 @@ export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt)
   const { paymentIntent, paymentMethod } = attempt;
   const key = idempotencyKey(attempt.key, 'confirm', paymentIntent, attempt.attempt);
   const mandate = attempt.mandate ?? undefined;
-  const parameters = { payment_method: paymentMethod, mandate, off_session: true };
+  const expand = attempt.expandsCharge ? WITH_CHARGE : undefined;
+  const parameters = { payment_method: paymentMethod, mandate, off_session: true, expand };
   const answer = await gateway.write({ grantId: runLabel(attempt) }, key, (stripe, options) =>
     stripe.paymentIntents.confirm(paymentIntent, parameters, options),
   );
@@ -70,7 +74,9 @@ function outcomeOfConfirm(intent: Stripe.PaymentIntent, requestId?: string): Int
 }
 
 export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
-  const answer = await gateway.read((stripe) => stripe.paymentIntents.retrieve(id));
+  const answer = await gateway.read((stripe) =>
+    stripe.paymentIntents.retrieve(id, { expand: WITH_CHARGE }),
+  );
   return outcomeOfIntent(valueOf(answer));
 }
 

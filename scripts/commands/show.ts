@@ -11,7 +11,10 @@ interface Flags {
 }
 
 export const command = new Command('show')
-  .argument('<customer>', 'a Stripe id, or the e-mail, name or id that the source used')
+  .argument(
+    '<what>',
+    "a customer's e-mail, name or id, an invoice's reference, a Stripe id or a bill's key",
+  )
   .option('--series <name>', 'only this series')
   .option('--period <period>', 'only this period, such as 2027-01')
   .option('--json', 'print one JSON document')

@@ -8,7 +8,7 @@ export function printStory(bills: BillStory[]): void {
     const { customer, series, period, status } = bill;
     if (index > 0) print();
     print(`${customer}, ${series} ${period}: ${formatMoney(bill)}, ${status}`, 'bold');
-    for (const [name, value] of Object.entries(factsOf(bill))) {
+    for (const [name, value] of [...invoicesOf(bill), ...Object.entries(factsOf(bill))]) {
       if (value) print(`  ${name.padEnd(19)}  ${value}`);
     }
     print();
@@ -22,8 +22,29 @@ export function printStory(bills: BillStory[]): void {
   print('Times are in UTC.');
 }
 
+/** None for a bill of release 0.1.0, whose invoices have no amounts of their own. */
+function invoicesOf({ details, invoices, currency }: BillStory): [name: string, value: string][] {
+  if (details.invoices === undefined) return [];
+  const money = (amountMinor: number): string => formatMoney({ amountMinor, currency });
+  return invoices.map((invoice) => {
+    const { reference, amountMinor, totalMinor, taxMinor, issuedOn, dueOn, refundedMinor } =
+      invoice;
+    const facts = [
+      money(amountMinor) + (totalMinor === undefined ? '' : ` of ${money(totalMinor)}`),
+      taxMinor !== undefined && `tax ${money(taxMinor)}`,
+      issuedOn && `issued ${issuedOn}`,
+      dueOn && `due ${dueOn}`,
+      refundedMinor > 0 && `refunded ${money(refundedMinor)}`,
+      invoice.description,
+    ];
+    const name = amountMinor < 0 ? 'Credit note' : 'Invoice';
+    return [name, `${reference ?? '(no reference)'}: ${facts.filter(Boolean).join(', ')}`];
+  });
+}
+
 function factsOf(bill: BillStory): Record<string, string | false | null | undefined> {
   const { details, closing, dueAt, currency, refundedMinor, status, paymentIntent } = bill;
+  const isGroup = details.invoices === undefined;
   const awaitsAuthentication =
     status === 'needs_customer' && bill.reasonCode === 'needs_authentication';
   return {
@@ -31,8 +52,9 @@ function factsOf(bill: BillStory): Record<string, string | false | null | undefi
     Rejected: bill.setAside && 'this row is counted, but never charged',
     'About to be':
       closing && (closing.terms ? `corrected to ${formatMoney(closing.terms)}` : closing.status),
-    Reference: details.references?.join(', '),
-    Description: details.description,
+    Reference: isGroup && details.references?.join(', '),
+    Description: isGroup && details.description,
+    'Paid at': bill.paidAt && formatTime(bill.paidAt),
     PaymentIntent: paymentIntent,
     Authentication:
       awaitsAuthentication &&
@@ -79,7 +101,7 @@ function describe(
     case 'refund': {
       const amount = formatMoney({ amountMinor: entry.amountMinor, currency });
       return [
-        `refund of ${amount} asked for by ${entry.actor}${because(entry.reason)}`,
+        `refund of ${amount}${entry.reference ? ` on ${entry.reference}` : ''} asked for by ${entry.actor}${because(entry.reason)}`,
         listed([entry.status + because(entry.detail), entry.stripeRefund]),
       ];
     }

@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import { formatMoney } from '../../domain/money.js';
 import { WORTH_A_LOOK } from '../../runs/exceptions.js';
 import type { Overview } from '../overview.js';
+import type { BillToWork } from '../run-summaries.js';
 import { plural } from '../wording.js';
-import { STATUS_NAMES } from './figures.js';
+import { STATUS_NAMES, bareAmount } from './figures.js';
 import { Section, Swatch, Table } from './parts.js';
 
 const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
@@ -15,6 +16,18 @@ const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
   needs_customer: 'Ask the customer to save a payment method, or to authenticate the payment.',
   retrying: 'billonce tries these again by itself.',
 };
+
+/** Each has its amount, unless it is the whole bill or release 0.1.0 did not keep it. */
+function invoicesOf({ details, currency }: BillToWork): string {
+  const { invoices = [], references = [] } = details;
+  if (invoices.length < 2) return references.join(', ');
+  return invoices
+    .map(
+      ({ reference = 'no reference', amountMinor }) =>
+        `${reference} (${bareAmount(amountMinor, currency)})`,
+    )
+    .join(', ');
+}
 
 export function Exceptions({ billsToWork, run }: Overview): VNode {
   const title = 'Exceptions to work';
@@ -33,11 +46,11 @@ export function Exceptions({ billsToWork, run }: Overview): VNode {
             <p class="note">{ADVICE[status]}</p>
             <Table
               kind="bills"
-              headings={['Customer', 'Reference', 'Amount', 'Reason']}
+              headings={['Customer', 'Invoices', 'Amount', 'Reason']}
               numeric={['Amount']}
               rows={bills.map((bill) => [
                 bill.label === bill.customer ? bill.label : `${bill.label} (${bill.customer})`,
-                bill.references.join(', '),
+                invoicesOf(bill),
                 formatMoney(bill),
                 bill.reason ?? '',
               ])}

@@ -61,7 +61,7 @@ function Page(overview: Overview): VNode {
 }
 
 function Heading(overview: Overview): VNode {
-  const { run, counts, account } = overview;
+  const { run, counts, coverage, account } = overview;
   const { planned, collected, open } = splitOf(counts);
   const isStopped = run.state !== 'active';
   const until = run.collectUntil.toISOString().slice(0, 10);
@@ -74,6 +74,10 @@ function Heading(overview: Overview): VNode {
           {formatCount(collected)} of {plural(planned, 'bill')} collected.
           {open > 0 && ` ${formatCount(open)} still open${isStopped ? '' : `, until ${until}`}.`}
           {isStopped && ` The run is ${run.state} (${plain(run.reason ?? 'no reason given')}).`}
+        </p>
+        <p class="note">
+          {formatCount(coverage.collectedInvoices)} of {plural(coverage.invoices, 'invoice')}{' '}
+          collected, in a run of {plural(coverage.customers, 'customer')}.
         </p>
       </div>
       <p class="badges">

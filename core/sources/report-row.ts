@@ -1,0 +1,18 @@
+import type { Layout } from './layout.js';
+import { type TableRow, textAt } from './table.js';
+
+/** A CSV report puts it before what a spreadsheet would take for a formula. */
+const FORMULA_GUARD = /^'(?=[-=+@\uff0d\uff1d\uff0b\uff20])/;
+
+/** A row of billonce's own report, with the reference and amount that its source gave. */
+export function asInItsSource(row: TableRow, layout: Layout, isDelimited: boolean): TableRow {
+  if (layout.report === undefined) return row;
+  const cells = row.cells.map((cell) =>
+    isDelimited && typeof cell === 'string' ? cell.replace(FORMULA_GUARD, '') : cell,
+  );
+  const { wholeAmount } = layout.report;
+  if (wholeAmount !== undefined && textAt(row, wholeAmount) !== '') {
+    cells[layout.amount.column] = cells[wholeAmount] ?? '';
+  }
+  return { ...row, cells };
+}
