@@ -1,10 +1,11 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Papa from 'papaparse';
 import { expect, onTestFinished } from 'vitest';
 import { collectBill } from '../../../core/collection/collect-bill.js';
 import { billSteps } from '../../../core/collection/steps.js';
+import { report } from '../../../core/index.js';
 import { openBillStore } from '../../../core/ledger/bill-store.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { readSettings } from '../../../core/platform/settings.js';
@@ -71,6 +72,14 @@ export async function startLedger(customers) {
       return plan;
     },
     cli: (args, env) => billonce(args, { ...rig.environment, ...env }, { cwd: folder }),
+    /** Writes a report with the library, and gives it as a source. */
+    async reportFile({ period = JANUARY, format = 'csv' } = {}) {
+      const path = join(folder, `${period}.${format}`);
+      await report({ period }, path, { environment: rig.installation.environment });
+      return { kind: 'file', path };
+    },
+    reportedRows: async (period) =>
+      parseCsv(await readFile((await ledger.reportFile({ period })).path, 'utf8')),
     async report(...args) {
       const result = await ledger.cli(['report', JANUARY, ...args]);
       expect(result.exitCode, result.stderr).toBe(0);
