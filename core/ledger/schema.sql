@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 1, digest b68041440d5c9c58281a6ea582410eaf3ac458e31b24facc87e20ecebebda5e9
+-- Definitions: revision 2, digest 8500f8526af61558cad7d4f4d78d08930793547efed3608fb88a5cc9259d108f
 
 CREATE SCHEMA billonce;
 
@@ -19,7 +19,7 @@ CREATE TABLE billonce.bills (
     currency text NOT NULL,
     details jsonb NOT NULL,
     status billonce.status NOT NULL,
-    reason text,
+    reason jsonb,
     due_at timestamp with time zone,
     closing jsonb,
     create_number integer DEFAULT 1 NOT NULL,
@@ -34,6 +34,8 @@ CREATE TABLE billonce.bills (
     faults integer DEFAULT 0 NOT NULL,
     paid_at timestamp with time zone,
     refunded_minor bigint DEFAULT 0 NOT NULL,
+    shown_payments text[],
+    charged_at timestamp with time zone,
     CONSTRAINT bills_amount_minor_check CHECK ((amount_minor >= 0)),
     CONSTRAINT closed_bills_have_no_live_intent CHECK ((((status)::text <> ALL (ARRAY['failed'::text, 'cancelled'::text, 'skipped'::text])) OR (payment_intent IS NULL))),
     CONSTRAINT money_moves_only_on_a_stored_intent CHECK ((((status)::text <> ALL (ARRAY['unknown'::text, 'processing'::text, 'paid'::text, 'refunded'::text, 'disputed'::text])) OR (payment_intent IS NOT NULL))),
@@ -64,7 +66,7 @@ CREATE TABLE billonce.runs (
     paused_by text,
     CONSTRAINT a_pause_has_an_owner CHECK (((state = 'paused'::text) = (paused_by IS NOT NULL))),
     CONSTRAINT runs_paused_by_check CHECK ((paused_by = ANY (ARRAY['operator'::text, 'signal'::text, 'billonce'::text]))),
-    CONSTRAINT runs_period_check CHECK ((period ~ '^2\d{3}-(0[1-9]|1[0-2])$'::text)),
+    CONSTRAINT runs_period_check CHECK ((period ~ '^2\d{3}-((0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?|W(0[1-9]|[1-4]\d|5[0-3]))$'::text)),
     CONSTRAINT runs_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text)),
     CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['active'::text, 'paused'::text, 'halted'::text, 'cancelled'::text, 'revoked'::text])))
 );
@@ -91,6 +93,8 @@ CREATE TABLE billonce.refunds (
     earlier_failures integer DEFAULT 0 NOT NULL,
     doubt_until timestamp with time zone,
     in_addition_to text[] DEFAULT '{}'::text[] NOT NULL,
+    invoice text,
+    undo boolean DEFAULT false NOT NULL,
     CONSTRAINT only_stripe_says_refunded CHECK (((status <> ALL (ARRAY['pending'::text, 'succeeded'::text])) OR (stripe_refund IS NOT NULL))),
     CONSTRAINT open_refunds_are_never_forgotten CHECK (((due_at IS NOT NULL) = (status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'pending'::text])))),
     CONSTRAINT refunds_amount_minor_check CHECK ((amount_minor > 0)),
@@ -98,6 +102,19 @@ CREATE TABLE billonce.refunds (
     CONSTRAINT refunds_status_check CHECK ((status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'pending'::text, 'succeeded'::text, 'failed'::text, 'dropped'::text, 'stopped'::text, 'held'::text])))
 )
 WITH (fillfactor='80');
+
+CREATE TABLE billonce.plans (
+    id text NOT NULL,
+    series text NOT NULL,
+    period text NOT NULL,
+    source text NOT NULL,
+    digest text NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    created_by text NOT NULL,
+    matched_by text DEFAULT 'id'::text NOT NULL,
+    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL,
+    rules jsonb DEFAULT '{}'::jsonb NOT NULL
+);
 
 CREATE TABLE billonce.account (
     only_row boolean DEFAULT true NOT NULL,
@@ -139,20 +156,7 @@ CREATE TABLE billonce.bill_history (
     at timestamp with time zone DEFAULT now() NOT NULL,
     from_status billonce.status NOT NULL,
     to_status billonce.status NOT NULL,
-    reason text
-);
-
-CREATE TABLE billonce.strays (
-    payment_intent text NOT NULL COLLATE pg_catalog."C",
-    bill_key text COLLATE pg_catalog."C",
-    customer text NOT NULL COLLATE pg_catalog."C",
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    status text NOT NULL,
-    charge text,
-    refunded_minor bigint NOT NULL,
-    disputed boolean NOT NULL,
-    created_at timestamp with time zone NOT NULL
+    reason jsonb
 );
 
 ALTER TABLE billonce.bills ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY (
@@ -196,12 +200,18 @@ CREATE UNLOGGED TABLE billonce.draft_customers (
     plan_id text NOT NULL COLLATE pg_catalog."C",
     alias text NOT NULL COLLATE pg_catalog."C",
     customer text NOT NULL COLLATE pg_catalog."C",
-    key text NOT NULL COLLATE pg_catalog."C",
     payment_method text,
     absence text,
     fingerprint text,
-    no_method_reason text,
+    no_method_reason jsonb,
+    credit jsonb,
     CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
+);
+
+CREATE UNLOGGED TABLE billonce.draft_debts (
+    plan_id text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    debt jsonb NOT NULL
 );
 
 CREATE UNLOGGED TABLE billonce.draft_rows (
@@ -212,7 +222,9 @@ CREATE UNLOGGED TABLE billonce.draft_rows (
     folded text NOT NULL COLLATE pg_catalog."C",
     currency text NOT NULL COLLATE pg_catalog."C",
     reference text COLLATE pg_catalog."C",
-    details jsonb NOT NULL
+    details jsonb NOT NULL,
+    hash text NOT NULL COLLATE pg_catalog."C",
+    is_settled boolean NOT NULL
 );
 
 CREATE UNLOGGED TABLE billonce.drafts (
@@ -247,7 +259,7 @@ CREATE TABLE billonce.event_log (
     currency text,
     status billonce.status,
     previous_status billonce.status,
-    reason text,
+    reason jsonb,
     payment_intent text,
     needs text,
     declined jsonb,
@@ -262,6 +274,16 @@ ALTER TABLE billonce.event_log ALTER COLUMN seq ADD GENERATED ALWAYS AS IDENTITY
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+
+CREATE TABLE billonce.invoices (
+    hash text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    recurrence integer NOT NULL,
+    reference text,
+    currency text NOT NULL,
+    amount_minor bigint,
+    bill_keys text[] NOT NULL COLLATE pg_catalog."C"
 );
 
 CREATE TABLE billonce.method_checks (
@@ -311,6 +333,14 @@ ALTER TABLE billonce.notices ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     CACHE 1
 );
 
+CREATE TABLE billonce.unmatched_payments (
+    id text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    bill_key text COLLATE pg_catalog."C",
+    created_at timestamp with time zone NOT NULL,
+    payment jsonb NOT NULL
+);
+
 CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
@@ -327,22 +357,30 @@ CREATE TABLE billonce.plan_bills (
     details jsonb NOT NULL,
     payment_method text,
     status billonce.status NOT NULL,
-    reason text,
+    reason jsonb,
     cause text,
     alias text COLLATE pg_catalog."C",
-    CONSTRAINT plan_bills_status_check CHECK (((status)::text = ANY (ARRAY['pending'::text, 'held'::text, 'needs_customer'::text, 'skipped'::text])))
+    action text,
+    version integer,
+    effect text,
+    status_shown billonce.status,
+    before jsonb,
+    refund jsonb,
+    basis uuid,
+    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
 );
 
-CREATE TABLE billonce.plans (
-    id text NOT NULL,
-    series text NOT NULL,
-    period text NOT NULL,
-    source text NOT NULL,
-    digest text NOT NULL,
-    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    created_by text NOT NULL,
-    matched_by text DEFAULT 'id'::text NOT NULL,
-    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL
+CREATE TABLE billonce.plan_customers (
+    plan_id text NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    alias text COLLATE pg_catalog."C",
+    absence text,
+    payment_method text,
+    no_method_reason jsonb,
+    rows jsonb NOT NULL,
+    hashes text[] NOT NULL COLLATE pg_catalog."C",
+    stripe_debts jsonb
 );
 
 CREATE UNLOGGED TABLE billonce.reconciled_bills (
@@ -432,15 +470,32 @@ CREATE TABLE billonce.schedules (
     created_at timestamp with time zone DEFAULT now() NOT NULL,
     active_since timestamp with time zone DEFAULT now() NOT NULL,
     stored_in oid DEFAULT ('billonce.schedules'::regclass)::oid NOT NULL,
+    allow_empty boolean DEFAULT false NOT NULL,
     CONSTRAINT schedules_paused_by_check CHECK ((paused_by = ANY (ARRAY['command'::text, 'temporal'::text]))),
     CONSTRAINT schedules_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
 );
 
 CREATE TABLE billonce.searched (
-    only_row boolean DEFAULT true NOT NULL,
+    list text NOT NULL,
     since timestamp with time zone NOT NULL,
     until timestamp with time zone NOT NULL,
-    CONSTRAINT searched_only_row_check CHECK (only_row)
+    searched_at timestamp with time zone NOT NULL,
+    CONSTRAINT searched_list_check CHECK ((list = ANY (ARRAY['payment_intents'::text, 'charges'::text])))
+);
+
+CREATE TABLE billonce.series_settings (
+    series text NOT NULL,
+    retry_gaps_ms bigint[],
+    collection_window_ms bigint,
+    large_total_factor double precision,
+    large_amount_factor double precision,
+    changed_by text NOT NULL,
+    changed_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT series_settings_collection_window_ms_check CHECK ((collection_window_ms > 0)),
+    CONSTRAINT series_settings_large_amount_factor_check CHECK ((large_amount_factor > (1)::double precision)),
+    CONSTRAINT series_settings_large_total_factor_check CHECK ((large_total_factor > (1)::double precision)),
+    CONSTRAINT series_settings_retry_gaps_ms_check CHECK ((0 < ALL (retry_gaps_ms))),
+    CONSTRAINT series_settings_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
 );
 
 CREATE TABLE billonce.signing_key (
@@ -501,6 +556,9 @@ ALTER TABLE ONLY billonce.event_cursor
 ALTER TABLE ONLY billonce.event_log
     ADD CONSTRAINT event_log_pkey PRIMARY KEY (seq);
 
+ALTER TABLE ONLY billonce.invoices
+    ADD CONSTRAINT invoices_pkey PRIMARY KEY (hash, customer, recurrence);
+
 ALTER TABLE ONLY billonce.method_checks
     ADD CONSTRAINT method_checks_pkey PRIMARY KEY (plan_id);
 
@@ -534,6 +592,9 @@ ALTER TABLE ONLY billonce.pending_schedule_import
 ALTER TABLE ONLY billonce.plan_bills
     ADD CONSTRAINT plan_bills_pkey PRIMARY KEY (plan_id, key);
 
+ALTER TABLE ONLY billonce.plan_customers
+    ADD CONSTRAINT plan_customers_pkey PRIMARY KEY (plan_id, customer);
+
 ALTER TABLE ONLY billonce.plans
     ADD CONSTRAINT plans_pkey PRIMARY KEY (id);
 
@@ -562,13 +623,16 @@ ALTER TABLE ONLY billonce.schedules
     ADD CONSTRAINT schedules_pkey PRIMARY KEY (series);
 
 ALTER TABLE ONLY billonce.searched
-    ADD CONSTRAINT searched_pkey PRIMARY KEY (only_row);
+    ADD CONSTRAINT searched_pkey PRIMARY KEY (list);
+
+ALTER TABLE ONLY billonce.series_settings
+    ADD CONSTRAINT series_settings_pkey PRIMARY KEY (series);
 
 ALTER TABLE ONLY billonce.signing_key
     ADD CONSTRAINT signing_key_pkey PRIMARY KEY (only_row);
 
-ALTER TABLE ONLY billonce.strays
-    ADD CONSTRAINT strays_pkey PRIMARY KEY (payment_intent);
+ALTER TABLE ONLY billonce.unmatched_payments
+    ADD CONSTRAINT unmatched_payments_pkey PRIMARY KEY (id);
 
 ALTER TABLE ONLY billonce.webhook_deliveries
     ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (seq);
@@ -579,6 +643,8 @@ ALTER TABLE ONLY billonce.workers
 CREATE INDEX bill_events_bill_key_idx ON billonce.bill_events USING btree (bill_key);
 
 CREATE INDEX bills_by_due_time ON billonce.bills USING btree (run_id, ((due_at AT TIME ZONE 'UTC'::text))) WHERE (due_at IS NOT NULL);
+
+CREATE INDEX bills_of_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
 
 CREATE INDEX bills_of_run ON billonce.bills USING btree (run_id, seq);
 
@@ -593,8 +659,6 @@ CREATE INDEX deliveries_due ON billonce.webhook_deliveries USING btree (about_bi
 CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btree (reconciliation_id);
 
 CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
-
-CREATE UNIQUE INDEX one_bill_per_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
 
 CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills USING btree (payment_intent) WHERE (payment_intent IS NOT NULL);
 
@@ -612,13 +676,13 @@ CREATE INDEX run_events_run_id_idx ON billonce.run_events USING btree (run_id);
 
 CREATE INDEX set_aside_rows ON billonce.bills USING btree (customer, run_id) WHERE set_aside;
 
-CREATE INDEX strays_bill_key_idx ON billonce.strays USING btree (bill_key) WHERE (bill_key IS NOT NULL);
-
-CREATE INDEX strays_customer_idx ON billonce.strays USING btree (customer);
-
 CREATE INDEX tallies_run_id_idx ON billonce.tallies USING btree (run_id);
 
 CREATE INDEX unanswered_bills ON billonce.bills USING btree (run_id, seq) WHERE (faults > 0);
+
+CREATE INDEX unmatched_payments_bill_key_idx ON billonce.unmatched_payments USING btree (bill_key) WHERE (bill_key IS NOT NULL);
+
+CREATE INDEX unmatched_payments_customer_idx ON billonce.unmatched_payments USING btree (customer);
 
 CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, seq) WHERE (needs IS NOT NULL);
 
