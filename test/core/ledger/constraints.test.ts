@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { MOVES, STATUSES, wasPaid } from '../../../core/domain/statuses.js';
 import { claimAttempts, commitAttempts } from '../../../core/ledger/attempts.js';
 import { readBills, saveBills } from '../../../core/ledger/bills.js';
@@ -144,4 +144,62 @@ test('a change that was decided on an old reading of a bill is not written', asy
   expect(await saveBills(database, [change('first')])).toEqual([true]);
   expect(await saveBills(database, [change('stale')])).toEqual([false]);
   expect(await readBills(database, [key])).toMatchObject([{ reason: 'first' }]);
+});
+
+describe('an invoice', () => {
+  /** A bill of another run, with a share of the customer's invoice of 100. */
+  async function billFor(customer, status, amountMinor, more = {}) {
+    const { run, key: other } = await readyBill();
+    const key = `beside_${other}`;
+    const details = {
+      invoices: [{ hash: 'hash', reference: 'A', amountMinor, totalMinor: 100, ...more }],
+    };
+    await database.query(
+      `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details, status, due_at, payment_intent)
+       VALUES ($1, $2, $3, 'plan', abs($4::bigint), 'usd', $5, $6::text, billonce.first_due_at($6), CASE WHEN billonce.was_paid($6) THEN $1 END)`,
+      [key, run.id, customer, amountMinor, details, status],
+    );
+    return (assignments) =>
+      database.query(
+        `UPDATE billonce.bills SET version = version + 1, ${assignments} WHERE key = $1`,
+        [key],
+      );
+  }
+
+  test('is on one open bill at most, whether that is made or reopened', async () => {
+    const setFailed = await billFor('cus_open', 'failed', 40);
+    await billFor('cus_open', 'held', 40);
+
+    await expect(billFor('cus_open', 'pending', 40)).rejects.toThrow(
+      'A of cus_open would be on two open bills',
+    );
+    await expect(setFailed(`status = 'pending', due_at = now()`)).rejects.toThrow('two open bills');
+    await billFor('cus_open', 'pending', 40, { recurrence: 1 });
+  });
+
+  test('is never collected past its amount, net of what has gone back', async () => {
+    const setPaid = await billFor('cus_sum', 'paid', 70);
+
+    await expect(billFor('cus_sum', 'pending', 31)).rejects.toThrow('past its amount');
+    await setPaid('refunded_minor = 1');
+    await billFor('cus_sum', 'pending', 31);
+  });
+
+  test('is never credited past its amount', async () => {
+    await billFor('cus_credit', 'pending', -60, { totalMinor: -100 });
+
+    await expect(billFor('cus_credit', 'pending', -41, { totalMinor: -100 })).rejects.toThrow(
+      'past its amount',
+    );
+    await billFor('cus_credit', 'pending', -40, { totalMinor: -100 });
+  });
+
+  test('is refused to the later of two writers', async () => {
+    const outcomes = await Promise.allSettled([
+      billFor('cus_race', 'pending', 50),
+      billFor('cus_race', 'pending', 50),
+    ]);
+
+    expect(outcomes.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
+  });
 });

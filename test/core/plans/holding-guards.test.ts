@@ -1,6 +1,17 @@
 import { describe, expect, test } from 'vitest';
 import { billKey } from '../../../core/domain/bill-key.js';
-import { FEBRUARY, JANUARY, firstReason, invoice, row, startPlanning, stuck } from './rig.js';
+import { DAY_MS } from '../../support/clock.js';
+import {
+  FEBRUARY,
+  JANUARY,
+  firstReason,
+  invoice,
+  printed,
+  refusal,
+  row,
+  startPlanning,
+  stuck,
+} from './rig.js';
 
 const next = { period: FEBRUARY };
 
@@ -17,7 +28,7 @@ describe("an amount far above the customer's last", () => {
 
     const plan = await rig.bill([...february, steady], next);
     expect(stuck(plan)).toEqual({ large_amount: ['cus_0'] });
-    expect(firstReason(plan)).toMatch(/5 times .* 2024-01.*release.*--allow-large-amounts/);
+    expect(printed(plan)).toMatch(/5 times .* 2024-01\n.*release.*--allow-large-amounts/);
     expect(await rig.charged()).toHaveLength(7);
     expect(await rig.charged()).not.toContain('cus_0 10000 usd');
   });
@@ -53,10 +64,19 @@ describe('an invoice that is on another bill', () => {
       invoice('cus_4', '11.00', 'NEWER'),
     ];
     const plan = await rig.plan(rows, { series: 'extra' });
-    expect(stuck(plan)).toEqual({ reused_reference: ['cus_0', 'cus_3'] });
-    expect(firstReason(plan)).toMatch(/PAID is already paid .*cus_0 for 2024-01 \(series monthly/);
+    expect(stuck(plan)).toEqual({ reused_reference: ['cus_0'], other_customer: ['cus_3'] });
+    expect(firstReason(plan)).toMatch(/PAID \(10.00 USD, paid\) is already billed for 2024-01/);
+    expect(plan.toCharge).toEqual({ bills: 3, totals: { usd: 100 + 1100 + 1100 } });
     const lifted = await rig.plan(rows, { series: 'extra', allowReusedReferences: true });
-    expect(lifted.counts).toEqual({ pending: 4 });
+    expect(stuck(lifted)).toEqual({ other_customer: ['cus_3'] });
+  });
+
+  test("passes, with the flag, where each customer's invoices are numbered separately", async () => {
+    const rig = await startPlanning();
+    const flag = { allowReusedReferences: true };
+    await rig.bill([invoice('cus_0', '10.00', '1'), invoice('cus_1', '10.00', '1')], flag);
+    const rows = [invoice('cus_0', '10.00', '2'), invoice('cus_2', '10.00', '1')];
+    expect((await rig.plan(rows, { ...next, ...flag })).counts).toEqual({ pending: 2 });
   });
 
   test("is found for rows that match by e-mail, and is never the bill's own", async () => {
@@ -89,16 +109,43 @@ test('an e-mail that now matches another customer is held until a person accepts
 });
 
 describe('a customer who has just paid the same amount', () => {
-  test('is held under another period or series, for 20 days', async () => {
+  test('is held under another series, for 20 days', async () => {
     const rig = await startPlanning();
     await rig.bill([row('cus_2', '10.00')], { daysAgo: 2 });
     await rig.bill([row('cus_0', '10.00'), row('cus_1', '10.00')], { daysAgo: 19 });
     await rig.approve(await rig.plan([row('cus_3', '10.00')]));
     const rows = ['10.00', '10.01', '10.00', '10.00'].map((sum, n) => row(`cus_${n}`, sum));
-    for (const name of [next, { series: 'extra' }]) {
-      expect(stuck(await rig.plan(rows, name))).toEqual({ look_alike: ['cus_0', 'cus_3'] });
-    }
-    expect(stuck(await rig.plan(rows, { ...next, allowLookAlikes: true }))).toEqual({});
+    const extra = { series: 'extra' };
+    expect(stuck(await rig.plan(rows, extra))).toEqual({ look_alike: ['cus_0', 'cus_3'] });
+    expect(stuck(await rig.plan(rows, { ...extra, allowLookAlikes: true }))).toEqual({});
+  });
+
+  test("is held in the series' next period only until half a period has passed", async () => {
+    const rig = await startPlanning();
+    const rows = [row('cus_0', '10.00')];
+    await rig.bill(rows, { daysAgo: 14 });
+    expect(stuck(await rig.plan(rows, next))).toEqual({ look_alike: ['cus_0'] });
+    await rig.clock.advance(DAY_MS);
+    expect(stuck(await rig.plan(rows, next))).toEqual({});
+  });
+
+  test('is not held if both name their invoices', async () => {
+    const rig = await startPlanning();
+    await rig.bill([invoice('cus_0', '10.00', 'A')], { daysAgo: 0 });
+    expect(stuck(await rig.plan([invoice('cus_0', '10.00', 'B')], next))).toEqual({});
+  });
+
+  test('refuses the source if most of its customers have', async () => {
+    const rig = await startPlanning(6);
+    const rows = (...sums) => sums.map((sum, n) => row(`cus_${n}`, sum));
+    await rig.bill(rows('10', '10', '10', '10', '10'), { daysAgo: 0 });
+    const mistyped = { series: 'montly' };
+    expect(await refusal(rig.plan(rows('10', '10', '10', '11', '11'), mistyped))).toMatch(
+      /billed already, for 2024-01 \(series monthly\). For 3 of its 5 rows.*\nThe series montly is new.*\nThe period is old/,
+    );
+    expect((await rig.plan(rows('10', '10', '10', '11', '11', '11'), mistyped)).counts.held).toBe(
+      3,
+    );
   });
 
   test("is held if Stripe alone knows of it, unless it is this very bill's payment", async () => {
@@ -114,7 +161,11 @@ describe('a customer who has just paid the same amount', () => {
         metadata,
       });
     const keyed = (customer, period) =>
-      pay(customer, { billonce_key: billKey({ series: 'monthly', period }, customer) });
+      pay(customer, {
+        billonce_key: billKey({ series: 'monthly', period }, customer),
+        billonce_series: 'monthly',
+        billonce_period: period,
+      });
     const { id } = await pay('cus_0');
     await keyed('cus_1', FEBRUARY);
     await keyed('cus_2', JANUARY);
@@ -122,7 +173,8 @@ describe('a customer who has just paid the same amount', () => {
 
     const plan = await rig.plan([0, 1, 2, 3].map((n) => row(`cus_${n}`, '10.00')));
     expect(stuck(plan)).toEqual({ look_alike: ['cus_0', 'cus_1'] });
-    expect(firstReason(plan)).toContain(`(${id}) outside billonce`);
+    expect(firstReason(plan)).toMatch(new RegExp(`paid the same amount .*${id}`));
+    expect(plan.effects).toEqual({ new: 3, found: 1 });
   });
 });
 
@@ -130,11 +182,17 @@ test('lifting one guard leaves the others on, and a reason gives every finding',
   const rig = await startPlanning();
   const rows = [invoice('cus_0', '10.00', 'A')];
   await rig.bill(rows, { daysAgo: 0 });
-  expect(firstReason(await rig.plan(rows, next))).toMatch(
-    /invoice A .*same amount.*--allow-reused-references --allow-look-alikes$/,
-  );
+  expect(stuck(await rig.plan(rows, next))).toEqual({ reused_reference: ['cus_0'] });
   const plan = await rig.plan(rows, { ...next, allowReusedReferences: true });
   expect(stuck(plan)).toEqual({ look_alike: ['cus_0'] });
+
+  const large = [...rows, invoice('cus_0', '90.00', 'B')];
+  const both = await rig.plan(large, {
+    ...next,
+    allowReusedReferences: true,
+    allowLargeTotal: true,
+  });
+  expect(firstReason(both)).toMatch(/paid the same amount .*; the amount is 10 times/);
 });
 
 test.each([
@@ -153,4 +211,20 @@ test.each([
 
   const again = await rig.approve(await rig.plan([later], { series: 'other' }));
   expect(again.counts).toEqual({ held: 1 });
+});
+
+test("a first period is compared with the customer's recent payments in Stripe", async () => {
+  const rig = await startPlanning();
+  const terms = {
+    currency: 'usd',
+    payment_method: 'pm_card_visa',
+    confirm: true,
+    off_session: true,
+  };
+  for (const customer of ['cus_0', 'cus_1']) {
+    await rig.outside.paymentIntents.create({ customer, amount: 4999, ...terms });
+  }
+  await rig.clock.advance(30 * DAY_MS);
+  const plan = await rig.plan([row('cus_0', '4999'), row('cus_1', '49.99'), row('cus_2', '4999')]);
+  expect(stuck(plan)).toEqual({ large_amount: ['cus_0'] });
 });

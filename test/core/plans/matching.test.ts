@@ -63,8 +63,9 @@ describe('matching rows with customers', () => {
     const plan = await rig.plan([row('001a', '10.00'), row('002', '10.00')], { options });
     expect(await rig.billsOf(plan)).toMatchObject([
       { customer: 'cus_lower', label: '001a', status: 'pending' },
-      { customer: '002', status: 'held', reason: expect.stringContaining('key "account"') },
+      { customer: '002', status: 'held', reason: { matchedBy: 'metadata:account' } },
     ]);
+    expect(firstReason(plan)).toContain('key "account"');
   });
 
   test('a second match is found however far down the list it is', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { invoice, refusal, row, startPlanning, stuck } from './rig.js';
+import { invoice, notCharged, refusal, row, startPlanning, stuck } from './rig.js';
 
 const perInvoice = { options: { amountBelongsToInvoice: true } };
 
@@ -13,25 +13,34 @@ describe("a customer's rows", () => {
     ];
     const [merged, single] = await rig.billsOf(await rig.plan(rows));
     expect(merged).toMatchObject({ amount_minor: 70, lines: [1, 3], status: 'pending' });
-    expect(merged.details).toEqual({
+    expect(merged.details).toMatchObject({
       references: ['INV-1', 'INV-2'],
+      invoices: [
+        { reference: 'INV-1', amountMinor: 40, description: 'Support' },
+        { reference: 'INV-2', amountMinor: 30, description: 'Seats' },
+      ],
       description: 'Invoices INV-1, INV-2',
       metadata: { team: 'blue, red' },
     });
-    expect(single.details).toEqual({ references: ['INV-3'], description: 'Seats' });
+    expect(single.details).toMatchObject({ references: ['INV-3'], description: 'Seats' });
 
     await rig.approve(await rig.plan(rows));
     expect((await rig.plan(rows.toReversed())).effects).toEqual({ unchanged: 2 });
   });
 
-  test('too many invoices to name are cut short in the description only', async () => {
+  test('are split where Stripe has no room to list them, and cut short in the description', async () => {
     const rig = await startPlanning();
-    const rows = Array.from({ length: 300 }, (_, n) => invoice('cus_0', '1.00', `INV-${1000 + n}`));
-    const [{ details }] = await rig.billsOf(await rig.bill(rows));
-    expect(details.references).toHaveLength(300);
-    expect(details.description).toMatch(/^Invoices (INV-\d{4}, )+INV-\d{4} and more$/);
+    const rows = Array.from({ length: 250 }, (_, n) =>
+      invoice('cus_0', '1.00', `INVOICE-${1000 + n}`),
+    );
+    const [{ details }] = (await rig.billsOf(await rig.bill(rows))).filter(
+      (bill) => bill.amount_minor === 10_000,
+    );
+    expect(details.references).toHaveLength(100);
+    expect(details.description).toMatch(/^Invoices (INVOICE-\d{4}, )+INVOICE-\d{4} and more$/);
     expect(details.description.length).toBeLessThanOrEqual(1000);
-    expect(await rig.charged()).toEqual(['cus_0 30000 usd']);
+    await rig.bill(rows.toReversed());
+    expect(await rig.charged()).toEqual(['cus_0 10000 usd', 'cus_0 10000 usd', 'cus_0 5000 usd']);
   });
 
   test("an invoice's amount counts once where the column is known to be the invoice's", async () => {
@@ -46,7 +55,7 @@ describe("a customer's rows", () => {
     expect(await refusal(rig.plan(rows))).toMatch(/lines 1 and 3: the invoice "A" .*--amount-per/);
   });
 
-  test('what Stripe would never take is set aside, and nothing of it is charged', async () => {
+  test('what Stripe would not take in one charge is split or carried', async () => {
     const rig = await startPlanning();
     const plan = await rig.bill([
       row('cus_0', '10.00', { reference: '' }),
@@ -57,13 +66,15 @@ describe("a customer's rows", () => {
       row('cus_3', '0.50'),
       row('cus_3', '0.00', { currency: 'eur' }),
     ]);
-    expect(stuck(plan)).toEqual({
-      two_currencies: ['cus_0', 'cus_0'],
-      below_minimum: ['cus_1'],
-      above_maximum: ['cus_2'],
-    });
-    expect(plan.counts).toEqual({ held: 4, pending: 1, skipped: 1 });
-    expect(await rig.charged()).toEqual(['cus_3 50 usd']);
+    expect([stuck(plan), notCharged(plan)]).toEqual([{}, { below_minimum: [] }]);
+    expect(plan.counts).toEqual({ cancelled: 1, pending: 5, skipped: 1 });
+    expect(await rig.charged()).toEqual([
+      'cus_0 1000 eur',
+      'cus_0 1000 usd',
+      'cus_2 60000000 usd',
+      'cus_2 60000000 usd',
+      'cus_3 50 usd',
+    ]);
   });
 });
 

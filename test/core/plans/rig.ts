@@ -2,6 +2,7 @@ import { billKey } from '../../../core/domain/bill-key.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { makePlan } from '../../../core/plans/make-plan.js';
 import { Refusal } from '../../../core/platform/errors.js';
+import { planLines } from '../../../scripts/output/plan.js';
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
 import { STRIPE_KEY } from '../../support/services.js';
@@ -26,6 +27,15 @@ export const stuck = ({ cannotCharge }) =>
   Object.fromEntries(
     cannotCharge.map(({ cause, examples }) => [cause, examples.map(({ label }) => label)]),
   );
+/** The same for what is stopped, carried or left, by reference. */
+export const notCharged = (plan) =>
+  Object.fromEntries(
+    plan.notCharged.map(({ cause, examples }) => [
+      cause,
+      examples.flatMap(({ references }) => references),
+    ]),
+  );
+export const printed = (plan) => planLines(plan).join('\n');
 export const firstReason = ({ cannotCharge }) => cannotCharge[0].examples[0].reason;
 
 /** The message and problems of the refusal that planning must end in. */
@@ -57,13 +67,18 @@ export async function startPlanning(customers = 5) {
     outside: sdk(stripeUrl, STRIPE_KEY),
     environment: { DATABASE_URL, BILLONCE_VAULT_URL, BILLONCE_VAULT_TOKEN },
 
-    plan: (rows, { series = 'monthly', period = JANUARY, options = {}, ...guards } = {}) =>
+    plan: (
+      rows,
+      { series = 'monthly', period = JANUARY, options = {}, adjust, dueBy, ...guards } = {},
+    ) =>
       makePlan(context, {
         series,
         period,
         source: rows.kind ? rows : { kind: 'rows', rows },
         options,
         guards,
+        adjust,
+        dueBy,
         createdBy: 'test',
       }),
     billsOf: (plan) =>
@@ -105,7 +120,14 @@ export async function startPlanning(customers = 5) {
 
     /** How many rows each of planning's tables holds. */
     async stored() {
-      const tables = ['plans', 'plan_bills', 'drafts', 'draft_rows', 'draft_customers'];
+      const tables = [
+        'plans',
+        'plan_bills',
+        'drafts',
+        'draft_rows',
+        'draft_customers',
+        'draft_debts',
+      ];
       const counts = tables.map((table) => `(SELECT count(*) FROM billonce.${table}) AS ${table}`);
       const [stored] = await query(`SELECT ${counts.join(', ')}`);
       return Object.fromEntries(Object.entries(stored).filter(([, count]) => count > 0));
