@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest 8500f8526af61558cad7d4f4d78d08930793547efed3608fb88a5cc9259d108f
+-- Definitions: revision 2, digest c7c8210d744fbb166488f16d7e1c39ac86bfb33a62e861e0544e37b7f2e2f13a
 
 CREATE SCHEMA billonce;
 

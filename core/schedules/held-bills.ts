@@ -1,6 +1,7 @@
+import type { RunName } from '../domain/run.js';
 import { findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
-import type { RunName } from '../domain/run.js';
+import type { Cause } from '../plans/causes.js';
 import type { PlanSummary } from '../plans/plan-summary.js';
 import type { Queryable } from '../platform/database.js';
 import { counted } from '../sources/limits.js';
@@ -9,11 +10,10 @@ import { counted } from '../sources/limits.js';
 const TOLERATED_SHARE = 0.2;
 
 /** These say nothing of the source's other rows. Every other cause is a doubt about a debt. */
-const FAULTS_OF_ONE_ROW = new Set<string>([
+const FAULTS_OF_ONE_ROW = new Set<Cause>([
   'no_match',
   'several_matches',
   'deleted',
-  'below_minimum',
   'above_maximum',
   'no_method',
 ]);

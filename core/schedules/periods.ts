@@ -169,7 +169,7 @@ export async function planApprovedBySchedule(
   return rows[0]?.planId;
 }
 
-/** An operator's latest plan for the period, if it is not approved and has other rows than this one. */
+/** An operator's latest plan for any of this one's customers, if it is unapproved and has other rows. */
 export async function rivalPlan(
   database: Queryable,
   planId: string,
@@ -179,6 +179,7 @@ export async function rivalPlan(
      FROM billonce.plans AS ours, LATERAL (
        SELECT * FROM billonce.plans
        WHERE (series, period) = (ours.series, ours.period) AND created_by <> $2
+         AND billonce.plans_overlap(ours.id, plans.id)
        ORDER BY created_at DESC LIMIT 1
      ) AS theirs
      WHERE ours.id = $1 AND theirs.digest <> ours.digest
@@ -188,12 +189,13 @@ export async function rivalPlan(
   return rows[0];
 }
 
-/** Whether the period has been approved since this plan was made. */
+/** Whether this plan, or another for any of its customers, has been approved since it was made. */
 export async function isApprovedSince(database: Queryable, planId: string): Promise<boolean> {
   const { rowCount } = await database.query(
     `SELECT FROM billonce.plans JOIN billonce.runs USING (series, period)
      JOIN billonce.run_events ON run_id = runs.id
-     WHERE plans.id = $1 AND action = 'approved' AND at > plans.created_at LIMIT 1`,
+     WHERE plans.id = $1 AND action = 'approved' AND at > plans.created_at
+       AND billonce.plans_overlap($1, plan_id) LIMIT 1`,
     [planId],
   );
   return rowCount === 1;

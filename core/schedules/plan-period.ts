@@ -2,8 +2,10 @@ import type { VaultClient } from '../../vault/client.js';
 import type { Status } from '../domain/statuses.js';
 import { bindAccount } from '../ledger/account.js';
 import { type Run, findRun } from '../ledger/runs.js';
-import { OVERRIDES } from '../plans/guards.js';
+import type { Cause } from '../plans/causes.js';
+import type { Effect } from '../plans/difference/planned-bill.js';
 import { discardPlan } from '../plans/discard.js';
+import { OVERRIDES } from '../plans/guards.js';
 import { type PlanContext, makePlan } from '../plans/make-plan.js';
 import { type PlanSummary, sumOf } from '../plans/plan-summary.js';
 import type { Queryable } from '../platform/database.js';
@@ -29,8 +31,10 @@ export interface PeriodContext extends Omit<PlanContext, 'rate'> {
 }
 
 const PROBLEMS_KEPT = 20;
-const GRANTING_EFFECTS = new Set<string>(['new', 'reopened', 'corrected', 'found']);
+const GRANTING_EFFECTS = new Set<Effect>(['new', 'reopened', 'corrected', 'found']);
 const NOT_COLLECTED = new Set<Status>(['held', 'skipped', 'cancelled']);
+/** Approval charges nothing for these, but must carry the sum, use the credit or stop the bill. */
+const TO_RECORD = new Set<Cause>(['below_minimum', 'credited', 'stopped']);
 
 /**
  * Plans a period, and says what is to become of it: `planning`, with a plan, means that the schedule
@@ -120,12 +124,17 @@ async function reasonToDiscard(
   );
 }
 
-function skipIfEmpty(
-  { allowEmpty }: Schedule,
-  { breakdown }: PlanSummary,
-): PeriodRecord | undefined {
-  if (!allowEmpty || breakdown.length > 0) return undefined;
-  return { outcome: 'skipped', reason: 'the source has no rows to bill' };
+function skipIfEmpty({ allowEmpty }: Schedule, plan: PlanSummary): PeriodRecord | undefined {
+  if (!allowEmpty || hasWork(plan) || plan.cannotCharge.length > 0) return undefined;
+  return { outcome: 'skipped', reason: 'the source has nothing new to bill' };
+}
+
+function hasWork({ toCharge, effects, notCharged }: PlanSummary): boolean {
+  return (
+    toCharge.bills > 0 ||
+    effects.found !== undefined ||
+    notCharged.some(({ cause }) => TO_RECORD.has(cause))
+  );
 }
 
 function reasonToWait(
@@ -143,7 +152,7 @@ function reasonToWait(
   if (settings.BILLONCE_VAULT_TOKEN !== undefined) {
     return 'the worker holds the admin token, which no ceiling binds: give it BILLONCE_VAULT_WORKER_TOKEN';
   }
-  if (plan.toCharge.bills === 0) return 'none of its bills can be charged as it stands';
+  if (!hasWork(plan)) return 'none of its bills can be charged as it stands';
 
   // A bill that lacks a payment method is granted too: it is charged as soon as it has one.
   const granted = plan.breakdown.filter(
@@ -156,7 +165,7 @@ function reasonToWait(
   );
 }
 
-/** Rows that are set aside always count as new, and are never charged. */
+/** Rejected rows always count as new, and are never charged. */
 function newBills({ breakdown }: PlanSummary): number {
   const fresh = breakdown.filter(({ effect }) => effect === 'new');
   return sumOf(fresh.filter(({ status }) => !NOT_COLLECTED.has(status))).bills;

@@ -97,9 +97,13 @@ export async function scheduleStatus(
   const periods: PeriodStatus[] = [];
   for (const { period, outcome, planId, reason, isOverdue } of [...recorded, ...missed]) {
     const hasRun = withRun.has(period);
-    const waitingPlan = outcome === 'waiting' && planId && (await stillWaiting(database, planId));
+    const waiting =
+      outcome === 'waiting' && planId ? await stillWaiting(database, planId) : undefined;
+    const waitingPlan = waiting?.isOutdated ? undefined : waiting?.id;
     const isUnplanned =
-      isOverdue || (!hasRun && ['refused', 'missed', 'retrying'].includes(outcome));
+      isOverdue ||
+      waiting?.isOutdated === true ||
+      (!hasRun && ['refused', 'missed', 'retrying'].includes(outcome));
     let nextCommand = hasRun ? `billonce status ${runArguments({ series, period })}` : null;
     if (isUnplanned) nextCommand = scheduleCommand(`trigger --period ${period}`, series);
     if (waitingPlan) {
@@ -131,7 +135,11 @@ function flagIfOverdue(
 }
 
 /** The plan that is left to approve: this one, or the one that has superseded it. */
-async function stillWaiting(database: Queryable, planId: string): Promise<string | undefined> {
+async function stillWaiting(
+  database: Queryable,
+  planId: string,
+): Promise<{ id: string; isOutdated: boolean } | undefined> {
   if (await isApprovedSince(database, planId)) return undefined;
-  return (await planStatus(database, planId))?.supersededBy ?? planId;
+  const status = await planStatus(database, planId);
+  return { id: status?.supersededBy ?? planId, isOutdated: status?.isOutdated ?? false };
 }

@@ -16,3 +16,14 @@ RETURNS text LANGUAGE sql IMMUTABLE AS $$
   SELECT left(encode(sha256(convert_to(
     series || ':' || period || ':' || currency || ':' || customer, 'UTF8')), 'hex'), 32)
 $$;
+
+-- Whether two plans may bill the same customer. One that 0.1.0 made does not list its customers.
+CREATE OR REPLACE FUNCTION billonce.plans_overlap(one text, other text) RETURNS boolean
+LANGUAGE sql STABLE SET jit = off AS $$
+  SELECT NOT EXISTS (SELECT FROM billonce.plan_customers WHERE plan_id = one)
+    OR NOT EXISTS (SELECT FROM billonce.plan_customers WHERE plan_id = other)
+    OR EXISTS (
+      SELECT FROM billonce.plan_customers AS theirs WHERE plan_id = other AND (
+        SELECT true FROM billonce.plan_customers AS ours
+        WHERE (ours.plan_id, ours.customer) = (one, theirs.customer)))
+$$;

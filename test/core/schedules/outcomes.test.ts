@@ -147,6 +147,82 @@ test('a schedule that allows it skips a day with no rows, and still approves the
   expect(await billing.announced()).toEqual([]);
 });
 
+test("flat weekly prices pass, and a jump is judged by the series' own threshold", async () => {
+  const billing = await startSecondWeek();
+  await billonce.setSeries({ series, largeAmountFactor: 10, environment: billing.environment });
+  const rows = [...raised(billsFor(1), 7000), ...billsFor(9, 1)];
+
+  expect(await billing.fire('2027-W01', rows)).toMatchObject({ outcome: 'approved', reason: null });
+
+  await billing.expectCharged([...billsFor(10), ...rows]);
+});
+
+test('a day of sums below the minimum is approved, and a later day collects them', async () => {
+  const billing = await startScheduled({ customers: 1, every: 'day' });
+  const day = (amount_minor) => [{ ...billsFor(1)[0], amount_minor }];
+  for (const period of ['2027-01-03', '2027-01-04']) {
+    await billing.clock.advance(DAY_MS);
+    expect(await billing.fire(period, day('30'))).toMatchObject({
+      outcome: 'approved',
+      reason: null,
+    });
+  }
+
+  await billing.expectCharged(day('60'));
+});
+
+test('invoices that an earlier day collected count for nothing against the ceiling', async () => {
+  const billing = await startScheduled({ customers: 4, every: 'day', allowEmpty: true });
+  const invoices = billsFor(4).map((row, index) => ({
+    ...row,
+    amount_minor: '40000',
+    reference: `INV-${index}`,
+    issued_on: '2027-01-03',
+  }));
+  await billing.clock.advance(3 * DAY_MS);
+
+  const outcomes = [];
+  for (const [period, count] of [
+    ['2027-01-03', 2],
+    ['2027-01-04', 4],
+    ['2027-01-05', 4],
+  ]) {
+    outcomes.push((await billing.fire(period, invoices.slice(0, count))).outcome);
+  }
+
+  expect(outcomes).toEqual(['approved', 'approved', 'skipped']);
+  await billing.expectCharged(invoices);
+});
+
+test("an operator's plan for other customers does not pass for the schedule's", async () => {
+  const billing = await startScheduled({ customers: 2, every: 'day' });
+  const name = { series, period: '2027-01-03' };
+  await billing.clock.advance(DAY_MS);
+  const theirs = await billing.plan(billsFor(1, 1), name);
+  const { planId } = await billing.fire(name.period, raised(billsFor(1), 100_000));
+
+  await billonce.start(theirs.id, { environment: billing.environment });
+
+  expect(planId).not.toBe(theirs.id);
+  expect(await periodsNeedingOperator(billing.database)).toMatchObject([
+    { ...name, nextCommand: expect.stringContaining(planId) },
+  ]);
+  await billonce.start(planId, { environment: billing.environment });
+  expect(await periodsNeedingOperator(billing.database)).toEqual([]);
+});
+
+test('a waiting plan that kept no invoices, as those of 0.1.0, is to be triggered again', async () => {
+  const billing = await startScheduled({ customers: 1, every: 'day' });
+  await billing.clock.advance(DAY_MS);
+  await billing.fire('2027-01-03', raised(billsFor(1), 100_000));
+
+  await billing.query('DELETE FROM billonce.plan_customers');
+
+  expect(await periodsNeedingOperator(billing.database)).toMatchObject([
+    { nextCommand: 'billonce schedule trigger --period 2027-01-03 --series usage' },
+  ]);
+});
+
 test("a schedule fixes its series' length", async () => {
   const { environment } = await startScheduled({ customers: 1, every: 'week', day: 1 });
 
