@@ -1,12 +1,15 @@
 import { referenceHash } from '../domain/invoice.js';
 import { fold } from '../plans/alias.js';
 import type { Queryable } from '../platform/database.js';
+import { isPlainAscii } from '../sources/table.js';
 
 /** What a search has found: all the bills of some customers, and some bills by their keys. */
 export interface Found {
   customers: string[];
   keys: string[];
 }
+
+const STRIPE_ID = /^(cus|pi|ch|py|re|pyr)_\w+$/;
 
 /** Most of these have no index, so each is run only for a text that looks like its kind of id. */
 const KEYS_BY_STRIPE_ID: [prefix: RegExp, query: string][] = [
@@ -30,14 +33,26 @@ export async function findInLedger(database: Queryable, text: string): Promise<F
        ARRAY(
          SELECT key FROM billonce.bills WHERE key = $2
          UNION SELECT unnest(bill_keys) FROM billonce.invoices WHERE hash = $3
-         -- Release 0.1.0's references that are not ASCII are filed under the empty hash.
-         UNION SELECT key FROM billonce.bills WHERE details -> 'references' ? $2
-           AND key = ANY (ARRAY(SELECT unnest(bill_keys) FROM billonce.invoices WHERE hash = ''))
        ) AS keys`,
     [names, text, referenceHash(text)],
   );
   const [{ customers, keys }] = rows as [Found];
-  return { customers, keys: [...keys, ...(await keysByStripeId(database, text))] };
+  keys.push(...(await keysByStripeId(database, text)));
+  const isAnswered =
+    STRIPE_ID.test(text) || (isPlainAscii(text) && customers.length + keys.length > 0);
+  return { customers, keys: isAnswered ? keys : [...keys, ...(await groupsWith(database, text))] };
+}
+
+/**
+ * The table of invoices lacks some references of release 0.1.0's bills: those that are not ASCII,
+ * and those that were recovered from Stripe.
+ */
+async function groupsWith(database: Queryable, reference: string): Promise<string[]> {
+  const { rows } = await database.query<{ key: string }>(
+    `SELECT key FROM billonce.bills WHERE NOT details ? 'invoices' AND details -> 'references' ? $1`,
+    [reference],
+  );
+  return rows.map(({ key }) => key);
 }
 
 async function keysByStripeId(database: Queryable, id: string): Promise<string[]> {

@@ -47,8 +47,8 @@ test("bills are listed in the source's order, under its own references and names
       reason: 'insufficient_funds',
       'metadata.plan': 'pro',
     },
-    { reference: 'INV-2', amount: '1000.30', status: 'paid', payment_intent: id },
-    { reference: 'INV-3', amount: '0.00', status: 'paid', payment_intent: id },
+    { reference: 'INV-2', amount: '1000.10', status: 'paid', payment_intent: id },
+    { reference: 'INV-3', amount: '0.20', status: 'paid', payment_intent: id },
     { reference: 'INV-0', source_customer: 'nobody@example.com', status: 'held' },
   ]);
   expect(JSON.parse(await ledger.report('--format', 'json', '--status', 'retrying'))).toMatchObject(
@@ -91,12 +91,13 @@ test.each(['csv', 'json'])(
     const file = { kind: 'file', path: join(ledger.folder, `all.${format}`) };
     const termsOf = async (plan) =>
       (await ledger.billsOf(plan))
-        .filter(({ customer }) => /failed|cancelled/.test(customer))
+        .filter(({ customer, action }) => action === 'insert' && /failed|cancelled/.test(customer))
         .map(({ customer, amount_minor, currency, details }) => ({
           customer,
           amount_minor,
           currency,
-          details,
+          // With no reference, an invoice's hash is of its series.
+          details: { ...details, invoices: details.invoices.map(({ hash, ...facts }) => facts) },
         }));
 
     const heedless = await ledger.plan(file, {

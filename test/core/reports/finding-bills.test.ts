@@ -51,6 +51,12 @@ test('show finds bills by all that a customer or Stripe might quote', async () =
     await expect(found(text)).rejects.toMatchObject({ code: 'not_found' });
   }
 
+  await ledger.query(
+    `UPDATE billonce.bills SET details = '{"references": ["OLD-1"]}' WHERE key = $1`,
+    key,
+  );
+  expect(await found('OLD-1')).toEqual(['OLD-1']);
+
   await ledger.stripe.configure({ rejectKeys: true });
   expect(await found('INV-3')).toEqual(['INV-3']);
   await expect(found('álder ltd')).rejects.toThrow('Stripe could not be searched');

@@ -84,8 +84,8 @@ test('it tells every period, and rows that were set aside, unless narrowed', asy
     ]);
 
   expect(await show('cus_0')).toEqual([
-    [JANUARY, 'paid', [1000, 1200]],
-    [JANUARY, 'held', [1200]],
+    [JANUARY, 'paid', [1000]],
+    [JANUARY, 'held', [200]],
     [FEBRUARY, 'pending', [1100]],
   ]);
   expect(await show('cus_0', '--period', '2024-2')).toHaveLength(1);
