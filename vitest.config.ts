@@ -11,7 +11,15 @@ const pure = [
   'test/core/schedules/{calendar,source-template}.test.ts',
 ];
 const onDatabase = [
-  ...testsIn(['vault', 'core/ledger', 'core/plans', 'core/reports', 'core/series', 'business']),
+  ...testsIn([
+    'vault',
+    'core/ledger',
+    'core/plans',
+    'core/reconciliation',
+    'core/reports',
+    'core/series',
+    'business',
+  ]),
   'test/core/collection/{declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/notifications.test.ts',
   'test/core/schedules/outcomes.test.ts',

@@ -48,8 +48,16 @@ const READS = [
   ...READABLE.split(' ').flatMap((name) => [`GET /v1/${name}`, `GET /v1/${name}/:id`]),
 ];
 const CANCEL = 'POST /v1/payment_intents/:id/cancel';
+/** A reader's key may use it only to mark a skip. */
+export const UPDATE_INTENT = '/v1/payment_intents/:id';
 
-export const READER_ENDPOINTS = [...READS, 'GET /v1/invoices', 'GET /v1/subscriptions', CANCEL];
+export const READER_ENDPOINTS = [
+  ...READS,
+  'GET /v1/invoices',
+  'GET /v1/subscriptions',
+  CANCEL,
+  `POST ${UPDATE_INTENT}`,
+];
 
 export const GRANT_ENDPOINTS: Record<GrantKind, string[]> = {
   payments: [

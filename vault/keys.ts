@@ -12,6 +12,7 @@ import { outwaitSendWindow } from './send-window.js';
 export interface KeyPolicy {
   id: string;
   budget: string;
+  isReader: boolean;
   hash: Buffer;
   rules: Rule[];
   refuseRandomIdempotencyKeys: boolean;
@@ -25,6 +26,7 @@ export interface KeyState {
 interface PolicyRow extends Pick<KeyState, 'refusal'> {
   id: string;
   budget: string;
+  purpose: string;
   secret_hash: Buffer | null;
   allowed_endpoints: string[];
   refuse_random_idempotency_keys: boolean;
@@ -80,7 +82,7 @@ export class Keys {
   /** Asks the database, never the cache. */
   readonly lookUp = groupCommit(async (ids: string[]): Promise<(KeyState | undefined)[]> => {
     const { rows } = await this.#database.query<PolicyRow>(
-      `SELECT id, budget, secret_hash, allowed_endpoints, refuse_random_idempotency_keys,
+      `SELECT id, budget, purpose, secret_hash, allowed_endpoints, refuse_random_idempotency_keys,
               billonce_vault.key_refusal(revoked_at, expires_at) AS refusal
        FROM billonce_vault.keys WHERE id = ANY ($1)`,
       [ids],
@@ -173,6 +175,7 @@ export class Keys {
     const policy = {
       id: row.id,
       budget: row.budget,
+      isReader: row.purpose === 'reader',
       hash: row.secret_hash ?? hashOf(this.#maker.derived(row.id)),
       rules: row.allowed_endpoints.flatMap((line) => parseRule(line) ?? []),
       refuseRandomIdempotencyKeys: row.refuse_random_idempotency_keys,

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
-import { type Metering, type Rule, findWrite } from './endpoints.js';
+import { type Metering, type Rule, UPDATE_INTENT, findWrite } from './endpoints.js';
 import { type Form, parseForm, rootOf } from './form.js';
 import { BILL_KEY, CURRENCY, MAX_AMOUNT_MINOR, STRIPE_ID } from './formats.js';
 import type { KeyPolicy } from './keys.js';
-import { BILL_KEY_METADATA, REFUND_KEY_METADATA } from './protocol.js';
+import { BILL_KEY_METADATA, REFUND_KEY_METADATA, SKIP_METADATA } from './protocol.js';
 import { ProxyRefusal } from './refusals.js';
 
 export interface RawRequest {
@@ -71,6 +71,7 @@ export function readRequest(raw: RawRequest, key: KeyPolicy): StripeRequest {
     const root = rootOf(name);
     const allowed = write.parameters.has(root) && (root === name || !METERED.has(root));
     if (!allowed) throw parameterNotAllowed(name);
+    if (key.isReader && write.pattern === UPDATE_INTENT) checkSkipMark(name, parameters.get(name));
   }
 
   const effect = effectOf(write.metering, parameters, write.matcher.exec(path)?.[1]);
@@ -82,6 +83,12 @@ export function readRequest(raw: RawRequest, key: KeyPolicy): StripeRequest {
       .digest('base64url');
   }
   return { method: 'POST', path, endpoint: `POST ${write.pattern}`, parameters, version, effect };
+}
+
+/** The rest of a PaymentIntent's metadata says what it pays for, so a worker may not change it. */
+function checkSkipMark(name: string, value: string | undefined): void {
+  if (name === `metadata[${SKIP_METADATA}]` && value) return;
+  throw new ProxyRefusal('parameter_not_allowed', `This key may only set ${SKIP_METADATA} here.`);
 }
 
 export function splitUrl(url: string): { path: string; query: string | undefined } {

@@ -52,9 +52,9 @@ function applyChange(bill: Bill, outcome: Outcome, timing: Timing): Bill {
     case 'declined':
       return declined(bill, outcome, timing);
     case 'canceled':
-      return close(withoutIntent(bill, outcome.paymentIntent), timing);
+      return canceled(bill, outcome, timing);
     case 'no_intent':
-      return bill.paymentIntent === null && bill.closing !== null ? close(bill, timing) : bill;
+      return bill.paymentIntent === null && bill.closing ? close(bill, bill.closing, timing) : bill;
     case 'no_method':
       return withoutMethod(bill, outcome, timing);
     case 'rejected':
@@ -62,8 +62,11 @@ function applyChange(bill: Bill, outcome: Outcome, timing: Timing): Bill {
     case 'deferred':
       return deferred(bill, outcome, timing);
     case 'refused':
-      if (bill.status === 'processing') return postponed(bill, timing);
-      return { ...answered(bill), status: 'held', reason: outcome.reason, dueAtMs: null };
+      return held(bill, outcome.reason, timing);
+    case 'conflict':
+      return held(bill, { code: 'tried_by_other_ledger' }, timing);
+    case 'held':
+      return bill.openAttempt || bill.closing ? bill : held(bill, outcome.reason, timing);
     case 'blocked':
       return outcome.neverSent ? postponed(rolledBack(bill), timing) : postponed(bill, timing);
     case 'lost':
@@ -75,13 +78,18 @@ function applyChange(bill: Bill, outcome: Outcome, timing: Timing): Bill {
   }
 }
 
-function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing' | 'canceled'>): Bill {
+function paid(bill: Bill, { charge }: Of<'succeeded' | 'processing'>): Bill {
   // A correction that came too late stays on the bill until the run records it as a rejected row.
   const closing = bill.closing?.terms ? bill.closing : null;
   const reason: Reason | null = bill.closing && {
     code: closing ? 'paid_before_correction' : 'paid_before_stop',
   };
   return { ...answered(bill), status: 'paid', reason, charge, closing, dueAtMs: null };
+}
+
+function held(bill: Bill, reason: Reason, timing: Timing): Bill {
+  if (bill.status === 'processing') return postponed(bill, timing);
+  return { ...answered(bill), status: 'held', reason, dueAtMs: null };
 }
 
 function declined(bill: Bill, { decline, charge }: Of<'declined'>, timing: Timing): Bill {
@@ -144,8 +152,8 @@ function rejected(bill: Bill, outcome: Of<'rejected'>, timing: Timing): Bill {
     const times = declinesOn(bill, paymentMethod);
     return { ...next, paymentMethod: null, declined: { paymentMethod, times, justRejected: true } };
   }
-  const failing: Bill = { ...next, closing: bill.closing ?? { status: 'failed', reason } };
-  return bill.paymentIntent === null ? close(failing, timing) : failing;
+  const closing = bill.closing ?? { status: 'failed', reason };
+  return bill.paymentIntent === null ? close(next, closing, timing) : { ...next, closing };
 }
 
 function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bill {
@@ -170,14 +178,21 @@ function withoutMethod(bill: Bill, outcome: Of<'no_method'>, timing: Timing): Bi
   };
 }
 
-const CANCELED_ELSEWHERE: Closing = {
-  status: 'failed',
-  reason: { code: 'canceled_in_stripe' },
-};
+/** By what was skipped, as the PaymentIntent tells it. A restored ledger may have forgotten the skip. */
+const CANCELED_ELSEWHERE = {
+  none: { status: 'failed', reason: { code: 'canceled_in_stripe' } },
+  some: { status: 'held', reason: { code: 'partly_skipped_in_stripe' } },
+  all: { status: 'skipped', reason: { code: 'skipped_in_stripe' } },
+} satisfies Record<string, Closing>;
+
+function canceled(bill: Bill, { paymentIntent, skipped }: Of<'canceled'>, timing: Timing): Bill {
+  const closing = bill.closing ?? CANCELED_ELSEWHERE[skipped ?? 'none'];
+  return close(withoutIntent(bill, paymentIntent), closing, timing);
+}
 
 /** Carries out the decision that was waiting for the bill to have no live PaymentIntent. */
-function close(bill: Bill, { nowMs }: Timing): Bill {
-  const { status, reason, terms = bill.terms } = bill.closing ?? CANCELED_ELSEWHERE;
+function close(bill: Bill, closing: Closing, { nowMs }: Timing): Bill {
+  const { status, reason, terms = bill.terms } = closing;
   return {
     ...answered(bill),
     status,

@@ -2,6 +2,7 @@ import type { Context } from '../context.js';
 import type { AttemptRef } from '../domain/bill.js';
 import { type Outcome, isNews } from '../domain/outcome.js';
 import type { StoredBill } from '../ledger/bills.js';
+import { checkBeforeTry } from '../reconciliation/check-before-try.js';
 import { NoAnswer } from '../stripe/answer.js';
 import { createIntent, readIntent } from '../stripe/intents.js';
 import { checkMethods } from './check-methods.js';
@@ -43,11 +44,15 @@ async function prepare(context: Context, bill: StoredBill): Promise<Reservation 
   }
   if (choice.kind === 'no_method') return choice;
 
+  const check = await checkBeforeTry(context, bill);
+  if (check.kind !== 'clear') return check.kind === 'held' ? check : undefined;
+
   const { version } = bill;
   let { paymentIntent } = bill;
   let intentCreatedAtMs: number | undefined;
   if (paymentIntent === null) {
     const creation = await createIntent(gateway, bill);
+    if (creation.kind === 'conflict') return settleConflict(context, bill);
     if (creation.kind === 'lost') {
       // Whatever that create made is abandoned: its id was never stored, so it is never confirmed.
       await bills.save({ bill: { ...bill, createNumber: bill.createNumber + 1 }, version });
@@ -59,4 +64,11 @@ async function prepare(context: Context, bill: StoredBill): Promise<Reservation 
   const ready = { ...choice.bill, paymentIntent };
   const stored = await bills.save({ bill: ready, version, intentCreatedAtMs });
   return stored ? { kind: 'reserved', next: 'charge' } : undefined;
+}
+
+/** A new key would make a second PaymentIntent for the debt, so the bill is matched or held. */
+async function settleConflict(context: Context, bill: StoredBill): Promise<Outcome | undefined> {
+  const check = await checkBeforeTry(context, { ...bill, tryIsLate: true });
+  if (check.kind === 'matched') return undefined;
+  return check.kind === 'held' ? check : { kind: 'held', reason: { code: 'other_writer' } };
 }

@@ -51,6 +51,11 @@ export function movesMoney({ status }: Pick<ListedPayment, 'status'>): boolean {
   return status === 'succeeded' || status === 'processing';
 }
 
+/** Moves money, and has not been wholly refunded. */
+export function holdsMoney(payment: ListedPayment): boolean {
+  return movesMoney(payment) && payment.refundedMinor < payment.amountMinor;
+}
+
 /** Unpaid, and could still be confirmed. */
 export function isLive({ status }: Pick<ListedPayment, 'status'>): boolean {
   return status.startsWith('requires_');
@@ -74,7 +79,7 @@ export function suspectedPayments(
   sinceMs: number,
 ): SuspectedPayment[] {
   return payments
-    .filter((payment) => movesMoney(payment) && payment.refundedMinor < payment.amountMinor)
+    .filter(holdsMoney)
     .map((payment): SuspectedPayment => {
       if (payment.billKey === null) return judgeOutsidePayment(debt, payment, sinceMs);
       return { payment, match: 'invoice', hashes: sharedInvoices(debt, payment) };

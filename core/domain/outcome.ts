@@ -12,7 +12,9 @@ interface IntentFact {
 
 /** What Stripe's own object says. */
 export type IntentOutcome =
-  | ({ kind: 'succeeded' | 'processing' | 'canceled' } & IntentFact)
+  | ({ kind: 'succeeded' | 'processing' } & IntentFact)
+  /** `skipped`: it carries the mark of a skip, of its whole bill or of some invoices. */
+  | ({ kind: 'canceled'; skipped?: 'all' | 'some' } & IntentFact)
   /** `answersConfirm`: it came in reply to the attempt, so it is new even if no Charge was made. */
   | ({ kind: 'declined'; decline: Decline; answersConfirm?: true } & IntentFact)
   /** It waits to be confirmed, which does not prove that an unanswered confirm is dead. */
@@ -42,10 +44,14 @@ export type Outcome =
   | Deferral
   /** The attempt's idempotency key is spent: it replays an error, or may have expired. */
   | { kind: 'lost'; reason: string }
+  /** Another ledger has used the attempt's idempotency key, for another request. */
+  | { kind: 'conflict' }
   /** Nothing was learned. */
   | { kind: 'fault'; reason: string }
   /** With no `reason`, the bill's own history says why. */
   | { kind: 'no_method'; reason?: Reason }
+  /** The debt may have been paid in another way. */
+  | { kind: 'held'; reason: Reason }
   | { kind: 'no_intent' };
 
 /** Whether a reading of the PaymentIntent says anything that the bill does not already hold. */

@@ -27,12 +27,17 @@ export const PAYMENT_WORDINGS = {
   paid_by_other_ledger: ({ paymentIntent }: OtherIntent) =>
     `another billonce ledger has collected an invoice of this bill (${paymentIntent}): ` +
     'run the file again, or skip it',
+  key_paid_by_other_ledger: ({ paymentIntent }: OtherIntent) =>
+    `another billonce ledger has billed the customer for this period (${paymentIntent}): ` +
+    'run the file again',
   open_in_other_ledger: ({ paymentIntent }: OtherIntent) =>
     `another billonce ledger is collecting an invoice of this bill (${paymentIntent}): ` +
     'skip it, or cancel that PaymentIntent and release it',
   other_writer:
     'another billonce ledger has just sent this bill to Stripe on other terms: ' +
     'run the file again, or release it after 24 hours',
+  tried_by_other_ledger:
+    'another billonce ledger has just tried its PaymentIntent: if none is collecting it, release it',
   partly_skipped_in_stripe: 'another billonce ledger skipped some of its invoices',
   skipped_in_stripe: 'its PaymentIntent was cancelled in Stripe for a skip',
 } satisfies Wordings;

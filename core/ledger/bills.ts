@@ -10,6 +10,10 @@ export interface StoredBill extends Bill {
   methodIsChecked: boolean | null;
   /** The customer has had a method blocked, and may have saved it again. */
   hasBlockedMethod: boolean;
+  /** The customer's payments must be read before it is tried. */
+  tryIsLate: boolean;
+  /** A search has found a payment of the customer's that no bill held. */
+  hasOtherPayments: boolean;
   retryGapsMs: number[];
   /** The ledger's clock, which every due time is judged by. */
   nowMs: number;
@@ -54,6 +58,10 @@ export const SELECT_BILLS = `
     ) END AS "methodIsChecked",
     (SELECT true FROM billonce.blocked_methods AS blocked WHERE blocked.customer = bills.customer
       LIMIT 1) IS NOT NULL AS "hasBlockedMethod",
+    billonce.try_is_late(bills, prior_status,
+      (SELECT searched_at FROM billonce.searched WHERE list = 'charges')) AS "tryIsLate",
+    (SELECT true FROM billonce.unmatched_payments AS other WHERE other.customer = bills.customer
+      LIMIT 1) IS NOT NULL AS "hasOtherPayments",
     billonce.may_charge(runs) AS "mayCharge", to_json(retry_gaps_ms) AS "retryGapsMs"
   FROM billonce.bills
   JOIN billonce.runs ON runs.id = run_id

@@ -1,5 +1,5 @@
 import type { Reason } from '../domain/reasons.js';
-import type { Transaction } from '../platform/database.js';
+import type { Queryable, Transaction } from '../platform/database.js';
 import type { Run } from './runs.js';
 import { TRANSITIONS } from './transitions.js';
 
@@ -42,4 +42,13 @@ export async function closeStoppedBills(
   );
   await closeBills(transaction, rows);
   return rows.at(-1)?.seq;
+}
+
+/** The hashes of the invoices that a bill's waiting correction takes off it because of a skip. */
+export async function skippedInvoices(database: Queryable, key: string): Promise<string[]> {
+  const { rows } = await database.query<{ hash: string }>(
+    'SELECT hash FROM billonce.bills, billonce.skipped_invoices(bills) WHERE key = $1',
+    [key],
+  );
+  return rows.map(({ hash }) => hash);
 }

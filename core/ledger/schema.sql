@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest c7c8210d744fbb166488f16d7e1c39ac86bfb33a62e861e0544e37b7f2e2f13a
+-- Definitions: revision 2, digest 16658cc413aace549a69adf5cb3f9c9f7fd39a43b92bafb182832be491309edd
 
 CREATE SCHEMA billonce;
 
@@ -71,6 +71,19 @@ CREATE TABLE billonce.runs (
     CONSTRAINT runs_state_check CHECK ((state = ANY (ARRAY['active'::text, 'paused'::text, 'halted'::text, 'cancelled'::text, 'revoked'::text])))
 );
 
+CREATE TABLE billonce.differences (
+    reconciliation_id integer NOT NULL,
+    kind text NOT NULL,
+    recorded boolean NOT NULL,
+    customer text NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    payment_intent text,
+    detail text NOT NULL
+);
+
+ALTER TABLE ONLY billonce.differences REPLICA IDENTITY FULL;
+
 CREATE TABLE billonce.refunds (
     key text NOT NULL COLLATE pg_catalog."C",
     run_id integer NOT NULL,
@@ -114,6 +127,13 @@ CREATE TABLE billonce.plans (
     matched_by text DEFAULT 'id'::text NOT NULL,
     remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL,
     rules jsonb DEFAULT '{}'::jsonb NOT NULL
+);
+
+CREATE TABLE billonce.accepted_payments (
+    run_id integer NOT NULL,
+    payment text NOT NULL COLLATE pg_catalog."C",
+    actor text NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL
 );
 
 CREATE TABLE billonce.account (
@@ -182,19 +202,6 @@ CREATE TABLE billonce.definitions (
     digest text NOT NULL,
     CONSTRAINT definitions_only_row_check CHECK (only_row)
 );
-
-CREATE TABLE billonce.differences (
-    reconciliation_id integer NOT NULL,
-    kind text NOT NULL,
-    recorded boolean NOT NULL,
-    customer text NOT NULL,
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    payment_intent text,
-    detail text NOT NULL
-);
-
-ALTER TABLE ONLY billonce.differences REPLICA IDENTITY FULL;
 
 CREATE UNLOGGED TABLE billonce.draft_customers (
     plan_id text NOT NULL COLLATE pg_catalog."C",
@@ -331,6 +338,11 @@ ALTER TABLE billonce.notices ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+
+CREATE TABLE billonce.overpayments (
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    amount_minor bigint NOT NULL
 );
 
 CREATE TABLE billonce.unmatched_payments (
@@ -532,6 +544,9 @@ CREATE TABLE billonce.workers (
 
 ALTER TABLE ONLY billonce.migrations ALTER COLUMN id SET DEFAULT nextval('billonce.migrations_id_seq'::regclass);
 
+ALTER TABLE ONLY billonce.accepted_payments
+    ADD CONSTRAINT accepted_payments_pkey PRIMARY KEY (run_id, payment);
+
 ALTER TABLE ONLY billonce.account
     ADD CONSTRAINT account_pkey PRIMARY KEY (only_row);
 
@@ -585,6 +600,9 @@ ALTER TABLE ONLY billonce.refunds
 
 ALTER TABLE ONLY billonce.refunds
     ADD CONSTRAINT one_refund_per_part UNIQUE (bill_key, part);
+
+ALTER TABLE ONLY billonce.overpayments
+    ADD CONSTRAINT overpayments_pkey PRIMARY KEY (bill_key);
 
 ALTER TABLE ONLY billonce.pending_schedule_import
     ADD CONSTRAINT pending_schedule_import_pkey PRIMARY KEY (upgraded_at);
@@ -685,6 +703,9 @@ CREATE INDEX unmatched_payments_bill_key_idx ON billonce.unmatched_payments USIN
 CREATE INDEX unmatched_payments_customer_idx ON billonce.unmatched_payments USING btree (customer);
 
 CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, seq) WHERE (needs IS NOT NULL);
+
+ALTER TABLE ONLY billonce.accepted_payments
+    ADD CONSTRAINT accepted_payments_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);
 
 ALTER TABLE ONLY billonce.differences
     ADD CONSTRAINT differences_reconciliation_id_fkey FOREIGN KEY (reconciliation_id) REFERENCES billonce.reconciliations(id) ON DELETE CASCADE;

@@ -1,4 +1,4 @@
-import { DUPLICATE_WINDOW_DAYS, type ListedPayment } from '../domain/listed-payment.js';
+import type { ListedPayment } from '../domain/listed-payment.js';
 import type { Money } from '../domain/money.js';
 import type { Status } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
@@ -64,37 +64,6 @@ export async function billsNotListed(
          WHERE (reconciliation_id, ticked.seq) = ($1, bills.seq)) IS NULL
      ORDER BY seq LIMIT 1000`,
     [id, run.id, new Date(untilMs), afterSeq],
-  );
-  return rows;
-}
-
-export interface SecondPayment {
-  paymentIntent: string;
-  /** It carries the bill's own key. Otherwise something else made it. */
-  ours: boolean;
-  customer: string;
-  billStatus: Status;
-}
-
-/** The next unmatched payments that may duplicate a bill that counts as billed. */
-export async function secondPayments(
-  database: Queryable,
-  run: Run,
-  afterIntent: string,
-): Promise<SecondPayment[]> {
-  const { rows } = await database.query<SecondPayment>(
-    `SELECT strays.id AS "paymentIntent", bill_key IS NOT NULL AS ours, customer,
-       bills.status AS "billStatus"
-     FROM billonce.unmatched_payments AS strays JOIN billonce.bills USING (customer)
-     WHERE strays.id > $2 AND run_id = $1 AND NOT set_aside
-       AND strays.id IS DISTINCT FROM bills.payment_intent
-       AND (bill_key = key OR (bill_key IS NULL
-         AND billonce.counts_as_billed(bills.status)
-         AND ((payment ->> 'amountMinor')::bigint, payment ->> 'currency') = (bills.amount_minor, bills.currency)
-         AND abs(extract(epoch FROM created_at - coalesce(intent_created_at, now())))
-           < ${DUPLICATE_WINDOW_DAYS} * 86400))
-     ORDER BY 1 LIMIT 1000`,
-    [run.id, afterIntent],
   );
   return rows;
 }

@@ -5,10 +5,12 @@ import { messageOf } from '../platform/errors.js';
 import { Blocked } from '../stripe/answer.js';
 import { processEvents } from './process-events.js';
 import { areEventsDue, readEvents } from './read-events.js';
+import { searchNewCharges } from './search-stripe.js';
 
 /** One pass of the poller. It is safe to run twice, or beside a timed-out copy of itself. */
 export async function pollEvents(context: WorkerContext): Promise<void> {
   try {
+    await searchNewCharges(context.database, context.gateway);
     if (!(await areEventsDue(context))) return;
     await readEvents(context);
     await processEvents(context);

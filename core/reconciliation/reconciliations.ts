@@ -17,7 +17,9 @@ export interface Verdict {
   remaining: number;
 }
 
-const VERDICT = 'id, finished_at AS at, recorded, remaining';
+/** Payments after a skip are counted afresh: they come and go between reconciliations. */
+const VERDICT = `id, finished_at AS at, recorded, remaining
+  + (SELECT count(*) FROM billonce.open_overpayments WHERE run_id = reconciliations.run_id) AS remaining`;
 
 export async function beginReconciliation(database: Queryable, run: Run): Promise<Reconciliation> {
   const { rows } = await database.query<Omit<Reconciliation, 'run'>>(
@@ -59,7 +61,7 @@ export async function finishReconciliation(
        WHERE reconciliation_id = ANY (ARRAY(SELECT id FROM outdated) || $1::integer)
      )
      UPDATE billonce.reconciliations SET finished_at = now(), (recorded, remaining) = (
-       SELECT count(*) FILTER (WHERE recorded), count(*) FILTER (WHERE NOT recorded)
+       SELECT count(*) FILTER (WHERE recorded), count(*) FILTER (WHERE NOT recorded AND kind <> 'paid_after_skip')
        FROM billonce.differences WHERE reconciliation_id = $1)
      WHERE id = $1 RETURNING ${VERDICT}`,
     [id, run.id],
@@ -97,6 +99,7 @@ export type DifferenceKind =
   | 'recorded_not_paid'
   | 'wrong_amount'
   | 'paid_twice'
+  | 'paid_after_skip'
   | 'refunded_outside'
   | 'disputed'
   | 'look_alike'

@@ -3,7 +3,7 @@ import { LOOKS_AT_ONCE } from '../context.js';
 import type { ListedPayment } from '../domain/listed-payment.js';
 import { periodStartMs } from '../domain/period.js';
 import type { Database } from '../platform/database.js';
-import { DAY_MS, SECOND_MS } from '../platform/duration.js';
+import { DAY_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import { RETENTION_MS } from '../stripe/events.js';
 import { type Gateway, retryRead } from '../stripe/gateway.js';
 import {
@@ -13,7 +13,7 @@ import {
   findPayment,
   listPayments,
 } from '../stripe/listed-payments.js';
-import { searchState, widenSearchedSpan } from './searched-spans.js';
+import { awaitsFirstTries, searchState, widenSearchedSpan } from './searched-spans.js';
 import {
   hasUnmatched,
   noteUnmatched,
@@ -23,6 +23,9 @@ import {
 
 /** A create that was in flight during the last search may carry an earlier time than it saw. */
 const OVERLAP_MS = 120 * SECOND_MS;
+
+/** Well within the time for which `billonce.try_is_late` trusts a search. */
+const SEARCH_AGAIN_MS = 4 * MINUTE_MS;
 
 /** A span to list even if it has been searched before, and who is to see what is listed. */
 interface Review extends Required<Span> {
@@ -50,6 +53,14 @@ export async function searchStripe(
   await refreshUnmatched(database, gateway);
   await searchList(database, gateway, 'payment_intents', sinceMs, review);
   await searchList(database, gateway, 'charges', sinceMs);
+}
+
+/** Keeps the search recent during a long run, so that its first tries need no reads of their own. */
+export async function searchNewCharges(database: Database, gateway: Gateway): Promise<void> {
+  const { span, searchedAtMs, nowMs } = await searchState(database, 'charges');
+  if (span === null || nowMs - (searchedAtMs ?? 0) < SEARCH_AGAIN_MS) return;
+  if (await awaitsFirstTries(database))
+    await searchList(database, gateway, 'charges', span.sinceMs);
 }
 
 async function searchList(
@@ -82,18 +93,23 @@ async function searchList(
 async function refreshUnmatched(database: Database, gateway: Gateway): Promise<void> {
   const { span, searchedAtMs, nowMs } = await searchState(database, 'payment_intents');
   if (span === null || !(await hasUnmatched(database))) return;
-  const readAgain = async (ids: string[]): Promise<void> => {
-    const payments = await pMap(ids, (id) => retryRead(() => findPayment(gateway, id)), {
-      concurrency: LOOKS_AT_ONCE,
-    });
-    await noteUnmatched(
-      database,
-      payments.flatMap((payment) => payment ?? []),
-    );
-  };
   for await (const ids of changedPayments(gateway, span.untilMs - OVERLAP_MS)) {
-    await readAgain(await unmatchedAmong(database, ids));
+    await readAgain(database, gateway, await unmatchedAmong(database, ids));
   }
   if (nowMs - (searchedAtMs ?? 0) <= RETENTION_MS) return;
-  for await (const ids of unsettledUnmatched(database)) await readAgain(ids);
+  for await (const ids of unsettledUnmatched(database)) await readAgain(database, gateway, ids);
+}
+
+/** Gives unmatched payments as they stand now, and stores that. One that Stripe lacks is left out. */
+export async function readAgain(
+  database: Database,
+  gateway: Gateway,
+  ids: string[],
+): Promise<ListedPayment[]> {
+  const found = await pMap(ids, (id) => retryRead(() => findPayment(gateway, id)), {
+    concurrency: LOOKS_AT_ONCE,
+  });
+  const payments = found.filter((payment) => payment !== undefined);
+  await noteUnmatched(database, payments);
+  return payments;
 }

@@ -35,3 +35,11 @@ export async function widenSearchedSpan(
     [list, new Date(sinceMs), new Date(untilMs), new Date(beganAtMs)],
   );
 }
+
+export async function awaitsFirstTries(database: Queryable): Promise<boolean> {
+  const { rowCount } = await database.query(
+    `SELECT FROM billonce.tallies JOIN billonce.runs ON runs.id = run_id
+     WHERE state = 'active' AND status = 'pending' HAVING sum(bills) > 0`,
+  );
+  return rowCount === 1;
+}

@@ -1,4 +1,4 @@
-import { type ListedPayment, isLive, movesMoney } from '../domain/listed-payment.js';
+import { type ListedPayment, holdsMoney, isLive, movesMoney } from '../domain/listed-payment.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
 
@@ -28,8 +28,8 @@ function isEvidence(payment: ListedPayment): boolean {
   return movesMoney(payment) || (payment.billKey !== null && (isLive(payment) || payment.skipped));
 }
 
-export async function forgetUnmatched(database: Queryable, ids: string[]): Promise<void> {
-  await database.query('DELETE FROM billonce.unmatched_payments WHERE id = ANY ($1)', [ids]);
+export async function forgetUnmatched(database: Queryable, id: string): Promise<void> {
+  await database.query('DELETE FROM billonce.unmatched_payments WHERE id = $1', [id]);
 }
 
 export async function hasUnmatched(database: Queryable): Promise<boolean> {
@@ -74,21 +74,21 @@ export async function unmatchedOfUnpaidBills(
   return rows;
 }
 
-/** Payments that were made for this run, under a key that no bill of the ledger has. */
-export async function* unmatchedWithoutBill(
+/** Pages of the payments that some ledger made for this run, that stand, and that no bill holds. */
+export async function* unmatchedOfRun(
   database: Queryable,
   { series, period }: RunName,
-): AsyncGenerator<ListedPayment> {
+): AsyncGenerator<ListedPayment[]> {
   for (let after: string | undefined = ''; after !== undefined;) {
     const { rows }: { rows: { payment: ListedPayment }[] } = await database.query(
-      `SELECT payment FROM billonce.unmatched_payments
+      `SELECT payment FROM billonce.unmatched_payments AS listed
        WHERE id > $1 AND bill_key IS NOT NULL AND payment -> 'run' = $2
-         AND NOT EXISTS (SELECT FROM billonce.bills WHERE key = bill_key)
+         AND NOT EXISTS (SELECT FROM billonce.bills WHERE payment_intent = listed.id)
        ORDER BY id LIMIT 1000`,
       [after, JSON.stringify({ series, period })],
     );
     const payments = rows.map(({ payment }) => payment);
-    yield* payments.filter((each) => movesMoney(each) && each.refundedMinor < each.amountMinor);
+    yield payments.filter(holdsMoney);
     after = payments.at(-1)?.id;
   }
 }

@@ -2,14 +2,20 @@ import { z } from 'zod';
 import { type CallOptions, type Run, checkOptions } from '../call.js';
 import { checkAccount, withConnections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
+import { actor } from '../platform/actor.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { requireRun } from '../runs/run-status.js';
+import { acceptPayments } from './overpayments.js';
 import { reconcile as compare } from './reconcile.js';
 import { type Difference, type Verdict, listDifferences } from './reconciliations.js';
 
 export interface ReconcileOptions extends CallOptions {
   /** The most differences to list: by default, 1,000. The counts always cover all of them. */
   limit?: number;
+  /** Payments, by id, that need an operator and may stand. They are not named again. */
+  accept?: string[];
+  /** Who accepts them, for the record. By default, the system's user and host. */
+  actor?: string;
   onProgress?: (message: string) => void;
 }
 
@@ -22,12 +28,18 @@ export function reconcile(
   { period, series }: Run,
   options: ReconcileOptions = {},
 ): Promise<Reconciled> {
-  checkOptions(options, { limit: z.int().min(1), onProgress: z.function() });
-  const { limit = 1000, onProgress } = options;
+  checkOptions(options, {
+    limit: z.int().min(1),
+    accept: z.array(z.string()),
+    actor: z.string(),
+    onProgress: z.function(),
+  });
+  const { limit = 1000, accept, actor: accepter = actor(), onProgress } = options;
   const name = runNameFrom(period, series);
   return withConnections(['database', 'vault'], options, async (connections) => {
     const run = await requireRun(connections.database, name);
     await checkAccount(connections);
+    if (accept) await acceptPayments(connections.database, run, accept, accepter);
     onProgress?.('Comparing the ledger, the vault and Stripe.');
     const verdict = await compare(await connections.context(), run);
     const differences = await listDifferences(connections.database, verdict, limit);

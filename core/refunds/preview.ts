@@ -120,7 +120,7 @@ async function matchForgottenPayments(context: Context, name: RunName): Promise<
   if (run === undefined || run.verifiedIn === run.incarnation) return;
   await searchStripe(database, gateway, earliestPaymentMs(run));
   await matchPayments(context, run, {
-    unpaidToo: false,
+    unpaid: 'leave',
     onPaying: async () => {
       if (run.verifiedIn !== null) await haltForApproval(database, run, RESTORED);
     },

@@ -31,7 +31,7 @@ export async function matchEarlierPayments(context: Context, name: RunName): Pro
   await haltingIfBlocked(context, name, async () => {
     await searchStripe(database, gateway, earliestPaymentMs(run));
     await matchPayments(context, run, {
-      unpaidToo: true,
+      unpaid: 'match_or_cancel',
       // In a run that was searched before, an unknown payment means that the ledger was restored.
       onPaying: async () => {
         if (run.verifiedIn !== null) await haltForApproval(database, run, RESTORED);

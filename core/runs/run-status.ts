@@ -6,6 +6,7 @@ import { totalsOf } from '../ledger/totals.js';
 import { plansAwaitingApproval } from '../plans/waiting-plans.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { countPaidAfterSkip } from '../reconciliation/overpayments.js';
 import { type Verdict, latestVerdict } from '../reconciliation/reconciliations.js';
 import {
   type Exception,
@@ -33,6 +34,8 @@ export interface RunStatus extends RunName, Totals {
   exceptions: Exception[];
   /** How many of those counted as `held` are rejected rows, which no release frees. */
   rejectedRows: number;
+  /** Bills that were paid although skipped, and are neither refunded nor accepted. */
+  paidAfterSkip: number;
   /** Of the latest comparison with Stripe, if there has been one. */
   reconciliation: Verdict | null;
   temporalUiUrl?: string;
@@ -73,7 +76,7 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     run = await requireRun(database, name);
     if (run.finishedAt === null) run = { ...run, state: 'paused', reason: TERMINATED, idle: true };
   }
-  const { totals, exceptions, rejectedRows, reconciliation } = isOrphaned
+  const { totals, exceptions, rejectedRows, paidAfterSkip, reconciliation } = isOrphaned
     ? await readLedger(database, run)
     : firstReading;
 
@@ -91,11 +94,17 @@ export async function statusOf(connections: Connections, name: RunName): Promise
     idle: run.idle,
     stall,
     personNeeded:
-      stopped || !!stall || inDoubt || 'held' in totals.counts || !!reconciliation?.remaining,
+      stopped ||
+      !!stall ||
+      inDoubt ||
+      'held' in totals.counts ||
+      paidAfterSkip > 0 ||
+      !!reconciliation?.remaining,
     ...totals,
     collectUntil: run.collectUntil,
     exceptions,
     rejectedRows,
+    paidAfterSkip,
     reconciliation,
     temporalUiUrl: workflowLink(settings, run),
   };
@@ -104,7 +113,11 @@ export async function statusOf(connections: Connections, name: RunName): Promise
 async function readLedger(
   database: Queryable,
   run: Run,
-): Promise<Pick<RunStatus, 'exceptions' | 'rejectedRows' | 'reconciliation'> & { totals: Totals }> {
+): Promise<
+  Pick<RunStatus, 'exceptions' | 'rejectedRows' | 'paidAfterSkip' | 'reconciliation'> & {
+    totals: Totals;
+  }
+> {
   const totals = await totalsOf(database, run);
   const exceptions = WORTH_A_LOOK.some((status) => status in totals.counts)
     ? await sampleExceptions(database, run, EXCEPTIONS_SHOWN)
@@ -114,6 +127,7 @@ async function readLedger(
     totals,
     exceptions,
     rejectedRows,
+    paidAfterSkip: await countPaidAfterSkip(database, run),
     reconciliation: (await latestVerdict(database, run)) ?? null,
   };
 }

@@ -17,8 +17,8 @@ export type Failure =
   | { kind: 'intent'; intent: Stripe.PaymentIntent; decline?: PaymentError; requestId?: string }
   | (Obstacle & { code?: string })
   | Deferral
-  /** The same key will never give another answer. */
-  | { kind: 'lost'; reason: string }
+  /** The same key will never give another answer. `otherWriter`: it was used for another request. */
+  | { kind: 'lost'; reason: string; otherWriter?: true }
   /** The request may or may not have done its work. */
   | { kind: 'unknown'; reason: string };
 
@@ -59,7 +59,9 @@ export function classifyAnswer<Value extends { object: string }>(
     const decline = isDecline ? (error.raw as PaymentError) : undefined;
     return { kind: 'intent', intent: error.payment_intent, decline, requestId };
   }
-  if (rawType === 'idempotency_error' && statusCode === 400) return { kind: 'lost', reason };
+  if (rawType === 'idempotency_error' && statusCode === 400) {
+    return { kind: 'lost', reason, otherWriter: true };
+  }
   if (statusCode >= 500 && wasReplayed(headers)) {
     return { kind: 'lost', reason: `Stripe keeps answering ${statusCode}` };
   }

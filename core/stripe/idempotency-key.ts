@@ -3,7 +3,7 @@ declare const derived: unique symbol;
 /** Only `idempotencyKey` makes one, so a write cannot go out under a key made up on the spot. */
 export type IdempotencyKey = string & { readonly [derived]: true };
 
-type Operation = 'create' | 'confirm' | 'cancel' | 'refund';
+type Operation = 'create' | 'confirm' | 'skip' | 'cancel' | 'refund';
 
 /** `suffix` must come from the ledger, so that every retry, in any process, builds the same key. */
 export function idempotencyKey(

@@ -1,6 +1,7 @@
 import type Stripe from 'stripe';
 import type { Decline } from '../domain/declines.js';
 import type { IntentOutcome } from '../domain/outcome.js';
+import { WHOLE_BILL, skipMarkOf } from './metadata.js';
 import { traitsOf } from './saved-method.js';
 
 type PaymentError = Stripe.PaymentIntent.LastPaymentError;
@@ -20,8 +21,14 @@ export function outcomeOfIntent(intent: Stripe.PaymentIntent, requestId?: string
       return { kind: 'succeeded', ...fact, chargedAtMs: createdAtMs(intent.latest_charge) };
     case 'processing':
       return { kind: 'processing', ...fact };
-    case 'canceled':
-      return { kind: 'canceled', ...fact };
+    case 'canceled': {
+      const mark = skipMarkOf(intent);
+      return {
+        kind: 'canceled',
+        ...fact,
+        ...(mark && { skipped: mark === WHOLE_BILL ? 'all' : 'some' }),
+      };
+    }
     case 'requires_action':
       return {
         kind: 'declined',

@@ -1,4 +1,5 @@
 import type Stripe from 'stripe';
+import { SKIP_METADATA } from '../../vault/protocol.js';
 import type { Bill, CommittedAttempt } from '../domain/bill.js';
 import type { IntentOutcome, Obstacle, Outcome } from '../domain/outcome.js';
 import { runLabel } from '../domain/run.js';
@@ -15,6 +16,8 @@ export type Creation =
   | { kind: 'created'; paymentIntent: string; createdAtMs: number }
   /** This create's key will never give a PaymentIntent that can be confirmed. */
   | { kind: 'lost'; reason: string }
+  /** Another ledger has used this create's key, on other terms. */
+  | { kind: 'conflict' }
   | Obstacle;
 
 /** Moves no money. */
@@ -25,6 +28,7 @@ export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creati
   );
   // A create names no payment method.
   if (answer.kind === 'rejected') return { ...answer, aboutMethod: false };
+  if (answer.kind === 'lost' && answer.otherWriter) return { kind: 'conflict' };
   if (answer.kind !== 'ok') return knownFailure(answer);
 
   // A replay is an old snapshot. After a restore it can show one that has since been cancelled.
@@ -61,6 +65,10 @@ export async function confirmIntent(gateway: Gateway, attempt: CommittedAttempt)
     return { kind: 'rejected', reason: 'Stripe cannot use the payment method', aboutMethod: true };
   }
   if (answer.kind === 'deferred') return answer;
+  if (answer.kind === 'lost' && answer.otherWriter) {
+    const seen = await readIntent(gateway, paymentIntent);
+    return seen.kind === 'idle' || seen.kind === 'declined' ? { kind: 'conflict' } : seen;
+  }
   // A vault that has lost its data learns the PaymentIntent's amount when the retry reads it.
   if (answer.kind === 'refused' && answer.code === 'payment_intent_not_priced') {
     throw new NoAnswer(answer.reason);
@@ -78,6 +86,25 @@ export async function readIntent(gateway: Gateway, id: string): Promise<IntentOu
     stripe.paymentIntents.retrieve(id, { expand: WITH_CHARGE }),
   );
   return outcomeOfIntent(valueOf(answer));
+}
+
+/**
+ * Writes a skip on a PaymentIntent, for any ledger to find. Stripe allows no change to a cancelled
+ * one, so this comes first. If Stripe refuses it, the cancel still goes ahead.
+ */
+export async function markSkipped(
+  gateway: Gateway,
+  bill: Bill,
+  id: string,
+  mark: string,
+): Promise<void> {
+  const key = idempotencyKey(bill.key, 'skip', id, bill.attempt, bill.faults);
+  const answer = await gateway.write('reader', key, (stripe, options) =>
+    stripe.paymentIntents.update(id, { metadata: { [SKIP_METADATA]: mark } }, options),
+  );
+  if (['unknown', 'lost', 'deferred'].includes(answer.kind)) {
+    throw new NoAnswer(`the skip could not be written on ${id}`);
+  }
 }
 
 /** Always safe to try. Gives the PaymentIntent as it then stands, which may be paid. */

@@ -32,6 +32,9 @@ export function billsStillCancelling({ state, counts }: RunStatus): number {
 function verdict(status: RunStatus): Step {
   const { reconciliation, state } = status;
   const command = `billonce reconcile ${runArguments(status)}`;
+  if (status.paidAfterSkip > 0) {
+    return `${plural(status.paidAfterSkip, 'skipped bill')} paid after all, to refund or accept: ${command}`;
+  }
   if (reconciliation?.remaining) {
     return `${plural(reconciliation.remaining, 'difference')} from Stripe: ${command}`;
   }

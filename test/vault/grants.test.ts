@@ -207,6 +207,21 @@ describe('opening and closing', () => {
     expect((await reader.post('/v1/refunds', 'r')).outcome).toBe('endpoint_not_allowed');
     expect((await reader.cancel(body.id)).body.status).toBe('canceled');
   });
+
+  test('the reader key may mark a skip on a PaymentIntent, and change nothing else', async () => {
+    const rig = await startRig();
+    const { body } = await (await rig.grant([billFor(0)])).create(billFor(0));
+    const reader = await rig.reader();
+    const update = async (name, value) =>
+      (await reader.post(`/v1/payment_intents/${body.id}`, `${name}=${value}`, { [name]: value }))
+        .outcome;
+
+    for (const name of ['description', 'receipt_email', 'metadata[billonce_key]', 'metadata']) {
+      expect(await update(name, 'a@example.com')).toBe('parameter_not_allowed');
+    }
+    expect(await update('metadata[billonce_skipped]', '')).toBe('parameter_not_allowed');
+    expect(await update('metadata[billonce_skipped]', 'all')).toBe(200);
+  });
 });
 
 describe('bills', () => {

@@ -32,3 +32,21 @@ CREATE TABLE billonce.searched (
 
 -- The suspected duplicates that its releases were shown. Null until the bill is first released.
 ALTER TABLE billonce.bills ADD shown_payments text[];
+
+-- What a bill collected although it had been skipped, in whole or in part.
+CREATE TABLE billonce.overpayments (
+  bill_key text COLLATE "C" PRIMARY KEY,
+  amount_minor bigint NOT NULL
+);
+INSERT INTO billonce.overpayments
+SELECT key, amount_minor FROM billonce.bills
+WHERE status = 'paid' AND key IN (SELECT bill_key FROM billonce.bill_events WHERE action = 'skipped');
+
+-- Payments that reconciliation doubted, and that an operator has let stand.
+CREATE TABLE billonce.accepted_payments (
+  run_id integer NOT NULL REFERENCES billonce.runs,
+  payment text COLLATE "C" NOT NULL,
+  actor text NOT NULL,
+  at timestamptz NOT NULL DEFAULT now(),
+  PRIMARY KEY (run_id, payment)
+);
