@@ -20,8 +20,9 @@ const onDatabase = [
     'core/series',
     'business',
   ]),
-  'test/core/collection/{declines,events,interventions,methods,rejections}.test.ts',
+  'test/core/collection/{by-invoice,declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/notifications.test.ts',
+  'test/core/refunds/by-invoice.test.ts',
   'test/core/schedules/outcomes.test.ts',
   'test/upgrades/{migrations,stored-reasons}.test.ts',
 ];

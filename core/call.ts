@@ -20,7 +20,10 @@ export interface Run {
   series?: string;
 }
 
-/** The whole run is asked for by name, so that a filter that matches nobody never means everybody. */
+/**
+ * Customers and invoice references. The whole run is asked for by name, so that a filter that
+ * matches nobody never means everybody.
+ */
 export type Customers = string[] | 'all';
 
 export interface PageOptions {

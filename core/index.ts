@@ -56,13 +56,13 @@ export type { Status as BillStatus } from './domain/statuses.js';
 
 /** Tries declined and waiting bills again now. */
 export const retry = lazy(async () => (await import('./collection/use-cases.js')).retry);
-/** Marks bills as paid elsewhere or waived, and takes them out of the vault's grant. */
+/** Marks invoices as paid elsewhere or waived, and takes them out of the vault's grant. */
 export const skip = lazy(async () => (await import('./collection/use-cases.js')).skip);
 /** What releasing held bills would charge. It moves no money. */
 export const previewRelease = lazy(
   async () => (await import('./collection/use-cases.js')).previewRelease,
 );
-/** Approves the previewed bills, or none if their sums have changed. */
+/** Approves the previewed bills, or none if they have changed. */
 export const release = lazy(async () => (await import('./collection/use-cases.js')).release);
 export type {
   Intervention,

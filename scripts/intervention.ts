@@ -60,7 +60,7 @@ export function printIntervention(
   }
   print(`${series} ${period}: ${plural(changed, 'bill')} ${done}.`);
   print();
-  if (bills.length > 0) printBills(bills);
+  if (bills.length > 0) printBills(result);
   else for (const line of totalsLines(result)) print(line);
   for (const line of notes.length > 0 ? ['', ...notes] : []) print(line);
 }
@@ -71,16 +71,19 @@ function waitFrom(text: string): number {
   throw new InvalidArgumentError('Give a time such as 0, 30s or 5m.');
 }
 
-function printBills(bills: Intervention['bills']): void {
+function printBills({ bills, ...run }: Omit<Intervention, 'unfinished'>): void {
   const rows = bills
     .slice(0, MAX_ROWS_SHOWN)
     .map((bill) => [
       bill.setAside ? `${bill.customer} (rejected row)` : bill.customer,
+      bill.references.join(', '),
       formatMoney(bill),
-      bill.status,
+      runArguments(bill) === runArguments(run)
+        ? bill.status
+        : `${bill.status} in ${runArguments(bill)}`,
       [bill.reason, bill.remark].filter((text) => text !== null).join('; '),
     ]);
-  printTable(['Customer', 'Amount', 'Status', ''], rows, ['Amount']);
+  printTable(['Customer', 'Invoices', 'Amount', 'Status', ''], rows, ['Amount']);
   const unlisted = bills.length - rows.length;
   if (unlisted > 0) print(`  and ${formatCount(unlisted)} more; --json lists them all`);
 }

@@ -1,8 +1,8 @@
 import type { Money } from '../domain/money.js';
-import { type Closure, closeBills } from '../ledger/closing.js';
+import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import { TRANSITIONS } from '../ledger/transitions.js';
 import type { Queryable, Transaction } from '../platform/database.js';
-import { type Choice, parametersOf } from './chosen-bills.js';
+import { type Choice, keysOf } from './chosen-bills.js';
 
 /** What an operator may do to single bills. Each write leaves a row in `bill_events`. */
 
@@ -24,6 +24,12 @@ export interface ChangedBill extends Money {
 
 export interface HeldSum extends Money {
   bills: number;
+}
+
+export interface HeldBill extends Money, WordedReason {
+  key: string;
+  customer: string;
+  references: string[];
 }
 
 /** Makes the next chunk of declined and waiting bills due now. */
@@ -53,28 +59,30 @@ export async function releasableSums(database: Queryable, choice: Choice): Promi
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
      WHERE run_id = $1 AND billonce.is_chosen(bills, $2) AND billonce.is_releasable(bills, runs)
      GROUP BY currency ORDER BY currency`,
-    parametersOf(choice),
+    await parametersOf(database, choice),
   );
   return rows;
 }
 
-/** Stops collecting those of the bills that are unpaid, and counts them. Call it under `lockRun`. */
-export async function skipBills(
-  transaction: Transaction,
-  keys: string[],
-  by: Required<By>,
-): Promise<number> {
-  const { rows } = await transaction.query<Closure>(
-    `INSERT INTO billonce.bill_events (bill_key, action, actor, reason)
-     SELECT key, 'skipped', $2, $3 FROM billonce.bills
-     WHERE key = ANY ($1) AND (due_at IS NOT NULL OR billonce.may_reopen(status))
-       AND closing ->> 'status' IS DISTINCT FROM 'skipped'
-     ORDER BY key FOR UPDATE
-     RETURNING bill_key AS key, action AS status, to_jsonb(reason) AS reason`,
-    [keys, by.actor, by.reason],
+/** The first of the bills that `releaseBills` would let be charged. */
+export async function releasableBills(
+  database: Queryable,
+  choice: Choice,
+  limit: number,
+): Promise<HeldBill[]> {
+  const { rows } = await database.query<Unworded<HeldBill>>(
+    `SELECT key, customer, coalesce(details -> 'references', '[]') AS "references",
+       amount_minor AS "amountMinor", currency, bills.reason
+     FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     WHERE run_id = $1 AND billonce.is_chosen(bills, $2) AND billonce.is_releasable(bills, runs)
+     ORDER BY seq LIMIT $3`,
+    [...(await parametersOf(database, choice)), limit],
   );
-  await closeBills(transaction, rows);
-  return rows.length;
+  return rows.map(withWordedReason);
+}
+
+async function parametersOf(database: Queryable, choice: Choice): Promise<unknown[]> {
+  return [choice.run.id, await keysOf(database, choice)];
 }
 
 async function changeChunk(
@@ -84,6 +92,6 @@ async function changeChunk(
   by: By,
   { afterSeq, limit }: Chunk,
 ): Promise<ChangedBill[]> {
-  const values = [...parametersOf(choice), afterSeq, limit, by.actor, by.reason];
+  const values = [...(await parametersOf(database, choice)), afterSeq, limit, by.actor, by.reason];
   return (await database.query<ChangedBill>(TRANSITIONS[transition], values)).rows;
 }

@@ -4,104 +4,66 @@ import { VaultError } from '../../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
 import { type Connections, required } from '../connections.js';
 import type { SkipTarget } from '../domain/option-values.js';
-import { type RunName, runLabel } from '../domain/run.js';
-import { wasPaid } from '../domain/statuses.js';
 import { lockRun } from '../ledger/runs.js';
 import { putInGrant, restoreGrant } from '../plans/grant.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { runArguments } from '../runs/run-name.js';
-import { requireRun } from '../runs/run-status.js';
-import { type Choice, type ChosenBill, namedBills } from './chosen-bills.js';
+import type { Choice } from './chosen-bills.js';
 import {
   type By,
   type ChangedBill,
   type Chunk,
+  type HeldBill,
   type HeldSum,
+  releasableBills,
   releasableSums,
   releaseBills,
   retryBills,
-  skipBills,
 } from './intervention-queries.js';
+import { refuseAmbiguity, skipInvoices } from './skip.js';
 
 /**
  * `retry`, `skip` and `release`. Each commits a decision in the ledger and counts the bills that it
  * changed. The run's workflow carries it out, so it should then be woken.
  */
 
-const MAX_PROBLEMS_SHOWN = 20;
 const DEADLOCK = '40P01';
 
-/** Refuses the whole choice if one customer has nothing in the run: a typo must not pass unseen. */
-export async function chooseBills(
-  database: Database,
-  name: RunName,
-  typed: string[],
-): Promise<Choice> {
-  const customers = [...new Set(typed.map((customer) => customer.trim()))];
-  const choice = { run: await requireRun(database, name), customers };
-  const found = new Set((await namedBills(database, choice)).map(({ customer }) => customer));
-  const missing = customers.filter((customer) => !found.has(customer));
-  if (missing.length === 0) return choice;
-  throw new Refusal(
-    `Nothing was done. Name each customer as "billonce report ${runArguments(name)}" lists it:`,
-    missing.slice(0, MAX_PROBLEMS_SHOWN).map((customer) => `"${customer}" has no bill in this run`),
-    'not_found',
-  );
+interface Shown {
+  sums: HeldSum[];
+  bills?: HeldBill[];
 }
 
 export function retry({ database }: Connections, choice: Choice, by: By): Promise<number> {
   return inChunks((chunk) => retryOnDeadlock(() => retryBills(database, choice, by, chunk)));
 }
 
-/** A customer can have both a bill and a rejected row. `only` then says which is meant. */
+/** A name can cover several bills, or a bill and a rejected row. `only` then says which are meant. */
 export function skip(
-  { database }: Connections,
+  { database }: Pick<Connections, 'database'>,
   choice: Choice,
   by: Required<By>,
   only?: SkipTarget,
 ): Promise<number> {
   return underRunLock(database, choice, async (transaction) => {
-    const bills = (await namedBills(transaction, choice)).filter(
-      (bill) => isTarget(bill, only) && !wasPaid(bill.status) && bill.status !== 'skipped',
-    );
-    refuseAmbiguity(bills);
-    const keys = bills.map(({ key }) => key);
-    return skipBills(transaction, keys, by);
+    if (only === undefined) await refuseAmbiguity(transaction, choice);
+    return skipInvoices(transaction, choice, by, only);
   });
 }
 
-export function isTarget({ setAside }: ChosenBill, only?: SkipTarget): boolean {
-  return only === undefined || setAside === (only === 'set-aside');
-}
-
-/** Takes the skipped bills out of the grant, so that not even a faulty worker can charge them. */
-export async function withdrawSkipped(
-  { database, vault }: Pick<Connections, 'database' | 'vault'>,
-  choice: Choice,
-): Promise<void> {
-  const keys = (await namedBills(database, choice))
-    .filter(({ setAside, status, becoming }) => !setAside && (becoming ?? status) === 'skipped')
-    .map(({ key }) => key);
-  for (let from = 0; from < keys.length; from += MAX_BILLS_PER_PAGE) {
-    const page = keys.slice(from, from + MAX_BILLS_PER_PAGE);
-    await vault.withdrawGrantBills(runLabel(choice.run), page);
-  }
-}
-
-/** Approves held bills. With `shown`, it refuses unless their sums are still those. */
+/** Approves held bills. With `shown`, it refuses unless they are still as shown. */
 export async function release(
   connections: Connections,
   choice: Choice,
   by: By,
-  shown?: HeldSum[],
+  shown?: Shown,
 ): Promise<number> {
   const { database, settings, vault } = connections;
   const { run } = choice;
   required(settings, 'BILLONCE_VAULT_TOKEN');
   let undoGrant: (() => Promise<void>) | undefined;
   return underRunLock(database, choice, async (transaction) => {
-    if (shown && !isDeepStrictEqual(await releasableSums(transaction, choice), shown)) {
+    if (shown && !(await isAsShown(transaction, choice, shown))) {
       throw new Refusal(
         'The held bills changed meanwhile, so none was released. Try again.',
         [],
@@ -125,15 +87,11 @@ export async function release(
   });
 }
 
-function refuseAmbiguity(bills: ChosenBill[]): void {
-  const withBill = new Set(bills.filter((bill) => !bill.setAside).map((bill) => bill.customer));
-  const withBoth = bills.filter(({ setAside, customer }) => setAside && withBill.has(customer));
-  if (withBoth.length === 0) return;
-  throw new Refusal(
-    'Nothing was done. Say which to skip, with --only bill or --only set-aside:',
-    withBoth
-      .slice(0, MAX_PROBLEMS_SHOWN)
-      .map(({ customer }) => `${customer} has both an unpaid bill and a rejected row`),
+async function isAsShown(transaction: Transaction, choice: Choice, shown: Shown): Promise<boolean> {
+  const { sums, bills = [] } = shown;
+  return (
+    isDeepStrictEqual(await releasableSums(transaction, choice), sums) &&
+    isDeepStrictEqual(await releasableBills(transaction, choice, bills.length), bills)
   );
 }
 

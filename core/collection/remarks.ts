@@ -1,7 +1,8 @@
 import type { SkipTarget } from '../domain/option-values.js';
-import { type Status, wasPaid } from '../domain/statuses.js';
+import type { ReasonCode } from '../domain/reasons.js';
+import { type Status, isFinal, wasPaid } from '../domain/statuses.js';
 import type { ChosenBill } from './chosen-bills.js';
-import { isTarget } from './interventions.js';
+import { isTarget } from './skip.js';
 
 /** Why an intervention did not take effect on a bill, and whether an operator must act on that. */
 export interface Remark {
@@ -42,14 +43,38 @@ export const RETRY_REMARKS: Remarks = {
   },
 };
 
+const NEVER_RELEASED = 'a rejected row is never released';
 const REJECTED_ROW: Remark = {
-  text: 'a rejected row cannot be charged: fix it and run the file again, or skip it',
+  text: `${NEVER_RELEASED}: fix it and run the file again, or skip it`,
   personNeeded: true,
 };
 
+/** The row may be a debt that the ledger knows already, and only an operator can say. */
+const DOUBTS_ABOUT_IDENTITY: (ReasonCode | null)[] = [
+  'reused_reference',
+  'other_customer',
+  'drops',
+  'mixed_references',
+  'part_of_group',
+  'closed_at_other_amount',
+  'credit_was_refunded',
+];
+
+function onRejectedRow({ reasonCode, references, customer }: ChosenBill): Remark {
+  if (reasonCode === 'too_late') {
+    const text = `${NEVER_RELEASED}: run the file with --adjust to settle the difference, or skip it`;
+    return { text, personNeeded: true };
+  }
+  if (!DOUBTS_ABOUT_IDENTITY.includes(reasonCode)) return REJECTED_ROW;
+  const name = references.join(' ') || customer;
+  const text = `${NEVER_RELEASED}: skip ${name} if it is the same debt, or reopen ${name} if it is a new one`;
+  return { text, personNeeded: true };
+}
+
 export const RELEASE_REMARKS: Remarks = {
-  onBill({ key, status, setAside, becoming }, before) {
-    if (status === 'held' && setAside) return REJECTED_ROW;
+  onBill(bill, before) {
+    const { key, status, setAside, becoming } = bill;
+    if (status === 'held' && setAside) return onRejectedRow(bill);
     if (status === 'held') {
       const text = becoming ? `not released: it is about to be ${becoming}` : 'held again';
       return { text, personNeeded: true };
@@ -67,22 +92,22 @@ export function skipRemarks(only?: SkipTarget): Remarks {
   };
 }
 
-function whyNotSkipped({ status }: ChosenBill, before: ChosenBill[]): Remark | undefined {
-  if (status === 'skipped') return undefined;
+function whyNotSkipped(bill: ChosenBill, before: ChosenBill[]): Remark | undefined {
+  const { key, series, period, status, becoming } = bill;
   if (status === 'processing') {
-    return {
-      text: 'a debit is on its way: the bill is skipped only if it fails',
-      personNeeded: true,
-    };
+    return { text: 'a debit is on its way: the skip holds only if it fails', personNeeded: true };
   }
   if (!wasPaid(status)) {
-    return { text: 'skipped once its PaymentIntent is seen cancelled', personNeeded: true };
+    const done = becoming === 'skipped' ? 'skipped' : 'corrected';
+    const text = `${done} once its PaymentIntent is seen cancelled`;
+    return becoming === null ? undefined : { text, personNeeded: true };
   }
-  // If the bill was paid already, the operator meant the customer's rejected row.
-  const meantRow =
-    before.some((row) => row.setAside) &&
-    before.some((row) => !row.setAside && wasPaid(row.status));
-  if (meantRow) return undefined;
+  // If the bill was paid already, the operator meant the customer's other bill or rejected row.
+  const inRun = before.filter((row) => row.series === series && row.period === period);
+  const meantAnother =
+    inRun.some((row) => row.key === key && wasPaid(row.status)) &&
+    inRun.some((row) => row.setAside || !isFinal(row.status) || row.status === 'skipped');
+  if (meantAnother) return undefined;
   if (status !== 'paid') return { text: 'not skipped: it was paid, and the money has gone back' };
   return { text: 'not skipped: to give the money back, use billonce refund', personNeeded: true };
 }

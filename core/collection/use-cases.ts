@@ -19,9 +19,10 @@ import {
   withConnections,
 } from '../connections.js';
 import { MAX_REASON_LENGTH, SKIP_TARGETS, type SkipTarget } from '../domain/option-values.js';
-import type { RunName } from '../domain/run.js';
+import { type RunName, runLabel } from '../domain/run.js';
 import { STATUSES, type Totals } from '../domain/statuses.js';
 import { totalsOf } from '../ledger/totals.js';
+import type { Queryable } from '../platform/database.js';
 import { SECOND_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import { formatCount } from '../reports/wording.js';
@@ -29,10 +30,27 @@ import { runArguments, runNameFrom } from '../runs/run-name.js';
 import { type RunStatus, requireRun, stateOfRun } from '../runs/run-status.js';
 import { type Stall, findStall } from '../runs/stall.js';
 import { wakeRun } from '../runs/workflow.js';
-import { type Choice, type ChosenBill, anyAwaitsAttempt, namedBills } from './chosen-bills.js';
-import { type HeldSum, releasableSums } from './intervention-queries.js';
+import {
+  type Choice,
+  type ChosenBill,
+  type DetailedBill,
+  anyAwaitsAttempt,
+  billsOfCustomers,
+  customersOf,
+  invoicesOf,
+  namedBills,
+  namedIn,
+} from './chosen-bills.js';
+import {
+  type HeldBill,
+  type HeldSum,
+  releasableBills,
+  releasableSums,
+} from './intervention-queries.js';
 import * as commit from './interventions.js';
+import { chooseBills } from './names.js';
 import { RELEASE_REMARKS, RETRY_REMARKS, type Remarks, skipRemarks } from './remarks.js';
+import { billsToSkip, withdrawSkipped } from './skip.js';
 
 export interface InterventionOptions extends ActorOptions, CallOptions {
   /** How long to wait for the outcome: by default, 30 seconds. The run goes on after it. */
@@ -41,7 +59,7 @@ export interface InterventionOptions extends ActorOptions, CallOptions {
 
 export interface SkipOptions extends InterventionOptions {
   reason: string;
-  /** Needed for a customer who has both an unpaid bill and a rejected row. */
+  /** Needed for a name that covers several unpaid bills, or a bill and a rejected row. */
   only?: SkipTarget;
 }
 
@@ -49,6 +67,10 @@ export interface ReleasePreview extends RunName {
   customers: Customers;
   /** What would be charged, by currency. */
   sums: HeldSum[];
+  /** The first 100 of those bills, each with why it is held. */
+  bills: HeldBill[];
+  /** Invoices that were not named, and would be charged since they share a bill with one that was. */
+  unnamed: string[];
   /** The Stripe account, and whether its money is real. Left out if nothing would be charged. */
   account?: string;
   livemode?: boolean;
@@ -60,7 +82,7 @@ export interface Intervention extends RunName, Totals {
   /** How many bills it changed. */
   changed: number;
   personNeeded: boolean;
-  /** The named customers' bills afterwards. */
+  /** The named bills afterwards. For a skip, also those of runs that had taken their invoices over. */
   bills: (ChosenBill & { remark: string | null; personNeeded: boolean })[];
   notes: string[];
   /** The change is committed. This says what has yet to follow from it, and why. */
@@ -78,6 +100,8 @@ interface Action {
   /** Such an action starts every service, and has no effect while the run is stopped. */
   charges: boolean;
   remarks: Remarks;
+  /** The bills that it bears on. By default, the named ones. */
+  bills?: (database: Queryable, choice: Choice) => Promise<DetailedBill[]>;
   commit: (
     connections: Connections,
     choice: Choice,
@@ -86,6 +110,7 @@ interface Action {
 
 const DEFAULT_WAIT_MS = 30 * SECOND_MS;
 const POLL_MS = 250;
+const HELD_BILLS_SHOWN = 100;
 const OPTIONS = {
   actor: z.string(),
   reason: z.string().trim().min(1).max(MAX_REASON_LENGTH),
@@ -118,11 +143,12 @@ export function skip(run: Run, customers: string[], options: SkipOptions): Promi
   return intervene(run, customers, options, {
     charges: false,
     remarks: skipRemarks(only),
+    bills: billsToSkip,
     commit: async (connections, choice) => {
       const changed = await commit.skip(connections, choice, { ...byOf(options), reason }, only);
       try {
         const vault = vaultOf(await ensureVaultToStop(environment));
-        await commit.withdrawSkipped({ database: connections.database, vault }, choice);
+        await withdrawSkipped({ database: connections.database, vault }, choice);
         return { changed };
       } catch (error) {
         return { changed, vaultError: messageOf(error) };
@@ -146,6 +172,8 @@ export function previewRelease(
       ...name,
       customers,
       sums: await releasableSums(connections.database, choice),
+      bills: await releasableBills(connections.database, choice, HELD_BILLS_SHOWN),
+      unnamed: await unnamedInvoices(connections.database, choice),
     };
     if (preview.sums.length === 0) return preview;
     const { account, livemode } = await checkAccount(connections);
@@ -165,13 +193,24 @@ export function release(
     commit: async (connections, choice) => {
       if (preview.sums.length === 0) return { changed: 0 };
       await checkAccount(connections);
-      return { changed: await commit.release(connections, choice, byOf(options), preview.sums) };
+      return { changed: await commit.release(connections, choice, byOf(options), preview) };
     },
   });
 }
 
+async function unnamedInvoices(database: Queryable, choice: Choice): Promise<string[]> {
+  const isNamed = namedIn(choice.targets);
+  return (await namedBills(database, choice))
+    .filter(({ status, setAside, becoming }) => status === 'held' && !setAside && !becoming)
+    .flatMap((bill) =>
+      invoicesOf(bill, bill)
+        .filter((invoice) => invoice.amountMinor >= 0 && !isNamed(bill.customer, invoice))
+        .map(({ reference }) => reference ?? 'a row with no reference'),
+    );
+}
+
 function choose({ database }: Connections, name: RunName, customers: Customers): Promise<Choice> {
-  return commit.chooseBills(database, name, customers === 'all' ? [] : customers);
+  return chooseBills(database, name, customers === 'all' ? [] : customers);
 }
 
 function intervene(
@@ -187,13 +226,13 @@ function intervene(
   return withConnections(needs, options, async (connections) => {
     const { database } = connections;
     const choice = await choose(connections, name, customers);
-    const before = await namedBills(database, choice);
+    const before = await (action.bills ?? namedBills)(database, choice);
     const { changed, ...failures } = await action.commit(connections, choice);
-    const delays = await awaitOutcome(connections, choice, changed > 0, options);
+    const delays = await awaitOutcome(connections, choice, before, changed > 0, options);
 
     const run = await requireRun(database, name);
     const totals = await totalsOf(database, run);
-    const bills = (await namedBills(database, choice)).map((bill) => {
+    const bills = (await billsAfter(database, choice, before)).map((bill) => {
       const rows = before.filter(({ customer }) => customer === bill.customer);
       const { text = null, personNeeded = false } = onBill(bill, rows) ?? {};
       return { ...bill, remark: text, personNeeded };
@@ -217,27 +256,49 @@ function intervene(
   });
 }
 
+/** A bill that a skip has corrected no longer has the named invoice, and is still listed. */
+async function billsAfter(
+  database: Queryable,
+  choice: Choice,
+  before: ChosenBill[],
+): Promise<ChosenBill[]> {
+  const keys = new Set([...before, ...(await namedBills(database, choice))].map(({ key }) => key));
+  return (await billsOfCustomers(database, customersOf(choice.targets)))
+    .filter(({ key }) => keys.has(key))
+    .map(({ details: _details, correction: _correction, ...bill }) => bill);
+}
+
 async function awaitOutcome(
   connections: Connections,
   choice: Choice,
+  bills: ChosenBill[],
   changed: boolean,
   { waitMs = DEFAULT_WAIT_MS }: InterventionOptions,
 ): Promise<Intervention['unfinished']> {
   const { database, settings } = connections;
-  if (choice.run.finishedAt !== null) return {};
-  // An earlier call may have died after its commit, so bills that are due still wake the run.
-  if (!changed && !(await anyAwaitsAttempt(database, choice))) return {};
-  try {
-    await wakeRun(await connections.temporal(), settings, choice.run);
-  } catch (error) {
-    return { signalError: messageOf(error) };
+  const keys = choice.targets.length === 0 ? null : bills.map(({ key }) => key);
+  const names = new Map([choice.run, ...bills].map((name) => [runLabel(name), name]));
+  const woken: Choice['run'][] = [];
+  for (const name of names.values()) {
+    const run = await requireRun(database, name);
+    if (run.finishedAt !== null) continue;
+    // An earlier call may have died after its commit, so bills that are due still wake the run.
+    if (!changed && !(await anyAwaitsAttempt(database, run, keys))) continue;
+    try {
+      await wakeRun(await connections.temporal(), settings, run);
+    } catch (error) {
+      return { signalError: messageOf(error) };
+    }
+    woken.push(run);
   }
   const giveUpAtMs = Date.now() + waitMs;
-  while (await anyAwaitsAttempt(database, choice)) {
-    const stall = await findStall(connections, choice.run);
-    if (stall) return { stall };
-    if (Date.now() >= giveUpAtMs) return { timedOut: true };
-    await sleep(POLL_MS);
+  for (const run of woken) {
+    while (await anyAwaitsAttempt(database, run, keys)) {
+      const stall = await findStall(connections, run);
+      if (stall) return { stall };
+      if (Date.now() >= giveUpAtMs) return { timedOut: true };
+      await sleep(POLL_MS);
+    }
   }
   return {};
 }

@@ -43,6 +43,7 @@ const WORDINGS = {
     `the collection window ended${ended.last ? `; ${describeReason(ended.last)}` : ''}`,
   run_stopped: ({ state }: { state: string }) => `the run was ${state}`,
   canceled_in_stripe: 'its PaymentIntent was cancelled in Stripe',
+  skipped_in_flight: 'another of its invoices was skipped while a payment was in flight',
   changed_during_debit: 'its debit failed after a later plan had changed it: run that file again',
 
   several_findings: (held: SeveralFindings): string =>

@@ -3,6 +3,8 @@ import { type RunName, runLabel } from './run.js';
 
 /** The part that gives back all that is left of a payment. Partial refunds are numbered from 1. */
 export const WHOLE = 0;
+/** The refund of a bill's first invoice. Each other invoice has the number that follows its place. */
+export const FIRST_INVOICE_PART = 500;
 
 /** Parts from here on give back what `--adjust` found to be too much. */
 export const FIRST_ADJUSTMENT = 1000;

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest 16658cc413aace549a69adf5cb3f9c9f7fd39a43b92bafb182832be491309edd
+-- Definitions: revision 2, digest d0dd103e345807f710a42c9714729a14f555e97c57cfab3ebc9f0d1bcc18eedb
 
 CREATE SCHEMA billonce;
 

@@ -1,22 +1,33 @@
 import pMap from 'p-map';
+import {
+  type Choice,
+  type DetailedBill,
+  billsSharing,
+  everyInvoiceOf,
+  namedBills,
+  namedIn,
+} from '../collection/chosen-bills.js';
+import { chooseBills } from '../collection/names.js';
+import { plannedSkips } from '../collection/skip.js';
 import { type Context, LOOKS_AT_ONCE } from '../context.js';
-import { amountProblem, formatMoney, parseMoney } from '../domain/money.js';
-import { type SeenRefund, WHOLE } from '../domain/refund.js';
+import { type Money, amountProblem, formatMoney, parseMoney } from '../domain/money.js';
+import { FIRST_INVOICE_PART, type SeenRefund, WHOLE } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
 import { RESTORED, haltForApproval } from '../ledger/runs.js';
+import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { earliestPaymentMs, matchPayments } from '../reconciliation/match-payments.js';
 import { refreshReversals } from '../reconciliation/refresh-bill.js';
 import { searchStripe } from '../reconciliation/search-stripe.js';
 import { findOwnedRun } from '../runs/owning-workflow.js';
-import { requireRun } from '../runs/run-status.js';
 import { suspectedDuplicate } from './duplicates.js';
 import type { PartialTerms, RefundScope } from './requests.js';
+import { leftOfInvoice, partialScopeOf, scopesOf } from './scopes.js';
 import {
-  type ChosenBill,
   type Effect,
+  type RefundableBill,
   type RunningTotal,
-  chosenBills,
+  refundableBill,
   tallyEffects,
 } from './views.js';
 
@@ -30,7 +41,7 @@ export interface PartialRefund {
 }
 
 export interface RefundRequest extends RunName, PartialRefund {
-  /** None means the whole period. */
+  /** Customers and invoices. None means the whole period. */
   customers: string[];
 }
 
@@ -39,78 +50,136 @@ export interface EarlierRefund extends SeenRefund {
   currency: string;
 }
 
+/** A payment that another run took for a named invoice. Only a refund of that run returns it. */
+export interface PaymentElsewhere extends RunName, Money {
+  customer: string;
+  reference: string | null;
+}
+
 export interface RefundEffects extends PartialTerms {
-  /** What Stripe has refunded of the named customers' payments, whoever asked for it. */
+  /** What Stripe has refunded of the named payments, whoever asked for it. */
   earlier: EarlierRefund[];
   effects: RunningTotal<Effect>[];
+  paidElsewhere: PaymentElsewhere[];
 }
 
 /** Checks a request and says what it would do. It records what Stripe proves, and moves no money. */
 export async function previewRefunds(
   context: Context,
   request: RefundRequest,
-): Promise<RefundEffects & { scope: RefundScope }> {
+): Promise<RefundEffects & { choice: Choice; part: number }> {
   const { database } = context;
-  const { amount, part = amount === undefined ? WHOLE : 1 } = request;
-  const customers = [...new Set(request.customers)];
+  const { amount, part = amount === undefined ? WHOLE : 1, inAdditionTo = [] } = request;
   if (amount === undefined && part !== WHOLE) throw new Refusal('--part needs --amount.');
-  if (amount === undefined && request.inAdditionTo?.length) {
-    throw new Refusal('--in-addition-to needs --amount.');
+  if (amount !== undefined && new Set(request.customers).size !== 1) {
+    throw new Refusal('--amount refunds a part of one bill. Name exactly one customer or invoice.');
   }
-  if (amount !== undefined && customers.length !== 1) {
-    throw new Refusal('--amount refunds a part of one bill. Name exactly one customer.');
-  }
-  const run = await requireRun(database, request);
-  const scope = { run, part, customers: customers.length > 0 ? customers : null };
-  await matchForgottenPayments(context, run);
+  const choice = await chooseBills(database, request, request.customers, { rejectedRows: false });
+  await matchForgottenPayments(context, choice.run);
 
-  const bills = await requireBills(context, scope);
+  const bills = (await namedBills(database, choice)).filter(({ setAside }) => !setAside);
   const listed = await pMap(bills, ({ key }) => refreshReversals(context, key), {
     concurrency: LOOKS_AT_ONCE,
   });
-  const [bill] = amount === undefined ? [] : await chosenBills(database, scope);
-  const earlier = bills.flatMap(({ customer, currency }, index) =>
-    (listed[index]?.refunds ?? [])
-      .filter(({ status }) => status !== 'failed')
-      .map((refund) => ({ ...refund, customer, currency })),
+  const live = new Map(
+    bills.map(({ key }, index) => [
+      key,
+      (listed[index]?.refunds ?? []).filter(({ status }) => status !== 'failed'),
+    ]),
   );
-  const terms: PartialTerms = bill
-    ? partialTerms(bill, request, part, earlier)
-    : { inAdditionTo: [] };
-  const effects = await tallyEffects(database, scope, terms.amountMinor);
-  return { scope, ...terms, earlier, effects };
+  const earlier = bills.flatMap(({ key, customer, currency }) =>
+    (live.get(key) ?? []).map((refund) => ({ ...refund, customer, currency })),
+  );
+  const unknown = inAdditionTo.filter((id) => !earlier.some((refund) => refund.id === id));
+
+  const scopes =
+    amount === undefined
+      ? await scopesOf(database, choice)
+      : [await partialScopeOf(database, choice, part)];
+  if (amount === undefined) await plannedSkips(database, choice, 'bill');
+  const partials = scopes.filter((scope) => scope.part !== WHOLE);
+  if (partials.length === 0 && inAdditionTo.length > 0) {
+    throw new Refusal('--in-addition-to needs --amount, or an invoice that shares its payment.');
+  }
+  if (unknown.length > 0) {
+    throw new Refusal(`--in-addition-to: this payment has no refund ${unknown.join(' or ')}.`);
+  }
+  const toldApart = new Set(inAdditionTo);
+  for (const scope of partials) {
+    const bill = await refundableBill(database, scope);
+    const seen = live.get(bill.key) ?? [];
+    for (const id of bill.inAdditionTo) toldApart.add(id);
+    if (amount !== undefined) scope.amountMinor = partialAmount(bill, scope, amount, seen);
+    refuseDuplicate(bill, scope, [...toldApart], seen);
+  }
+  return {
+    choice,
+    part,
+    amountMinor: amount === undefined ? undefined : scopes[0]?.amountMinor,
+    inAdditionTo: [...toldApart],
+    earlier,
+    effects: await effectsOf(database, scopes),
+    paidElsewhere: await paymentsElsewhere(database, choice, bills),
+  };
 }
 
-export async function requireBills(
-  { database }: Pick<Context, 'database'>,
-  scope: RefundScope,
-): Promise<ChosenBill[]> {
-  if (scope.customers === null) return [];
-  const bills = await chosenBills(database, scope);
-  const found = new Set(bills.map(({ customer }) => customer));
-  const missing = scope.customers.filter((customer) => !found.has(customer));
-  if (missing.length === 0) return bills;
-  throw new Refusal(
-    `These have no bill for ${scope.run.period} in series ${scope.run.series}, so nothing was done. ` +
-      'Name each customer by its Stripe id:',
-    missing,
-    'not_found',
-  );
-}
-
-/** Another amount under the same part is more likely a correction than a second refund. */
-export function refuseOtherAmount(
-  bill: ChosenBill,
-  part: number,
-  amountMinor: number,
+/** Another amount or invoice under the same part is more likely a correction than a second refund. */
+export function refuseOtherTerms(
+  bill: RefundableBill,
+  { part, amountMinor, invoice }: RefundScope,
   earlierMinor = bill.askedMinor,
 ): void {
-  if (earlierMinor === null || earlierMinor === amountMinor) return;
+  if (earlierMinor === null) return;
+  const isSameInvoice = bill.askedMinor === null || !invoice || invoice === bill.askedInvoice;
+  if (earlierMinor === amountMinor && isSameInvoice) return;
   const earlier = formatMoney({ amountMinor: earlierMinor, currency: bill.currency });
   throw new Refusal(
-    `${bill.customer} already has a partial refund of ${earlier} for this period. ` +
-      `To give a further one, add --part ${part + 1}.`,
+    `${bill.customer} already has a partial refund of ${earlier} on this bill. ` +
+      `To give a further one, add --part ${(part ?? WHOLE) + 1}.`,
   );
+}
+
+async function effectsOf(
+  database: Queryable,
+  scopes: RefundScope[],
+): Promise<RunningTotal<Effect>[]> {
+  const effects = new Map<string, RunningTotal<Effect>>();
+  for (const scope of scopes) {
+    for (const effect of await tallyEffects(database, scope)) {
+      const id = `${effect.currency} ${effect.kind}`;
+      const { count = 0, amountMinor = 0 } = effects.get(id) ?? {};
+      effects.set(id, {
+        ...effect,
+        count: count + effect.count,
+        amountMinor: amountMinor + effect.amountMinor,
+      });
+    }
+  }
+  return [...effects.values()];
+}
+
+async function paymentsElsewhere(
+  database: Queryable,
+  choice: Choice,
+  bills: DetailedBill[],
+): Promise<PaymentElsewhere[]> {
+  const isNamed = namedIn(choice.targets);
+  const named = bills.map((bill) => ({
+    customer: bill.customer,
+    invoices: everyInvoiceOf(bill).filter((invoice) => isNamed(bill.customer, invoice)),
+  }));
+  return (await billsSharing(database, choice.run, named))
+    .filter(({ bill }) => ['paid', 'processing', 'unknown'].includes(bill.status))
+    .flatMap(({ bill: { series, period, customer, currency }, invoices }) =>
+      invoices.map(({ reference = null, amountMinor }) => ({
+        series,
+        period,
+        customer,
+        reference,
+        amountMinor,
+        currency,
+      })),
+    );
 }
 
 /** A ledger that was restored from a backup may list a paid bill as unpaid. */
@@ -127,30 +196,38 @@ async function matchForgottenPayments(context: Context, name: RunName): Promise<
   });
 }
 
-function partialTerms(
-  bill: ChosenBill,
-  { amount = '', inAdditionTo: named = [] }: RefundRequest,
-  part: number,
+function refuseDuplicate(
+  bill: RefundableBill,
+  { part, amountMinor = 0 }: RefundScope,
+  inAdditionTo: string[],
   live: SeenRefund[],
-): PartialTerms {
-  const unknown = named.filter((id) => !live.some((refund) => refund.id === id));
-  if (unknown.length > 0) {
-    throw new Refusal(`--in-addition-to: this payment has no refund ${unknown.join(' or ')}.`);
-  }
-  const inAdditionTo = [...new Set([...bill.inAdditionTo, ...named])];
-  const amountMinor = partialAmount(bill, amount, part, live);
+): void {
+  if (part === null || live.some(({ key }) => key === bill.refundKey)) return;
   const asked = { part, amountMinor, currency: bill.currency, inAdditionTo };
-  const isMade = live.some(({ key }) => key === bill.refundKey);
-  const duplicate = !isMade && suspectedDuplicate(asked, live);
-  if (duplicate) {
-    throw new Refusal(
-      `${duplicate.reason}. If this is a different refund, add --in-addition-to ${duplicate.ids}`,
-    );
-  }
-  return { amountMinor, inAdditionTo };
+  const duplicate = suspectedDuplicate(asked, live);
+  const advice = 'If this is a different refund, add --in-addition-to';
+  if (duplicate) throw new Refusal(`${duplicate.reason}. ${advice} ${duplicate.ids}`);
+
+  // An operator may have refunded the invoice by its amount, without naming it.
+  const equal = live.find(
+    ({ id, key, amountMinor: madeMinor }) =>
+      madeMinor === amountMinor &&
+      !inAdditionTo.includes(id) &&
+      !bill.attributedKeys.includes(key ?? ''),
+  );
+  if (part < FIRST_INVOICE_PART || equal === undefined) return;
+  throw new Refusal(
+    `${formatMoney(asked)} of this payment has already been refunded, for no invoice in particular. ` +
+      `${advice} ${equal.id}`,
+  );
 }
 
-function partialAmount(bill: ChosenBill, text: string, part: number, live: SeenRefund[]): number {
+function partialAmount(
+  bill: RefundableBill,
+  scope: RefundScope,
+  text: string,
+  live: SeenRefund[],
+): number {
   const money = parseMoney(text, bill.currency);
   if ('problem' in money) throw new Refusal(`--amount: ${money.problem}.`);
   const problem = money.amountMinor > 0 ? amountProblem(money) : 'it must be above zero';
@@ -158,17 +235,17 @@ function partialAmount(bill: ChosenBill, text: string, part: number, live: SeenR
 
   const earlierMinor =
     live.find(({ key }) => key === bill.refundKey)?.amountMinor ?? bill.askedMinor;
-  refuseOtherAmount(bill, part, money.amountMinor, earlierMinor);
+  refuseOtherTerms(bill, { ...scope, amountMinor: money.amountMinor }, earlierMinor);
   if (earlierMinor !== null) return earlierMinor;
 
   if (bill.status !== 'paid' && bill.status !== 'processing' && bill.status !== 'unknown') {
     throw new Refusal(`The bill of ${bill.customer} is ${bill.status}: no part can be refunded.`);
   }
-  const goneMinor = live.reduce((sum, { amountMinor }) => sum + amountMinor, bill.promisedMinor);
-  const left = { ...money, amountMinor: Math.max(bill.amountMinor - goneMinor, 0) };
-  if (money.amountMinor <= left.amountMinor) return money.amountMinor;
+  const leftMinor = Math.max(Math.min(bill.leftMinor, leftOfInvoice(bill)), 0);
+  if (money.amountMinor <= leftMinor) return money.amountMinor;
+  const left = formatMoney({ ...money, amountMinor: leftMinor });
   throw new Refusal(
-    `${formatMoney(money)} is more than the ${formatMoney(left)} that is left of this payment.`,
+    `${formatMoney(money)} is more than the ${left} that is left of this ${scope.invoice ? 'invoice' : 'payment'}.`,
     live.map((refund) => `${refund.id} has refunded ${formatMoney({ ...money, ...refund })}`),
   );
 }

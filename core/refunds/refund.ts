@@ -1,17 +1,21 @@
 import pRetry from 'p-retry';
 import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
-import { type By, skipBills } from '../collection/intervention-queries.js';
+import { type Choice, customersOf, keysOf } from '../collection/chosen-bills.js';
+import type { By } from '../collection/intervention-queries.js';
+import { skip } from '../collection/interventions.js';
+import { runsWithSkips } from '../collection/skip-queries.js';
+import { withdrawSkipped } from '../collection/skip.js';
 import type { Connections } from '../connections.js';
 import { WHOLE, refundGrantId } from '../domain/refund.js';
 import { closeStoppedBills } from '../ledger/closing.js';
 import { type Run, changeRunState, lockRun } from '../ledger/runs.js';
-import { type Database, type Transaction, inTransaction } from '../platform/database.js';
+import { type Queryable, type Transaction, inTransaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import { requireRun } from '../runs/run-status.js';
 import { wakeRefunds, wakeRun } from '../runs/workflow.js';
 import { collectionTerms } from '../series/settings.js';
-import { refuseOtherAmount } from './preview.js';
+import { refuseOtherTerms } from './preview.js';
 import {
   type PartialTerms,
   type RefundApproval,
@@ -21,10 +25,12 @@ import {
   requestRefunds,
   stopRequest,
   stopSomeRefunds,
+  timeOfRequest,
 } from './requests.js';
-import { chosenBills } from './views.js';
+import { partialScopeOf, scopesOf } from './scopes.js';
+import { lockBills, refundableBill } from './views.js';
 
-type Approval = PartialTerms & { scope: RefundScope };
+type Approval = PartialTerms & { choice: Choice; part: number };
 
 /** The key outlasts the collection window by this much, for a debit that was sent at its end. */
 const KEY_GRACE_MS = 45 * DAY_MS;
@@ -36,19 +42,38 @@ export async function startRefunds(
   by: By,
 ): Promise<void> {
   const { database, settings } = connections;
-  const { scope } = approval;
+  const { choice } = approval;
   // Connected first, so that a Temporal that is down leaves nothing half approved.
   const temporal = await connections.temporal();
-  if (scope.part === WHOLE) await stopCollecting(database, scope, by);
-  await approveRefunds(connections, scope.run, {
-    request: (transaction) => request(transaction, approval, by),
-    approvals: (transaction) => refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE),
+  if (approval.part === WHOLE) await stopCollecting(connections, choice, by);
+  let scopes: RefundScope[] = [];
+  await approveRefunds(connections, choice.run, {
+    async request(transaction) {
+      scopes = await request(transaction, approval, by);
+      return timeOfRequest(transaction);
+    },
+    async *approvals(transaction) {
+      for (const scope of scopes) yield* refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE);
+    },
   });
 
-  await pRetry(() => wakeRefunds(temporal, settings, scope.run), { retries: 3 });
-  // The run's workflow cancels PaymentIntents, and polls the payments that are in flight.
-  if ((await requireRun(database, scope.run)).finishedAt !== null) return;
-  await pRetry(() => wakeRun(temporal, settings, scope.run), { retries: 3 });
+  await pRetry(() => wakeRefunds(temporal, settings, choice.run), { retries: 3 });
+  // A run's workflow cancels PaymentIntents, and polls the payments that are in flight.
+  const skippedIn = await runsWithSkips(database, choice.run, customersOf(choice.targets));
+  const others = skippedIn.filter(({ id }) => id !== choice.run.id);
+  for (const run of [await requireRun(database, choice.run), ...others]) {
+    if (run.finishedAt !== null) continue;
+    await pRetry(() => wakeRun(temporal, settings, run), { retries: 3 });
+  }
+}
+
+/** The refunds that an approval asks for, as its bills stand. */
+export async function approvedScopes(
+  database: Queryable,
+  { choice, part, amountMinor }: Omit<Approval, 'inAdditionTo'>,
+): Promise<RefundScope[]> {
+  if (part === WHOLE) return scopesOf(database, choice);
+  return [{ ...(await partialScopeOf(database, choice, part)), amountMinor }];
 }
 
 /** Once this returns, no refund of the period leaves for Stripe. Counts those it stopped. */
@@ -76,21 +101,22 @@ export async function stopRefunds(
   });
 }
 
-/** Afterwards each bill in scope is closed, or holds the last PaymentIntent that it will have. */
-async function stopCollecting(database: Database, scope: RefundScope, by: By): Promise<void> {
-  const { run, customers } = scope;
+/** Afterwards nothing that is named is put on a new PaymentIntent. */
+async function stopCollecting(connections: Connections, choice: Choice, by: By): Promise<void> {
+  const { database } = connections;
+  const { run } = choice;
   const undone = { ...by, reason: by.reason ?? `undone by ${by.actor}` };
-  if (customers === null) await changeRunState(database, run, 'cancel', undone);
+  if (choice.targets.length > 0) {
+    // Skipped, since a rerun of the file would reopen a bill that was only cancelled.
+    await skip(connections, choice, undone, 'bill');
+    await withdrawSkipped(connections, choice);
+    return;
+  }
+  await changeRunState(database, run, 'cancel', undone);
   await inTransaction(database, async (transaction) => {
     await lockRun(transaction, run);
-    if (customers === null) {
-      let afterSeq: number | undefined = 0;
-      while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
-    } else {
-      // Skipped, since a rerun of the file would reopen a bill that was only cancelled.
-      const keys = (await chosenBills(transaction, scope)).map(({ key }) => key);
-      await skipBills(transaction, keys, undone);
-    }
+    let afterSeq: number | undefined = 0;
+    while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
   });
 }
 
@@ -120,14 +146,22 @@ export async function approveRefunds(
   });
 }
 
-async function request(transaction: Transaction, approval: Approval, by: By): Promise<string> {
-  const { scope, amountMinor } = approval;
-  if (amountMinor !== undefined) {
-    for (const bill of await chosenBills(transaction, scope)) {
-      refuseOtherAmount(bill, scope.part, amountMinor);
-    }
+/** Writes the refunds to the ledger, and gives their scopes. */
+async function request(
+  transaction: Transaction,
+  approval: Approval,
+  by: By,
+): Promise<RefundScope[]> {
+  // A correction must not give a bill another PaymentIntent between the reading and the request.
+  await lockBills(transaction, (await keysOf(transaction, approval.choice)) ?? []);
+  const scopes = (await approvedScopes(transaction, approval)).filter(
+    ({ amountMinor }) => amountMinor !== 0,
+  );
+  for (const scope of scopes) {
+    if (scope.part !== WHOLE) refuseOtherTerms(await refundableBill(transaction, scope), scope);
+    await requestRefunds(transaction, scope, approval.inAdditionTo, by);
   }
-  return requestRefunds(transaction, scope, approval, by);
+  return scopes;
 }
 
 async function grant(

@@ -3,10 +3,10 @@ import type { Connections } from '../connections.js';
 import type { RefundStatus } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
+import type { RefundScope } from './requests.js';
 import {
   type RefundException,
   type RefundTotal,
-  type ReportScope,
   sampleRefundExceptions,
   totalRefunds,
 } from './views.js';
@@ -38,32 +38,35 @@ const SETTLE_WAITS = 12;
 
 export async function reportRefunds(
   database: Queryable,
-  scope: ReportScope,
+  { series, period }: RunName,
+  scopes: RefundScope[],
 ): Promise<RefundReport> {
   const counts: ByStatus = {};
   const totals: RefundReport['totals'] = {};
-  for (const { kind, currency, count, amountMinor } of await totalRefunds(database, scope)) {
+  for (const { kind, currency, count, amountMinor } of await totalsOf(database, scopes)) {
     counts[kind] = (counts[kind] ?? 0) + count;
-    (totals[currency] ??= {})[kind] = amountMinor;
+    const sums = (totals[currency] ??= {});
+    sums[kind] = (sums[kind] ?? 0) + amountMinor;
   }
-  const { series, period } = scope.run;
   const personNeeded = NEED_AN_OPERATOR.some((status) => status in counts);
-  const exceptions = await sampleRefundExceptions(database, scope, EXCEPTIONS_SHOWN);
+  const exceptions: RefundException[] = [];
+  for (const scope of scopes) {
+    const room = EXCEPTIONS_SHOWN - exceptions.length;
+    exceptions.push(...(await sampleRefundExceptions(database, scope, room)));
+  }
   return { series, period, counts, totals, personNeeded, exceptions };
 }
 
 /** Waits until every refund has had its first try, or the signal is aborted. */
 export async function waitForRefunds(
   { database, settings }: Connections,
-  scope: ReportScope,
+  scopes: RefundScope[],
   { onProgress, onTrouble, signal }: RefundWaitOptions = {},
 ): Promise<void> {
   let giveUpAtMs: number | undefined;
   while (!signal?.aborted) {
     const askedAtMs = Date.now();
-    const totals = await totalRefunds(database, scope).catch((error: unknown) =>
-      onTrouble?.(error),
-    );
+    const totals = await totalsOf(database, scopes).catch((error: unknown) => onTrouble?.(error));
     if (totals) {
       const [total, untried] = [sumOf(totals, 'count'), sumOf(totals, 'untried')];
       onProgress?.(total - untried, total);
@@ -75,6 +78,12 @@ export async function waitForRefunds(
     // Counting a large run takes a while, and must not keep the database busy.
     await sleep(Math.max(SHORTEST_PAUSE_MS, 4 * (Date.now() - askedAtMs)));
   }
+}
+
+async function totalsOf(database: Queryable, scopes: RefundScope[]): Promise<RefundTotal[]> {
+  const totals: RefundTotal[] = [];
+  for (const scope of scopes) totals.push(...(await totalRefunds(database, scope)));
+  return totals;
 }
 
 function sumOf(totals: RefundTotal[], field: 'count' | 'untried' | 'unsettled'): number {

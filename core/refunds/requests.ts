@@ -5,14 +5,20 @@ import { type Queryable, type Transaction, pagesOf } from '../platform/database.
 
 /** What an operator's request to refund, or to stop refunding, does to the ledger. */
 
+/** Some refunds of a run. A request is a list of these. */
 export interface RefundScope {
   run: Run;
-  /** Null for the whole period. */
-  customers: string[] | null;
-  part: number;
+  /** The bills' keys, or null for the whole period. */
+  keys: string[] | null;
+  /** Null takes in every part that has been asked for. */
+  part: number | null;
+  /** The hash of the invoice that a partial refund is for, where its bill also has others. */
+  invoice?: string;
+  /** Of a partial refund. Zero if nothing is left for it. */
+  amountMinor?: number;
 }
 
-/** What a partial refund adds to its scope. */
+/** What a partial refund adds to a request. */
 export interface PartialTerms {
   amountMinor?: number;
   /** Stripe's ids of the refunds made outside billonce that this one is said not to be. */
@@ -28,21 +34,21 @@ export interface RefundApproval {
   payment_intent: string;
 }
 
-export function scopeValues({ run, customers, part }: RefundScope): unknown[] {
-  return [run.id, customers, part];
+export function scopeValues({ run, keys, part }: RefundScope): unknown[] {
+  return [run.id, keys, part];
 }
 
 /**
  * Asks for a refund of each payment in scope that has succeeded or still may. One that is open is
  * looked at again now, one that gave nothing back starts afresh, and one that succeeded stays.
- * Gives the time of the request, as text that keeps its microseconds.
  */
 export async function requestRefunds(
   transaction: Transaction,
   scope: RefundScope,
-  { amountMinor, inAdditionTo }: PartialTerms,
+  inAdditionTo: string[],
   by: By,
-): Promise<string> {
+): Promise<void> {
+  const isUndo = scope.keys === null;
   await transaction.query(
     `UPDATE billonce.refunds SET version = refunds.version + 1, approved = true, looks = 0,
        due_at = now(), in_addition_to = $4
@@ -62,9 +68,9 @@ export async function requestRefunds(
   );
   const { rowCount } = await transaction.query(
     `INSERT INTO billonce.refunds (key, run_id, bill_key, part, payment_intent, amount_minor,
-       currency, requested_by, reason, due_at, in_addition_to)
+       currency, requested_by, reason, due_at, in_addition_to, invoice, undo)
      SELECT billonce.refund_key(key, $3), run_id, key, $3, payment_intent,
-       coalesce($4, amount_minor - refunded_minor), currency, $5, $6, now(), $7
+       coalesce($4, amount_minor - refunded_minor), currency, $5, $6, now(), $7, $8, $9
      FROM billonce.bills
      WHERE billonce.is_in_refund_scope(bills, $1, $2) AND payment_intent IS NOT NULL
        AND status NOT IN ('refunded', 'disputed')
@@ -72,13 +78,30 @@ export async function requestRefunds(
        (payment_intent, amount_minor, currency, requested_by, reason) = (excluded.payment_intent,
          excluded.amount_minor, excluded.currency, excluded.requested_by, excluded.reason),
        version = refunds.version + 1, requested_at = now(), approved = true, status = 'waiting',
-       detail = NULL, stripe_refund = NULL, due_at = now(), looks = 0, in_addition_to = $7
+       detail = NULL, stripe_refund = NULL, due_at = now(), looks = 0, in_addition_to = $7,
+       invoice = $8, undo = $9
      WHERE refunds.status IN ('failed', 'dropped', 'stopped', 'held')
        OR (refunds.status = 'waiting' AND refunds.payment_intent <> excluded.payment_intent)`,
-    [...scopeValues(scope), amountMinor, by.actor, by.reason, inAdditionTo],
+    [
+      ...scopeValues(scope),
+      scope.amountMinor,
+      by.actor,
+      by.reason,
+      inAdditionTo,
+      scope.invoice,
+      isUndo,
+    ],
   );
-  if (rowCount && scope.customers === null)
-    await noteEvent(transaction, scope.run, 'refunds requested', by);
+  // What is refunded by name is never billed again, even if an undo asked for the refund first.
+  await transaction.query(
+    `UPDATE billonce.refunds SET undo = false WHERE bill_key = ANY ($1) AND part = $2 AND undo`,
+    [scope.keys, scope.part],
+  );
+  if (rowCount && isUndo) await noteEvent(transaction, scope.run, 'refunds requested', by);
+}
+
+/** The transaction's time, as text that keeps its microseconds. */
+export async function timeOfRequest(transaction: Transaction): Promise<string> {
   const { rows } = await transaction.query<{ at: string }>('SELECT now()::text AS at');
   return (rows[0] as { at: string }).at;
 }
@@ -101,15 +124,16 @@ export async function stopRequest(
 /** Gives up the held refunds of these bills, and counts them. */
 export async function dropHeldRefunds(
   database: Queryable,
-  { run, customers }: Omit<RefundScope, 'part'>,
+  { run, keys, invoice }: RefundScope,
   by: By,
 ): Promise<number> {
   const { rowCount } = await database.query(
     `UPDATE billonce.refunds SET version = refunds.version + 1, status = 'dropped',
        detail = concat_ws(': ', 'dropped by ' || $3, $4::text)
      FROM billonce.bills
-     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND bills.key = bill_key AND refunds.status = 'held'`,
-    [run.id, customers, by.actor, by.reason],
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND bills.key = bill_key AND refunds.status = 'held'
+       AND ($5::text IS NULL OR invoice = $5)`,
+    [run.id, keys, by.actor, by.reason, invoice],
   );
   return rowCount ?? 0;
 }
@@ -127,7 +151,8 @@ export function refundApprovals(
        CASE part WHEN ${WHOLE} THEN bills.amount_minor ELSE refunds.amount_minor END AS amount
      FROM billonce.refunds JOIN billonce.bills
        ON (bills.key, bills.payment_intent) = (bill_key, refunds.payment_intent)
-     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND part = $3 AND refunds.status IN ('waiting', 'unknown')`,
+     WHERE billonce.is_in_refund_scope(bills, $1, $2) AND part = $3
+       AND refunds.status IN ('waiting', 'unknown')`,
     scopeValues(scope),
     pageSize,
   );

@@ -11,31 +11,32 @@ import {
   checkOptions,
   checkRequired,
 } from '../call.js';
+import type { Choice } from '../collection/chosen-bills.js';
+import { chooseBills } from '../collection/names.js';
 import { type Connections, checkAccount, required, withConnections } from '../connections.js';
-import { WHOLE } from '../domain/refund.js';
+import { FIRST_INVOICE_PART, WHOLE } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
 import { runNameFrom } from '../runs/run-name.js';
-import { requireRun } from '../runs/run-status.js';
 import { hasLostRefundWorkflow } from '../runs/stall.js';
-import { type PartialRefund, type RefundEffects, previewRefunds, requireBills } from './preview.js';
+import { type PartialRefund, type RefundEffects, previewRefunds } from './preview.js';
 import * as commit from './refund.js';
 import * as reports from './report.js';
 import type { RefundReport, RefundWaitOptions } from './report.js';
 import * as requests from './requests.js';
+import { earlierScopesOf } from './scopes.js';
 
 export interface PreviewRefundOptions extends PartialRefund, CallOptions {}
 
 export interface RefundPreview extends RunName, RefundEffects {
   customers: Customers;
-  /** The number of a partial refund, or 0 for all that is left. */
+  /** The number of a partial refund, or 0 for all that is left of what is named. */
   part: number;
   /** The Stripe account that would refund, and whether its money is real. */
   account: string;
   livemode: boolean;
 }
 
-const MAX_PART = 999;
-const PART = z.int().min(1).max(MAX_PART);
+const PART = z.int().min(1).lt(FIRST_INVOICE_PART);
 const SOME_CUSTOMERS = z.array(z.string()).min(1);
 
 export function previewRefund(
@@ -49,10 +50,12 @@ export function previewRefund(
   return withConnections(['database', 'vault'], options, async (connections) => {
     required(connections.settings, 'BILLONCE_VAULT_TOKEN');
     const { account, livemode } = await checkAccount(connections);
-    const request = { ...options, ...name, customers: idsOf(customers) ?? [] };
-    const { scope, ...effects } = await previewRefunds(await connections.context(), request);
-    const { part } = scope;
-    return { ...name, customers: scope.customers ?? 'all', part, ...effects, account, livemode };
+    const request = { ...options, ...name, customers: namesOf(customers) };
+    const { choice: _choice, ...effects } = await previewRefunds(
+      await connections.context(),
+      request,
+    );
+    return { ...name, customers, ...effects, account, livemode };
   });
 }
 
@@ -71,11 +74,8 @@ export function refund(
   return withConnections(['database', 'temporal', 'vault'], options, async (connections) => {
     required(connections.settings, 'BILLONCE_VAULT_TOKEN');
     await checkAccount(connections);
-    const scope = {
-      ...(await scopeOf(connections, preview, preview.customers)),
-      part: preview.part,
-    };
-    await commit.startRefunds(connections, { ...preview, scope }, byOf(options));
+    const choice = await choose(connections, preview, preview.customers);
+    await commit.startRefunds(connections, { ...preview, choice }, byOf(options));
     // A worker also charges, so none is started until these bills have been stopped.
     await ensureServices(['worker'], options.environment);
   });
@@ -92,12 +92,13 @@ export function waitForRefunds(
     signal: z.instanceof(AbortSignal),
   });
   return withConnections(['database'], options, async (connections) => {
-    const scope = {
-      ...(await scopeOf(connections, preview, preview.customers)),
+    const choice = await choose(connections, preview, preview.customers);
+    const scopes = await commit.approvedScopes(connections.database, {
+      choice,
       part: preview.part,
-    };
-    await reports.waitForRefunds(connections, scope, options);
-    return reports.reportRefunds(connections.database, scope);
+    });
+    await reports.waitForRefunds(connections, scopes, options);
+    return reports.reportRefunds(connections.database, choice.run, scopes);
   });
 }
 
@@ -111,9 +112,10 @@ export function refundStatus(
   checkOptions(options, {});
   const name = runNameFrom(run.period, run.series);
   return withConnections(['database'], options, async (connections) => {
-    const scope = await scopeOf(connections, name, customers);
-    const report = await reports.reportRefunds(connections.database, scope);
-    const workflowLost = await hasLostRefundWorkflow(connections, scope.run);
+    const choice = await choose(connections, name, customers);
+    const scopes = await earlierScopesOf(connections.database, choice);
+    const report = await reports.reportRefunds(connections.database, name, scopes);
+    const workflowLost = await hasLostRefundWorkflow(connections, choice.run);
     return { ...report, personNeeded: report.personNeeded || workflowLost, workflowLost };
   });
 }
@@ -126,9 +128,10 @@ export async function stopRefunds(
   const name = runNameFrom(run.period, run.series);
   await ensureVaultToStop(options.environment);
   return withConnections(['database'], options, async (connections) => {
-    const scope = await scopeOf(connections, name, 'all');
-    const stopped = await commit.stopRefunds(connections, scope.run, byOf(options));
-    return { ...(await reports.reportRefunds(connections.database, scope)), stopped };
+    const choice = await choose(connections, name, 'all');
+    const scopes = await earlierScopesOf(connections.database, choice);
+    const stopped = await commit.stopRefunds(connections, choice.run, byOf(options));
+    return { ...(await reports.reportRefunds(connections.database, name, scopes)), stopped };
   });
 }
 
@@ -141,24 +144,25 @@ export function dropHeldRefunds(
   checkOptions(options, ACTOR_OPTIONS);
   const name = runNameFrom(run.period, run.series);
   return withConnections(['database'], options, async (connections) => {
-    const scope = await scopeOf(connections, name, customers);
-    const dropped = await requests.dropHeldRefunds(connections.database, scope, byOf(options));
-    return { ...(await reports.reportRefunds(connections.database, scope)), dropped };
+    const choice = await choose(connections, name, customers);
+    const scopes = await earlierScopesOf(connections.database, choice);
+    let dropped = 0;
+    for (const scope of scopes) {
+      dropped += await requests.dropHeldRefunds(connections.database, scope, byOf(options));
+    }
+    return { ...(await reports.reportRefunds(connections.database, name, scopes)), dropped };
   });
 }
 
-function idsOf(customers: Customers): string[] | null {
-  return customers === 'all' ? null : customers.map((customer) => customer.trim());
+function namesOf(customers: Customers): string[] {
+  return customers === 'all' ? [] : customers;
 }
 
-/** Covers every part. It refuses a customer who has no bill in the run. */
-async function scopeOf(
-  connections: Connections,
-  { period, series }: RunName,
+function choose(
+  { database }: Connections,
+  { period, series }: Run,
   customers: Customers,
-): Promise<Omit<requests.RefundScope, 'part'> & { part: null }> {
-  const run = await requireRun(connections.database, runNameFrom(period, series));
-  const scope = { run, customers: idsOf(customers) };
-  await requireBills(connections, { ...scope, part: WHOLE });
-  return { ...scope, part: null };
+): Promise<Choice> {
+  const name = runNameFrom(period, series);
+  return chooseBills(database, name, namesOf(customers), { rejectedRows: false });
 }

@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { FIRST_INVOICE_PART } from '../../core/domain/refund.js';
 import {
   type RefundPreview,
   type RefundReport,
@@ -37,12 +38,12 @@ interface Flags extends RunFlags {
 const ACTIONS = ['status', 'stop', 'dropHeld'];
 
 export const command = commandOnRun('refund')
-  .argument('[customers...]', 'Stripe customer ids; with none, the whole period')
-  .option('--amount <amount>', "refund only this much of one customer's bill, such as 12.50")
+  .argument('[names...]', 'customer ids or invoice references; with none, the whole period')
+  .option('--amount <amount>', 'refund only this much of one bill or invoice, such as 12.50')
   .option('--part <number>', 'with --amount: 2 for a second partial refund, and so on', partFrom)
   .option(
     '--in-addition-to <refunds>',
-    "with --amount: Stripe's ids, joined by commas, of equal refunds that this one is not",
+    "Stripe's ids, joined by commas, of equal refunds that this one is not",
     (ids: string, earlier?: string[]) => [
       ...(earlier ?? []),
       ...ids.split(',').map((id) => id.trim()),
@@ -52,7 +53,7 @@ export const command = commandOnRun('refund')
   .option('--yes', 'do not ask')
   .addOption(otherAction('--status', 'only show where the refunds stand'))
   .addOption(otherAction('--stop', "stop the period's refunds that have not left"))
-  .addOption(otherAction('--drop-held', "give up these customers' held refunds"))
+  .addOption(otherAction('--drop-held', 'give up the held refunds of what is named'))
   .action(async (period: string, customers: string[], flags: Flags) => {
     const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : approve;
     const report = await act({ period, series: flags.series }, customers, flags);
@@ -72,7 +73,8 @@ async function approve(run: Run, customers: string[], flags: Flags): Promise<Ref
 }
 
 async function dropHeld(run: Run, customers: string[], { reason }: Flags): Promise<RefundReport> {
-  if (customers.length === 0) throw new Refusal('--drop-held needs the customers by name.');
+  if (customers.length === 0)
+    throw new Refusal('--drop-held needs the customers or invoices by name.');
   const { dropped, ...report } = await dropHeldRefunds(run, customers, { reason });
   say(`Dropped ${plural(dropped, 'held refund')}.`);
   return report;
@@ -121,6 +123,6 @@ function otherAction(flag: string, description: string): Option {
 }
 
 function partFrom(text: string): number {
-  if (/^[1-9]\d{0,2}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number from 1 to 999.');
+  if (/^[1-9]\d*$/.test(text) && Number(text) < FIRST_INVOICE_PART) return Number(text);
+  throw new InvalidArgumentError(`Give a whole number from 1 to ${FIRST_INVOICE_PART - 1}.`);
 }

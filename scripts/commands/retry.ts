@@ -8,7 +8,10 @@ import {
 import { namedOrAll } from '../run-options.js';
 
 export const command = commandOnBills('retry')
-  .argument('[customers...]', 'Stripe customer ids; without any, every declined or waiting bill')
+  .argument(
+    '[names...]',
+    'customer ids or invoice references; without any, every declined or waiting bill',
+  )
   .addOption(reasonOption('why, for the record'))
   .action(async (period: string, customers: string[], flags: InterventionFlags) => {
     const { series, reason, wait: waitMs } = flags;

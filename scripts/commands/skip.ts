@@ -9,10 +9,10 @@ import {
 } from '../intervention.js';
 
 export const command = commandOnBills('skip')
-  .argument('<customers...>', 'Stripe customer ids, or the names of rejected rows')
+  .argument('<names...>', 'customer ids, invoice references, or the names of rejected rows')
   .addOption(reasonOption('why, such as "paid by bank transfer"').makeOptionMandatory())
   .addOption(
-    new Option('--only <kind>', 'for a customer with a bill and a rejected row').choices(
+    new Option('--only <kind>', 'for a name that covers several bills or rejected rows').choices(
       SKIP_TARGETS,
     ),
   )

@@ -76,7 +76,7 @@ function whileRunning(status: RunStatus): Step[] {
         `if not, billonce skip ${run} CUSTOMER`,
     rejectedRows &&
       `${plural(rejectedRows, 'rejected row')}: fix the file and run it again, ` +
-        `or billonce skip ${run} CUSTOMER`,
+        `or billonce skip ${run} CUSTOMER. If a doubtful one is a new debt: billonce reopen REFERENCE`,
     counts.failed &&
       `${plural(counts.failed, 'failed bill')}: to try again, billonce run FILE --period ${run}`,
     idle &&

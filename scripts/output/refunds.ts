@@ -1,6 +1,6 @@
 import { formatMoney } from '../../core/domain/money.js';
 import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../core/domain/refund.js';
-import type { RefundPreview, RefundReport } from '../../core/index.js';
+import { type RefundPreview, type RefundReport, runArguments } from '../../core/index.js';
 import { formatCount, plural } from './format.js';
 import { tableLines } from './table.js';
 
@@ -37,6 +37,7 @@ export function previewLines(preview: RefundPreview): string[] {
     ...tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']),
     ...earlierLines(earlier),
     '',
+    ...preview.paidElsewhere.map(elsewhereLine),
     consequenceOf(preview),
   ];
 }
@@ -54,13 +55,18 @@ function earlierLines(earlier: RefundPreview['earlier']): string[] {
   return ['', 'Earlier refunds', ...tableLines(heads, rows, ['Amount'])];
 }
 
+function elsewhereLine(paid: RefundPreview['paidElsewhere'][number]): string {
+  const name = paid.reference ?? paid.customer;
+  return `Another run collected ${formatMoney(paid)} for ${name}. To refund that: billonce refund ${runArguments(paid)} ${name}`;
+}
+
 function consequenceOf({ customers, part }: RefundPreview): string {
   if (part !== WHOLE) {
     return `This is partial refund ${part} of the bill, and is made once. A further one needs --part ${part + 1}.`;
   }
   return customers === 'all'
-    ? 'The run is cancelled, and whatever it has collected by then is refunded.'
-    : 'No rerun of the period will charge these customers.';
+    ? 'The run is cancelled, and whatever it has collected by then is refunded. The right file can then be run for the same period.'
+    : 'No rerun charges these invoices again, unless they are reopened.';
 }
 
 export function questionFor({ effects }: RefundPreview): string {
@@ -74,7 +80,7 @@ export function questionFor({ effects }: RefundPreview): string {
   const count = refunds.reduce((sum, total) => sum + total.count, 0);
   if (count === 0) return 'Nothing new would be refunded. Go ahead anyway?';
   const sums = [...totals].map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }));
-  return `Refund ${plural(count, 'customer')} ${sums.join(' + ')}? This cannot be undone.`;
+  return `Make ${plural(count, 'refund')}, of ${sums.join(' + ')}? This cannot be undone.`;
 }
 
 export function reportLines({

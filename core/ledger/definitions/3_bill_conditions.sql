@@ -57,12 +57,9 @@ RETURNS boolean LANGUAGE sql STABLE AS $$
   SELECT bill.status = 'held' AND NOT bill.set_aside AND billonce.is_undecided(bill, run)
 $$;
 
--- An operator named its customer, or named none. Bills and rejected rows each have their own index.
-CREATE OR REPLACE FUNCTION billonce.is_chosen(bill billonce.bills, customers text[]) RETURNS boolean
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT cardinality(customers) = 0 OR (bill.set_aside AND bill.customer = ANY (customers))
-    OR (NOT bill.set_aside AND bill.customer = ANY (customers))
-$$;
+-- An operator named it. With null for the keys, they named the whole run.
+CREATE OR REPLACE FUNCTION billonce.is_chosen(bill billonce.bills, keys text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE AS $$ SELECT keys IS NULL OR bill.key = ANY (keys) $$;
 
 -- The `due_at` of a bill that is approved with this status.
 CREATE OR REPLACE FUNCTION billonce.first_due_at(status text) RETURNS timestamptz

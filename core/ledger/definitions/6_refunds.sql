@@ -5,11 +5,10 @@ LANGUAGE sql IMMUTABLE AS $$
   SELECT left(encode(sha256(convert_to(bill_key || ':refund:' || part, 'UTF8')), 'hex'), 32)
 $$;
 
--- With null for the customers, a request is for the whole run.
-CREATE OR REPLACE FUNCTION billonce.is_in_refund_scope(bill billonce.bills, run_id integer, customers text[])
+-- With null for the keys, a request is for the whole run.
+CREATE OR REPLACE FUNCTION billonce.is_in_refund_scope(bill billonce.bills, run_id integer, keys text[])
 RETURNS boolean LANGUAGE sql IMMUTABLE AS $$
-  SELECT bill.run_id = run_id AND NOT bill.set_aside
-    AND (customers IS NULL OR bill.customer = ANY (customers))
+  SELECT bill.run_id = run_id AND NOT bill.set_aside AND billonce.is_chosen(bill, keys)
 $$;
 
 -- The bill has been paid through the refund's PaymentIntent, or never will be.

@@ -2,7 +2,7 @@
 
 -- These are defined again afterwards.
 DROP VIEW IF EXISTS billonce.plan_effects, billonce.billed_invoices, billonce.events;
-DROP FUNCTION IF EXISTS billonce.bill_event;
+DROP FUNCTION IF EXISTS billonce.bill_event, billonce.is_chosen, billonce.is_in_refund_scope;
 
 -- The code for a phrase that earlier releases stored. Each code is worded as that phrase was.
 CREATE FUNCTION billonce.coded_reason(reason text, status text) RETURNS jsonb

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { collectBill } from '../../../core/collection/collect-bill.js';
-import { chooseBills, release, withdrawSkipped } from '../../../core/collection/interventions.js';
+import { release } from '../../../core/collection/interventions.js';
+import { chooseBills } from '../../../core/collection/names.js';
+import { withdrawSkipped } from '../../../core/collection/skip.js';
 import { Connections } from '../../../core/connections.js';
 import { runLabel } from '../../../core/domain/run.js';
 import { commitCommand } from '../../../core/runs/signal.js';
@@ -228,7 +230,7 @@ describe('release', () => {
     );
     await asWorker.close();
 
-    const shown = [{ currency: 'usd', bills: 1, amountMinor: 1000 }];
+    const shown = { sums: [{ currency: 'usd', bills: 1, amountMinor: 1000 }] };
     await expect(rig.release([], shown)).rejects.toThrow('changed meanwhile');
     await rig.connections.vault.closeGrant(runLabel(RUN));
     await expect(rig.release([])).rejects.toThrow('grant is closed');

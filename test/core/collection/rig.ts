@@ -1,5 +1,6 @@
 import { dueBills } from '../../../core/collection/due-bills.js';
-import { chooseBills, release, retry, skip } from '../../../core/collection/interventions.js';
+import { release, retry, skip } from '../../../core/collection/interventions.js';
+import { chooseBills } from '../../../core/collection/names.js';
 import { billSteps } from '../../../core/collection/steps.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { processEvents } from '../../../core/reconciliation/process-events.js';

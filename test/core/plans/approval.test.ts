@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { chooseBills, release } from '../../../core/collection/interventions.js';
+import { release } from '../../../core/collection/interventions.js';
+import { chooseBills } from '../../../core/collection/names.js';
 import {
   BILLONCE,
   RESTORED,

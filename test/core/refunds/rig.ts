@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { previewRefunds } from '../../../core/refunds/preview.js';
-import { startRefunds } from '../../../core/refunds/refund.js';
+import { approvedScopes, startRefunds } from '../../../core/refunds/refund.js';
 import { reportRefunds, waitForRefunds } from '../../../core/refunds/report.js';
 import { requireRun } from '../../../core/runs/run-status.js';
 import { RUN, billsFor, startBilling } from '../../support/billing.js';
@@ -33,13 +33,13 @@ export async function startRefunding(methods, { env, ...options } = {}) {
     },
     /** As `billonce refund --yes`. */
     async refund(customers, partial) {
-      const { scope } = await rig.ask(customers, partial);
-      await waitForRefunds(connections, scope);
-      return reportRefunds(database, scope);
+      const scopes = await approvedScopes(database, await rig.ask(customers, partial));
+      await waitForRefunds(connections, scopes);
+      return reportRefunds(database, RUN, scopes);
     },
     async report() {
       const run = await requireRun(database, RUN);
-      return reportRefunds(database, { run, customers: null, part: null });
+      return reportRefunds(database, RUN, [{ run, keys: null, part: null }]);
     },
     /** Waits until the period's refunds have exactly these statuses. */
     reach: (counts) =>
