@@ -91,6 +91,7 @@ export const PLAN_WORDINGS = {
   adjustment_withdrawn: 'a later total made this adjustment needless',
   carried: "below Stripe's minimum, and carried to the customer's next bill",
   taken_over: (by: RunName) => `taken over by the run of ${run(by)}`,
+  key_taken: 'another ledger was paid under its key, so its invoices go on a further bill',
   not_due: 'not yet due',
   credit_left: 'no unpaid invoice is left to take this credit',
   adjusted: (invoiceTotal: Named & Money) =>

@@ -49,7 +49,8 @@ export const PLAN_INPUTS = `
     FROM relevant JOIN billed USING (key) LEFT JOIN refunds USING (key) GROUP BY 1
   ), payments AS (
     SELECT customer, json_agg(payment ORDER BY created_at, payment ->> 'id') AS payments
-    FROM billonce.other_payments WHERE created_at >= $6 GROUP BY 1
+    FROM billonce.other_payments 
+    WHERE created_at >= $6 OR payment ->> 'billKey' IS NOT NULL GROUP BY 1
   ), under_others AS MATERIALIZED (
     SELECT hash, min(ARRAY[billed.customer, series, period]) AS example,
       min(billed.customer) <> max(billed.customer) AS is_shared

@@ -30,7 +30,7 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
     const heir = charges.find(
       ({ base, key, currency }) => !base && !key && currency === bill.currency,
     );
-    if (heir && bill.isHere && isCarried(bill)) heir.base = bill;
+    if (heir && bill.isHere && isCarried(bill) && !bill.lostKeyTo) heir.base = bill;
     return heir?.base !== bill;
   });
   const newKey = keyMaker(setting);
@@ -160,8 +160,9 @@ function asOneReason(all: Reason[]): Reason {
     : { code: 'several_findings', findings };
 }
 
-function planRestated({ bill, status, reason, items, verdicts }: Restated): PlannedBill {
-  const terms = items ? termsOf(items, bill) : { details: bill.details };
+function planRestated({ bill, status, reason, items, becomes, verdicts }: Restated): PlannedBill {
+  const { amountMinor, currency, details } = becomes ?? bill;
+  const terms = items ? termsOf(items, bill) : { amountMinor, currency, details };
   const standing = asItStands(bill, linesOf(verdicts));
   const planned = {
     ...standing,
@@ -178,6 +179,7 @@ function planRestated({ bill, status, reason, items, verdicts }: Restated): Plan
       effect: status === 'held' ? null : standing.effect,
     };
   }
+  if (becomes) return { ...planned, statusShown: becomes.status, effect: 'found' };
   return { ...planned, effect: bill.isHere ? 'corrected' : 'elsewhere' };
 }
 

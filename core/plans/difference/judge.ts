@@ -145,7 +145,8 @@ function judgeOwed(identity: Identity, given: Case): Verdict[] {
   const isOwnPayment = shares.some(
     ({ bill }) => bill.payment && bill.key === open?.bill.key && bill.status !== 'skipped',
   );
-  if (open && isOwnPayment && (firstPaid ?? ended)) return [{ kind: 'leave', bill: open.bill }];
+  if (open && isOwnPayment && !open.bill.lostKeyTo && (firstPaid ?? ended))
+    return [{ kind: 'leave', bill: open.bill }];
 
   if (firstPaid) {
     const reason = { code: 'paid_by_other_bill' } as const;

@@ -22,6 +22,8 @@ export interface KnownBill extends RunName, Money {
   isUnresolved: boolean;
   /** How much of such a group the source lists: each invoice, and whether as settled. */
   listing?: 'whole' | 'settled';
+  /** Another ledger's payment under its key, for other invoices. The vault lets a key be paid once. */
+  lostKeyTo?: KnownBill;
   /** One of these two is set. */
   stored?: LedgerBill;
   payment?: ListedPayment;
@@ -35,7 +37,22 @@ export function knownBills(customer: Customer, run: RunName): KnownBill[] {
   const others = (customer.payments ?? [])
     .filter(({ id }) => !ownIntents.has(id))
     .flatMap((payment) => fromStripe(payment, customer.rows, run) ?? []);
+  for (const bill of own) {
+    bill.lostKeyTo = others.find(
+      (other) =>
+        other.key === bill.key &&
+        other.payment &&
+        movesMoney(other.payment) &&
+        !isForSameInvoices(bill, other),
+    );
+  }
   return [...own, ...others];
+}
+
+function isForSameInvoices(one: KnownBill, other: KnownBill): boolean {
+  const listOf = ({ currency, allocations }: KnownBill): string =>
+    [currency, ...allocations.map(({ hash }) => hash).sort()].join();
+  return listOf(one) === listOf(other);
 }
 
 export function isRejectedRow({ stored }: KnownBill): boolean {

@@ -35,6 +35,8 @@ export interface Restated {
   reason: Reason | null;
   /** Absent if its terms stay. */
   items?: Item[];
+  /** The bill whose terms it takes instead. */
+  becomes?: KnownBill;
   verdicts: Judged[];
 }
 
@@ -74,6 +76,8 @@ export function rework(verdicts: Judged[], setting: Setting): Rework {
   }
   for (const [bill, own] of byBill) {
     if (bill?.payment) adoptUnpaid(bill, own, work, setting);
+    else if (bill?.lostKeyTo && bill.isHere && bill.status !== 'processing')
+      abandon(bill, own, work);
     else if (bill && isAmendable(bill, own)) amend(bill, own, work, setting);
     else if (bill && !endedUnpaid(bill)) restate(bill, own, work, setting);
     else takeOver(bill, own, work);
@@ -225,6 +229,35 @@ function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework)
   }
   if (bill) work.vacated.push(bill);
   recordStops(bill, verdicts, work);
+}
+
+/**
+ * The bill can never be paid, so its invoices go on another once its PaymentIntent is cancelled. It
+ * takes the terms of the payment that has its key, which the run then matches to it.
+ */
+function abandon(bill: KnownBill, verdicts: Judged[], work: Rework): void {
+  const reason = { code: 'key_taken' } as const;
+  const becomes = bill.stored?.hasLiveIntent ? undefined : bill.lostKeyTo;
+  work.restated.push({ bill, status: 'cancelled', reason, becomes, verdicts: [] });
+  const items = untouched(bill, verdicts).filter(({ allocation }) => !isCredit(allocation));
+  if (becomes && items.length > 0) {
+    work.closed.push({ status: 'cancelled', reason, currency: bill.currency, items });
+  }
+  for (const { allocation, row, from } of verdicts.filter(
+    (verdict) => verdict.kind === 'collect',
+  )) {
+    if (bill.stored?.hasLiveIntent) {
+      const billed = asBilled(bill, from?.allocation ?? allocation);
+      work.rejected.push({ kind: 'reject', row, reason: { code: 'still_closing', ...billed } });
+    } else {
+      work.loose.push({ allocation, row, currency: row.currency, findings: [] });
+    }
+  }
+  // What that payment is for needs no other record.
+  const others = verdicts.filter(
+    ({ row }) => !becomes?.allocations.some(({ hash }) => hash === row.hash),
+  );
+  recordStops(bill, others, work);
 }
 
 /** Another ledger's unpaid PaymentIntent becomes this run's only if it is for just these invoices. */

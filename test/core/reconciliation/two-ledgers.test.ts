@@ -61,6 +61,15 @@ test('a payment under the same key for another invoice is not matched', async ()
 
   expect(await second.stateOf('cus_a')).toBe('held: key_paid_by_other_ledger');
   expect(await second.differences()).toContainEqual(expect.stringContaining('has no such bill'));
+
+  await second.approve([invoice('cus_a', 'INV-2'), INVOICE]);
+  await second.work();
+
+  expect(await second.paidBy('cus_a')).toEqual([1000, 1000]);
+  expect(await second.status()).toMatchObject({
+    counts: { paid: 2 },
+    reconciliation: { remaining: 0 },
+  });
 });
 
 test('a create whose key the other ledger used for another invoice takes no new key', async () => {
