@@ -1,5 +1,5 @@
 import type { RunName } from '../domain/run.js';
-import { type Database, type Queryable, inTransaction } from '../platform/database.js';
+import type { Queryable } from '../platform/database.js';
 
 /** The actor of a schedule's plans and approvals. An operator's name always holds an `@`. */
 export const SCHEDULE = 'the schedule';
