@@ -34,6 +34,8 @@ export interface ListedPayment extends Money {
 
 export interface Debt extends Money {
   invoices: Pick<Allocation, 'hash' | 'reference' | 'amountMinor'>[];
+  /** The customer's other invoices. A payment that names only those is for those. */
+  otherReferences?: string[];
 }
 
 export interface SuspectedPayment {
@@ -112,9 +114,11 @@ function judgeOutsidePayment(
   const owed = owedInvoices(debt);
   const named = owed.filter((invoice) => names(text, invoice.reference, equals(invoice)));
 
-  const isRecent = payment.createdAtMs >= sinceMs;
-  const byAmount = isRecent ? owed.filter(equals) : [];
-  const invoices = isRecent && equals(debt) ? owed : named.length > 0 ? named : byAmount;
+  const isForOthers =
+    named.length === 0 && debt.otherReferences?.some((reference) => names(text, reference, false));
+  const amountCounts = payment.createdAtMs >= sinceMs && !isForOthers;
+  const byAmount = amountCounts ? owed.filter(equals) : [];
+  const invoices = amountCounts && equals(debt) ? owed : named.length > 0 ? named : byAmount;
   const match = named.length > 0 ? 'reference' : 'amount';
   return { payment, match, hashes: invoices.map(({ hash }) => hash) };
 }

@@ -22,13 +22,19 @@ export interface OtherPayments {
   sinceMs: number;
   /** The ids that the bill's releases were shown. */
   shown: string[];
+  /** Those on any of the customer's bills. */
+  references: string[];
 }
 
 /** The payments that may have paid the bill's debt, less those that an operator has accepted. */
 export function duplicatesOf(bill: Bill, others: OtherPayments): SuspectedPayment[] {
   const debt = debtOf(bill);
   const paying = unaccepted(bill, others.payments).filter(holdsMoney);
-  const suspects = suspectedPayments(debt, paying, others.sinceMs);
+  const suspects = suspectedPayments(
+    { ...debt, otherReferences: others.references },
+    paying,
+    others.sinceMs,
+  );
   const hashes = debt.invoices.map(({ hash }) => hash);
   const unnamed = paying
     .filter((payment) => !suspects.some((suspect) => suspect.payment === payment))

@@ -1,5 +1,7 @@
 import { expect, test } from 'vitest';
+import { previousPeriod } from '../../../core/domain/period.js';
 import { DAY_MS } from '../../support/clock.js';
+import { RUN } from '../../support/services.js';
 
 import { GOOD, HARD, SOFT, row } from '../collection/rig.js';
 import { invoice, startLedger } from './rig.js';
@@ -120,5 +122,20 @@ test('a flat price that another ledger collected for the week before holds no re
 
   await ledger.passDays(1);
 
+  expect(await ledger.paidBy('cus_a')).toEqual([1000, 1000]);
+});
+
+test('a late payment that names last month’s invoice holds no retry at the same price', async () => {
+  const ledger = await startLedger({ cus_a: HARD });
+  await ledger.approve([invoice('cus_a', 'INV-1')], { ...RUN, period: previousPeriod(RUN.period) });
+  await ledger.work();
+  await ledger.approve([invoice('cus_a', 'INV-2')]);
+  await ledger.work();
+  await ledger.stripe.setDefaultPaymentMethod('cus_a', GOOD);
+  await ledger.charge('cus_a', 1000, { description: 'INV-1' });
+
+  await ledger.passDays(1);
+
+  expect(await ledger.stateOf('cus_a')).toBe('paid');
   expect(await ledger.paidBy('cus_a')).toEqual([1000, 1000]);
 });

@@ -1,5 +1,8 @@
 import { expect, test } from 'vitest';
-import { DEBIT, GOOD } from '../collection/rig.js';
+import { reconcile } from '../../../core/index.js';
+import { DAY_MS } from '../../support/clock.js';
+import { RUN } from '../../support/services.js';
+import { DEBIT, GOOD, SOFT } from '../collection/rig.js';
 import { invoice, startLedger } from './rig.js';
 
 test('a skipped debit that succeeds needs an operator until it is refunded or accepted', async () => {
@@ -43,7 +46,7 @@ test('reconcile names an invoice that another biller also collected, by name or 
   ]);
   await ledger.work();
   const equal = await ledger.charge('cus_a', 700);
-  await ledger.clock.advance(30 * 86_400_000);
+  await ledger.clock.advance(30 * DAY_MS);
   await ledger.charge('cus_b', 1000);
   await ledger.charge('cus_b', 1050, { metadata: { invoice: 'INV-3' } });
   const named = 'cus_b look_alike: made by something else, naming INV-3, and the bill is paid';
@@ -53,4 +56,37 @@ test('reconcile names an invoice that another biller also collected, by name or 
     named,
   ]);
   expect(await ledger.differences({ accept: [equal.id] })).toEqual([named]);
+});
+
+const openAndPaid = (status) => [
+  { ...invoice('cus_a', 'INV-1', 600), status: 'open' },
+  { ...invoice('cus_a', 'INV-2', 700), status },
+];
+
+test('so does a debit that has one invoice which the source has since marked paid', async () => {
+  const ledger = await startLedger({ cus_a: DEBIT });
+  await ledger.approve(openAndPaid('open'));
+  await ledger.work();
+  await ledger.approve(openAndPaid('paid'));
+
+  await ledger.passDays(6);
+
+  const { differences } = await reconcile(RUN, { environment: ledger.environment });
+  expect(differences).toMatchObject([{ kind: 'paid_after_skip', amountMinor: 700 }]);
+});
+
+test('a lost ledger collects the rest of a bill, and not the invoice that was taken off it', async () => {
+  const lost = await startLedger({ cus_a: SOFT });
+  await lost.approve(openAndPaid('open'));
+  await lost.work();
+  await lost.approve(openAndPaid('paid'));
+  await lost.work();
+  await lost.stripe.setBehaviour('cus_a', GOOD);
+  await lost.clock.advance(2 * DAY_MS);
+
+  const ledger = await lost.another();
+  await ledger.approve(openAndPaid('open'));
+  await ledger.work();
+
+  expect(await ledger.paidBy('cus_a')).toEqual([600]);
 });
