@@ -87,6 +87,7 @@ test('a lost ledger collects the rest of a bill, and not the invoice that was ta
   const ledger = await lost.another();
   await ledger.approve(openAndPaid('open'));
   await ledger.work();
+  await ledger.passDays(1);
 
   expect(await ledger.paidBy('cus_a')).toEqual([600]);
 });
