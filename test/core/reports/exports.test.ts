@@ -97,7 +97,10 @@ test.each(['csv', 'json'])(
           amount_minor,
           currency,
           // With no reference, an invoice's hash is of its series.
-          details: { ...details, invoices: details.invoices.map(({ hash, ...facts }) => facts) },
+          details: {
+            ...details,
+            invoices: details.invoices.map((each) => ({ ...each, hash: null })),
+          },
         }));
 
     const heedless = await ledger.plan(file, {
