@@ -40,7 +40,7 @@ function isUnpaid({ setAside, status }: ListedBill): boolean {
 
 /**
  * A failed or cancelled bill keeps its invoices when another takes them. Of several that have all
- * ended unpaid, the newest answers for the invoice.
+ * ended unpaid, one with the invoice's latest amount answers for it, and of those the newest run's.
  */
 export async function findTakeovers(snapshot: Queryable, bills: ListedBill[]): Promise<Takeovers> {
   const wanted = bills
@@ -63,21 +63,31 @@ export async function findTakeovers(snapshot: Queryable, bills: ListedBill[]): P
            @> jsonb_build_array(jsonb_build_array(jsonb_build_object('hash', own.hash)))
          AND CASE
            WHEN status IN ('failed', 'cancelled')
-             THEN seq > (SELECT seq FROM billonce.bills WHERE key = own.key AND due_at IS NULL)
+             THEN (details -> 'invoices' @> jsonb_build_array(
+                 jsonb_build_object('hash', own.hash, 'amountMinor', latest_minor)), run_id, seq)
+               > (SELECT own.amount_minor IS NOT DISTINCT FROM latest_minor, run_id, seq
+                 FROM billonce.bills WHERE key = own.key AND due_at IS NULL)
            WHEN status = 'refunded'
              THEN (SELECT bool_or(undo) FROM billonce.refunds WHERE bill_key = other.key) IS NOT TRUE
            ELSE true
          END
-       ORDER BY status IN ('failed', 'cancelled'), seq DESC LIMIT 1
+       ORDER BY status IN ('failed', 'cancelled'), run_id DESC LIMIT 1
      ) AS run
-     FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[])
-       WITH ORDINALITY AS own (key, customer, hash, recurrence, place)
+     FROM (
+       SELECT *, (
+         SELECT amount_minor FROM billonce.invoices
+         WHERE (hash, customer, recurrence) = (line.hash, line.customer, line.recurrence)
+       ) AS latest_minor
+       FROM unnest($1::text[], $2::text[], $3::text[], $4::integer[], $5::bigint[])
+         WITH ORDINALITY AS line (key, customer, hash, recurrence, amount_minor, place)
+     ) AS own
      ORDER BY place`,
     [
       wanted.map(({ key }) => key),
       wanted.map(({ customer }) => customer),
       wanted.map(({ line }) => line.hash),
       wanted.map(({ line }) => line.recurrence ?? 0),
+      wanted.map(({ line }) => line.amountMinor),
     ],
   );
   return new Map(
