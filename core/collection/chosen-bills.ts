@@ -44,6 +44,13 @@ export interface DetailedBill extends ChosenBill {
   correction: Terms | null;
 }
 
+export function withoutTerms(bill: DetailedBill): ChosenBill {
+  const listed: ChosenBill & Partial<DetailedBill> = { ...bill };
+  delete listed.details;
+  delete listed.correction;
+  return listed;
+}
+
 /** A bill of release 0.1.0 kept only its sum, so each of several references has zero here. */
 export function invoicesOf(run: RunName, terms: Omit<Terms, 'planId'>): Allocation[] {
   const { amountMinor, currency, details } = terms;

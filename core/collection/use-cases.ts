@@ -40,6 +40,7 @@ import {
   invoicesOf,
   namedBills,
   namedIn,
+  withoutTerms,
 } from './chosen-bills.js';
 import {
   type HeldBill,
@@ -265,7 +266,7 @@ async function billsAfter(
   const keys = new Set([...before, ...(await namedBills(database, choice))].map(({ key }) => key));
   return (await billsOfCustomers(database, customersOf(choice.targets)))
     .filter(({ key }) => keys.has(key))
-    .map(({ details: _details, correction: _correction, ...bill }) => bill);
+    .map(withoutTerms);
 }
 
 async function awaitOutcome(

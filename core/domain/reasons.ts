@@ -33,7 +33,7 @@ const WORDINGS = {
     `${declineCode}: such a debit is not retried automatically`,
   declined_earlier: `an earlier try was declined for good: ${NEEDS_NEW_METHOD}`,
   /** The message starts with the code. */
-  stripe_error: ({ message }: { stripeCode: string; message: string }) => message,
+  stripe_error: (error: { stripeCode: string; message: string }) => error.message,
 
   no_method: NO_METHOD,
   several_methods: 'the customer has several payment methods and no default: set one in Stripe',

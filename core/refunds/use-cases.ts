@@ -51,11 +51,9 @@ export function previewRefund(
     required(connections.settings, 'BILLONCE_VAULT_TOKEN');
     const { account, livemode } = await checkAccount(connections);
     const request = { ...options, ...name, customers: namesOf(customers) };
-    const { choice: _choice, ...effects } = await previewRefunds(
-      await connections.context(),
-      request,
-    );
-    return { ...name, customers, ...effects, account, livemode };
+    const { choice, ...effects } = await previewRefunds(await connections.context(), request);
+    const { run } = choice;
+    return { series: run.series, period: run.period, customers, ...effects, account, livemode };
   });
 }
 

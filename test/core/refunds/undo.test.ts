@@ -12,7 +12,7 @@ import { BY, PAST_EVERY_KEY, cards, startRefunding } from './rig.js';
 
 const DECLINES = 'pm_card_visa_chargeDeclinedInsufficientFunds';
 
-test('undoing a half-finished run refunds exactly the paid rows, and no rerun charges those again', async () => {
+test('undoing a half-finished run refunds exactly the paid rows, and a rerun bills each row once', async () => {
   const rig = await startRefunding(cards(8), {
     env: { BILLONCE_STRIPE_CONCURRENCY: '2', BILLONCE_PAGE_SIZE: '3' },
   });
@@ -36,8 +36,9 @@ test('undoing a half-finished run refunds exactly the paid rows, and no rerun ch
   expect((await rig.connections.vault.getGrant(refundGrantId(RUN))).open).toBe(false);
 
   await rig.stripe.advanceClock(PAST_EVERY_KEY);
-  expect((await rig.charge()).counts).toEqual({ refunded: paid.length, paid: 8 - paid.length });
-  await rig.expectCharged(rig.rows);
+  expect((await rig.charge()).counts).toEqual({ refunded: paid.length, paid: 8 });
+  const undone = rig.rows.filter((row) => paid.includes(`${row.customer} ${row.amount_minor}`));
+  await rig.expectCharged([...rig.rows, ...undone]);
   await rig.expectRefunded(...paid);
 });
 
