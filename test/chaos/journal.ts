@@ -5,12 +5,12 @@ export type Counts = Record<string, Record<string, number>>;
 /** What the harness did, as a log on disk and as counts for the report. */
 export class Journal {
   readonly counts: Counts = {};
-  readonly #startedAtMs = Date.now();
+  readonly #startedAtMs = performance.now();
 
   constructor(readonly file: string) {}
 
   get seconds() {
-    return (Date.now() - this.#startedAtMs) / 1000;
+    return (performance.now() - this.#startedAtMs) / 1000;
   }
 
   note(text: string) {

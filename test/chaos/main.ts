@@ -1,9 +1,11 @@
 // `npm run chaos -- --help`
 import { randomInt } from 'node:crypto';
+import { inspect } from 'node:util';
 import { Command, InvalidArgumentError, Option } from 'commander';
 import pMap from 'p-map';
 import { withPrivateBuild } from '../support/checkout.js';
 import { ACTS } from './acts.js';
+import { runBusiness } from './business-run.js';
 import { runChaos } from './chaos-run.js';
 import { PLANTS, plant } from './plants.js';
 import { reportOf, totalOf } from './report.js';
@@ -33,6 +35,11 @@ const flags = new Command('npm run chaos --')
     new Option('--acts <names...>', 'what the operator does; by default each once').choices(
       Object.keys(ACTS),
     ),
+  )
+  .addOption(
+    new Option('--business [customers]', 'three months of a business, audited by invoice')
+      .argParser(atLeast(1))
+      .conflicts(['bills', 'acts', 'atOnce']),
   )
   .option('--at-once <n>', 'runs side by side', atLeast(1), 1)
   .option('--patience <seconds>', 'a run that stands still for longer fails', atLeast(1), 180)
@@ -67,8 +74,12 @@ await withPrivateBuild('chaos', async (build) => {
     async (run) => {
       signal.throwIfAborted();
       const title = `Seed ${run.seed}, ${run.batched ? 'batched' : 'per child'}`;
-      console.log(`${title}: ${run.bills} bills and ${run.kills} kills...`);
-      const result = await runChaos({ ...shared, ...run });
+      const what = flags.business ? 'a business' : `${run.bills} bills`;
+      console.log(`${title}: ${what} and ${run.kills} kills...`);
+      const customers = flags.business === true ? undefined : flags.business;
+      const result = await (flags.business
+        ? runBusiness({ ...shared, ...run, customers })
+        : runChaos({ ...shared, ...run }));
       console.log(reportOf(title, result));
       return result;
     },
@@ -78,6 +89,8 @@ await withPrivateBuild('chaos', async (build) => {
   if (results.length > 1) console.log(reportOf('In all', total));
   if (total.findings.length > 0) process.exitCode = 1;
 }).catch((error) => {
-  console.error(signal.aborted ? 'Interrupted. Nothing is left running.' : error);
+  console.error(
+    signal.aborted ? 'Interrupted. Nothing is left running.' : inspect(error, { depth: 5 }),
+  );
   process.exitCode = 1;
 });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 type Patch = [file: string, text: string, replacement: string];
 
 const LEDGER_SCHEMA = 'core/ledger/migrations/0001_ledger.sql';
+const JUDGE = 'core/plans/difference/judge.js';
 const READ_FIRST = 'const seen = await readIntent(gateway, paymentIntent);';
 const HELD_BY_ANOTHER = 'WHERE bill_key = claim.bill_key AND budget = key.budget';
 
@@ -40,7 +41,19 @@ export const PLANTS = {
         'CREATE INDEX ON billonce.bills (key); CREATE INDEX one_bill_per_customer',
       ],
     ],
-    defences: [],
+    defences: [
+      // An approval inserts every bill that awaits its first try, and trusts the key to refuse it.
+      [
+        'core/plans/approval-queries.js',
+        "plan_id = $2 AND action = 'insert'",
+        "plan_id = $2 AND (action = 'insert' OR status = 'pending')",
+      ],
+      [
+        'core/ledger/definitions/4_invoices.sql',
+        "RAISE check_violation USING MESSAGE = 'invoice ' || violation;",
+        'NULL;',
+      ],
+    ],
   },
   'unknown-as-failed': {
     bug: [
@@ -49,6 +62,25 @@ export const PLANTS = {
         'function knownFailure(failure) {',
         `function knownFailure(failure) {
            if (failure.kind === 'unknown') return { kind: 'rejected', reason: failure.reason };`,
+      ],
+    ],
+    defences: [],
+  },
+  // The next three need `--business`: each pays a debt twice, but no bill.
+  'settled-rows-ignored': {
+    bug: [[JUDGE, 'return unpaid.map(stop);', 'return [];']],
+    defences: [],
+  },
+  'no-look-before-retry': {
+    bug: [['core/reconciliation/check-before-try.js', 'if (bill.tryIsLate) {', 'if (false) {']],
+    defences: [],
+  },
+  'skips-forgotten': {
+    bug: [
+      [
+        JUDGE,
+        'return judgeEnded(ended, open, given);',
+        'return judgeNew(nextRecurrence(given.shares), given);',
       ],
     ],
     defences: [],

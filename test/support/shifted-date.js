@@ -2,7 +2,7 @@
  * Has `Date` run ahead by the offset, until the returned function is called. Vitest's fake stands
  * still or drifts under load, and so would part from the database's clock.
  */
-export function shiftDate(offsetMs: () => number): () => void {
+export function shiftDate(offsetMs) {
   const real = Date;
   const now = () => real.now() + offsetMs();
   globalThis.Date = new Proxy(real, {
