@@ -22,7 +22,7 @@ export interface OtherPayments {
   sinceMs: number;
   /** The ids that the bill's releases were shown. */
   shown: string[];
-  /** Those on any of the customer's bills. */
+  /** Those on the customer's bills, less any that was dropped: this bill may be its reissue. */
   references: string[];
 }
 

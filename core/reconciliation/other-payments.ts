@@ -21,7 +21,8 @@ export async function paymentsBeside(
          runs.created_at) - $2 * interval '24 hours') AS "sinceMs",
        billonce.unix_ms(paid_at + $2 * interval '24 hours') AS "untilMs",
        ARRAY(SELECT DISTINCT jsonb_array_elements_text(details -> 'references')
-         FROM billonce.bills AS each WHERE each.customer = bills.customer AND NOT set_aside) AS "references",
+         FROM billonce.bills AS each WHERE each.customer = bills.customer AND NOT set_aside
+           AND (status NOT IN ('skipped', 'cancelled') OR reason ->> 'settled' = 'paid')) AS "references",
        (SELECT coalesce(jsonb_agg(payment ORDER BY other.created_at DESC), '[]')
          FROM billonce.other_payments AS other WHERE other.customer = bills.customer) AS payments
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id WHERE key = ANY ($1)`,

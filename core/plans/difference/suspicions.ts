@@ -62,7 +62,7 @@ export function suspect(
   const underSameReference = foreign
     .filter((bill) => isSaidToBeNew && !isLive(bill.payment) && sharesInvoice(bill).length > 0)
     .map(({ payment }) => payment.id);
-  const payments = otherPayments(debt, customer, foreign, terms).filter(
+  const payments = otherPayments(debt, customer, bills, foreign, terms).filter(
     ({ payment, match }) =>
       !(underSameReference.includes(payment.id) && (terms.reopen || match === 'invoice')),
   );
@@ -95,14 +95,27 @@ export function suspect(
 function otherPayments(
   debt: Debt,
   customer: Customer,
+  bills: KnownBill[],
   foreign: Foreign[],
   terms: PlanTerms,
 ): SuspectedPayment[] {
   if (customer.payments === null) return [];
   const outside = customer.payments.filter(({ run }) => run === null);
   const payments = [...outside, ...foreign.map(({ payment }) => payment)];
+  // An invoice that was dropped is left out: this debt may be its reissue.
+  const standing = bills.filter(
+    (bill) =>
+      bill.stored && !isRejectedRow(bill) && !['skipped', 'cancelled'].includes(bill.status),
+  );
+  const voided = customer.rows.filter(({ settled }) => settled && settled !== 'paid');
+  const otherReferences = [
+    ...standing.flatMap(({ allocations }) => allocations),
+    ...customer.rows.filter(({ settled }) => !settled),
+  ].flatMap(({ hash, reference }) =>
+    voided.some((row) => row.hash === hash) ? [] : (reference ?? []),
+  );
   const suspects = debt.sumsMinor.flatMap((amountMinor) =>
-    suspectedPayments({ ...debt, amountMinor }, payments, terms.duplicatesSinceMs),
+    suspectedPayments({ ...debt, amountMinor, otherReferences }, payments, terms.duplicatesSinceMs),
   );
   for (const bill of foreign.filter(({ status }) =>
     ['paid', 'processing', 'disputed'].includes(status),

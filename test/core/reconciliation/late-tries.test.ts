@@ -139,3 +139,32 @@ test('a late payment that names last month’s invoice holds no retry at the sam
   expect(await ledger.stateOf('cus_a')).toBe('paid');
   expect(await ledger.paidBy('cus_a')).toEqual([1000, 1000]);
 });
+
+test('of two equal invoices, only the one that the old biller named is held', async () => {
+  const ledger = await startLedger({ cus_a: GOOD });
+  await ledger.charge('cus_a', 1000, { description: 'INV-1' });
+
+  await ledger.approve([invoice('cus_a', 'INV-1'), invoice('cus_a', 'INV-2')]);
+  await ledger.work();
+
+  expect((await ledger.status()).counts).toEqual({ paid: 1, held: 1 });
+  expect(await ledger.paidBy('cus_a')).toEqual([1000, 1000]);
+});
+
+test('a payment that names a voided invoice holds its reissue', async () => {
+  const ledger = await startLedger({ cus_a: HARD });
+  const lastMonth = { ...RUN, period: previousPeriod(RUN.period) };
+  for (const status of ['open', 'void']) {
+    const rows = [{ ...invoice('cus_a', 'INV-1'), status }];
+    await ledger.approve(rows, lastMonth);
+    await ledger.work();
+  }
+  await ledger.approve([invoice('cus_a', 'INV-2')]);
+  await ledger.work();
+  await ledger.stripe.setDefaultPaymentMethod('cus_a', GOOD);
+  await ledger.charge('cus_a', 1000, { description: 'INV-1' });
+
+  await ledger.passDays(1);
+
+  expect(await ledger.stateOf('cus_a')).toBe(HELD);
+});

@@ -96,7 +96,7 @@ test('a plan is refused if its customers have been billed elsewhere since it was
   }));
   const plans = [];
   for (const [place, row] of [
-    { ...sameAmount, reference: 'other' },
+    billsFor(1)[0],
     { ...sameInvoice, amount_minor: '700' },
     paidByHand,
   ].entries()) {

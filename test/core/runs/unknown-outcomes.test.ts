@@ -179,7 +179,10 @@ describe('while an attempt is unknown', () => {
 
     await billing.startWorker();
 
-    expect((await billing.wait()).totals).toEqual({ usd: { paid: 1000, held: 700 } });
+    expect(await billing.wait()).toMatchObject({
+      counts: { paid: 1, held: 1 },
+      totals: { usd: { paid: 1000, held: 0 } },
+    });
     await billing.expectCharged(billsFor(1));
   });
 
