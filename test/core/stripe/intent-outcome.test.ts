@@ -5,6 +5,7 @@ const intent = (status, error = null) => ({
   id: 'pi_1',
   client_secret: 'pi_1_secret_1',
   status,
+  metadata: {},
   latest_charge: 'ch_1',
   last_payment_error: error,
 });
