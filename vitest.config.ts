@@ -25,7 +25,7 @@ const onDatabase = [
   'test/core/refunds/by-invoice.test.ts',
   'test/core/schedules/outcomes.test.ts',
   'test/chaos/plants.test.ts',
-  'test/upgrades/{migrations,stored-reasons}.test.ts',
+  'test/upgrades/{invoices,migrations,stored-reasons}.test.ts',
 ];
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */
 const release = [...testsIn(['release']), 'test/upgrades/save.ts'];

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest d0dd103e345807f710a42c9714729a14f555e97c57cfab3ebc9f0d1bcc18eedb
+-- Definitions: revision 2, digest 7dd804c5071a22744c8ee34a685602dd4a0213341bb658dade8c562030450cb9
 
 CREATE SCHEMA billonce;
 

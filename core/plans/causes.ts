@@ -1,7 +1,7 @@
 import type { Reason } from '../domain/reasons.js';
 import { wasPaid } from '../domain/statuses.js';
 import type { PlannedBill } from './difference/planned-bill.js';
-import { findingsIn } from './difference/rework.js';
+import { findingsIn } from './difference/lasting-holds.js';
 
 /** The headings under which a plan lists what it does not simply charge. */
 const CAUSES = {
@@ -35,6 +35,8 @@ const CAUSES = {
   credited: 'credited',
   carried: 'below_minimum',
   not_due: 'not_due',
+  credit_lowered: 'not_adjustable',
+  credit_used: 'credit_left',
   credit_left: 'credit_left',
   adjusted: 'adjusted',
 } as const;

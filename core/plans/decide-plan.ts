@@ -36,7 +36,7 @@ export async function decidePlan(transaction: Transaction, planId: string): Prom
   const values = [planId, series, period, ...times.map((ms) => new Date(ms))];
 
   const suspects = new Set<string>();
-  let isChanged = false;
+  let isLarge = false;
   for await (const page of pagesOf<Input>(transaction, PLAN_INPUTS, values, CUSTOMERS_PER_PAGE)) {
     const rows = page.flatMap((input) => {
       const { id: customer, label, alias, basis, earlierCauses } = input;
@@ -55,18 +55,21 @@ export async function decidePlan(transaction: Transaction, planId: string): Prom
       page.flatMap(({ earlierKeys }) => earlierKeys ?? []),
       rows,
     );
-    isChanged ||= page.length === CUSTOMERS_PER_PAGE;
+    isLarge ||= page.length === CUSTOMERS_PER_PAGE;
   }
-  if (isChanged)
+  if (isLarge)
     await transaction.query('ANALYZE billonce.plan_bills (plan_id, key, customer, action, effect)');
   return [...suspects];
 }
 
 async function lockPlan(transaction: Transaction, planId: string): Promise<PlanTerms> {
   const { rows } = await transaction.query<
-    RunName & { matchedBy: string; createdAtMs: number; remarks: PlanRemarks; rules: PlanRules }
+    RunName & { matchedBy: string; begunAtMs: number; remarks: PlanRemarks; rules: PlanRules }
   >(
-    `SELECT series, period, matched_by AS "matchedBy", billonce.unix_ms(created_at) AS "createdAtMs",
+    `SELECT series, period, matched_by AS "matchedBy", 
+       -- Counted from the run's first approval, so that a suspicion does not lapse with time.
+       billonce.unix_ms(least(created_at, (SELECT runs.created_at FROM billonce.runs
+         WHERE (runs.series, runs.period) = (plans.series, plans.period)))) AS "begunAtMs",
        remarks, rules
      FROM billonce.plans WHERE id = $1 FOR NO KEY UPDATE`,
     [planId],
@@ -84,8 +87,8 @@ async function lockPlan(transaction: Transaction, planId: string): Promise<PlanT
     largeAmountFactor: lifts('allowLargeAmounts') ? undefined : largeAmountFactor,
     isFirstPeriod: (await lastPeriod(transaction, plan)) === undefined,
     earlierPeriodsByMs:
-      plan.createdAtMs - (periodEndMs(plan.period) - periodStartMs(plan.period)) / 2,
-    duplicatesSinceMs: plan.createdAtMs - DUPLICATE_WINDOW_DAYS * DAY_MS,
+      plan.begunAtMs - (periodEndMs(plan.period) - periodStartMs(plan.period)) / 2,
+    duplicatesSinceMs: plan.begunAtMs - DUPLICATE_WINDOW_DAYS * DAY_MS,
   };
 }
 

@@ -32,7 +32,7 @@ export const PLAN_INPUTS = `
     SELECT names.customer, key FROM names JOIN billed ON billed.customer = name
     WHERE is_here OR (series = $2 AND reason ->> 'code' = 'carried')
       OR (is_recent AND (has_unreferenced OR NOT details ? 'references'))
-      OR (has_credit AND refunded_minor > 0)
+      OR (has_credit AND (refunded_minor > 0 OR key IN (SELECT bill_key FROM billonce.refunds)))
   ), refunds AS (
     SELECT bill_key AS key, json_agg(json_build_object('part', part, 'amountMinor', amount_minor,
       'status', status, 'invoice', invoice, 'undo', undo) ORDER BY part) AS refunds

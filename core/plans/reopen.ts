@@ -2,11 +2,13 @@ import { Readable } from 'node:stream';
 import type { Details } from '../domain/bill.js';
 import { type Allocation, referenceHash, unreferencedHash } from '../domain/invoice.js';
 import type { Money } from '../domain/money.js';
+import type { Reason } from '../domain/reasons.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import type { Status } from '../domain/statuses.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { Match, Reading, SourceRow } from '../sources/types.js';
+import { hasCode } from './difference/known-bills.js';
 import { discardPlan } from './discard.js';
 import { type PlanContext, planRows } from './make-plan.js';
 import type { PlanSummary } from './plan-summary.js';
@@ -21,6 +23,8 @@ export interface ReopenRequest extends Partial<RunName> {
 
 /** The latest bill or rejected row that has an invoice. */
 interface Holder extends RunName, Money {
+  key: string;
+  reason: Reason | null;
   customer: string;
   status: Status;
   details: Details;
@@ -50,12 +54,15 @@ export async function planReopening(
     );
   }
   const { series, period, matchedBy } = first;
+  const rows = found.map(({ row }) => row);
+  for (const holder of new Map(found.map(({ holder }) => [holder.key, holder])).values()) {
+    for (const credit of creditsToMove(holder, rows)) rows.push(asRow(holder, credit, rows.length + 1));
+  }
   const plan = await planRows(
     context,
     { series, period, reopen: true, guards: {}, createdBy: request.createdBy },
     `the reopening of ${names.join(', ')}`,
-    readingOf(
-      found.map(({ row }) => row),
+    readingOf(rows,
       matchedBy,
     ),
   );
@@ -76,7 +83,7 @@ async function findHolder(
   request: ReopenRequest,
 ): Promise<Holder> {
   const { rows } = await database.query<Holder>(
-    `SELECT DISTINCT ON (customer, unreferenced_in) customer, runs.series, runs.period, status, details,
+    `SELECT DISTINCT ON (customer, unreferenced_in) key, bills.reason, customer, runs.series, runs.period, status, details,
        amount_minor AS "amountMinor", currency,
        CASE WHEN set_aside AND customer NOT LIKE 'cus\\_%' THEN matched_by ELSE 'id' END AS "matchedBy"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id JOIN billonce.plans ON plans.id = plan_id,
@@ -104,6 +111,14 @@ async function findHolder(
     `"${name}" could be any of these. Say which, with the period, --series or --customer:`,
     rows.map(({ customer, period, series }) => `${customer} in ${period} (series ${series})`),
   );
+}
+
+/** The credits of a bill go with its invoices, if all are reopened and the credits did not cover them. */
+function creditsToMove({ details, reason }: Holder, rows: SourceRow[]): string[] {
+  const invoices = details.invoices ?? [];
+  const isReopened = ({ reference }: Allocation): boolean => rows.some((row) => row.reference === (reference ?? null));
+  if (hasCode(reason, 'credited') || !invoices.filter((each) => each.amountMinor > 0).every(isReopened)) return [];
+  return invoices.filter((each) => each.amountMinor < 0 && !isReopened(each)).flatMap(({ reference }) => reference ?? []);
 }
 
 function asRow(holder: Holder, name: string, line: number): SourceRow {

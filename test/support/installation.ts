@@ -45,7 +45,7 @@ export async function startInstallation({ account, env, ...options } = {}) {
   onTestFinished(() => standIn.mockRestore());
   // Nothing calls this address. Without one, the library would start a Temporal of its own.
   const TEMPORAL_ADDRESS = new URL(account.stripeUrl).host;
-  const services = await startServices(account, { env: { TEMPORAL_ADDRESS, ...env } });
+  const services = await startServices(account, { ...options, env: { TEMPORAL_ADDRESS, ...env } });
 
   const { settings } = services.connections;
   const context = {

@@ -34,6 +34,17 @@ BEGIN
   END IF;
   IF touched = '{}' THEN RETURN NULL; END IF;
 
+  -- A payment of release 0.1.0 that is found in Stripe has only references. As in the migration that
+  -- made the table, those beyond ASCII go under the empty hash.
+  INSERT INTO billonce.invoices AS invoice (hash, customer, recurrence, reference, currency, bill_keys)
+  SELECT CASE WHEN reference ~ '[^\x01-\x7f]' THEN '' ELSE translate(left(encode(
+      sha256(convert_to(lower(btrim(reference) COLLATE "C"), 'UTF8')), 'base64'), 12), '+/', '-_') END,
+    customer, 0, min(reference), min(currency), array_agg(DISTINCT key)
+  FROM is_now, jsonb_array_elements_text(details -> 'references') AS reference
+  WHERE NOT details ? 'invoices' GROUP BY 1, 2
+  ON CONFLICT (hash, customer, recurrence) DO UPDATE
+  SET bill_keys = ARRAY(SELECT DISTINCT unnest(invoice.bill_keys || excluded.bill_keys));
+
   WITH filed AS (
     INSERT INTO billonce.invoices AS invoice
     SELECT hash, customer, recurrence, min(reference),

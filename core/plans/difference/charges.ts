@@ -2,7 +2,7 @@ import { maximumChargeMinor } from '../../domain/currencies.js';
 import { type Allocation, MAX_INVOICES_PER_BILL } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
-import { type KnownBill, isCollecting, sumOf } from './known-bills.js';
+import { type KnownBill, hasCode, isCollecting, sumOf } from './known-bills.js';
 import { suspect } from './suspicions.js';
 
 /** Puts the invoices that are to be collected on as few charges as the guards allow. */
@@ -68,7 +68,13 @@ function placeInCurrency(target: Charge, loose: LooseItem[], setting: Setting): 
   const { currency } = target;
   const { findings, accepted } = suspicionsOf(target, [...target.items, ...loose], setting);
   target.acceptedPayments = [...target.acceptedPayments, ...accepted];
-  const free = [target];
+  // A payment of the whole sum may have paid the invoices that the bill has already.
+  const bearsOn = (hashes: string[], items: Item[]): boolean => items.some(({ allocation }) => hashes.includes(allocation.hash));
+  for (const { reason, hashes } of findings) {
+    const isShared = bearsOn(hashes, target.items) && bearsOn(hashes, loose);
+    if (isShared && hasCode(reason, 'suspected_duplicate')) target.findings.push(reason);
+  }
+  const free = target.findings.length === 0 ? [target] : [];
   // Invoices that are in the same doubt are released or skipped together.
   const held = new Map<string, Charge[]>();
   for (const item of loose.toSorted((a, b) => (a.allocation.hash < b.allocation.hash ? -1 : 1))) {

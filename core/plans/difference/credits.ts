@@ -1,103 +1,147 @@
 import { type Allocation, MAX_INVOICES_PER_BILL } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
-import { type Charge, type Setting, amountOf, isCredit } from './charges.js';
+import { type Charge, type Item, type Setting, amountOf, isCredit } from './charges.js';
 import type { ListedRow } from './customer.js';
-import { type KnownBill, endedUnpaid, isRejectedRow, sumOf } from './known-bills.js';
-import { type Judged, allocationOf } from './verdict.js';
+import { describe } from './doubts.js';
+import { type Share, agrees, sharesByHash } from './identity.js';
+import { type KnownBill, asBilled, endedUnpaid, isRejectedRow, isStillClosing, sumOf } from './known-bills.js';
+import type { Restated } from './rework.js';
+import { type Judged, type Verdict, allocationOf } from './verdict.js';
 
-/** Nets the source's credit notes against the charges, and says what becomes of the rest of each. */
-export function applyCredits(charges: Charge[], setting: Setting): Judged[] {
-  const { customer, bills } = setting;
-  const redone = new Set(charges.map(({ base }) => base));
-  const standing = bills.filter(
-    (bill) => !redone.has(bill) && !isRejectedRow(bill) && !endedUnpaid(bill),
-  );
-  const inOrder = charges.toSorted(
-    (a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length),
-  );
+/** A credit note, and how much of it the bills that this plan does not rework have taken. */
+interface Credit {
+  row: ListedRow;
+  recurrence: number;
+  totalMinor: number;
+  openMinor: number;
+}
 
-  return customer.rows.filter(isCredit).flatMap((row): Judged[] => {
-    const skipped = bills.find(
-      (bill) =>
-        isRejectedRow(bill) && bill.status === 'skipped' && sharesOf(row, [bill]).length > 0,
-    );
-    if (skipped && !setting.terms.reopen) return [{ kind: 'leave', bill: skipped, row }];
-    const doubt = doubtAbout(row, setting);
-    if (doubt) return [{ kind: 'reject', reason: doubt, row }];
+/**
+ * Nets the source's credit notes against the charges, and says what becomes of the rest of each.
+ * Charges that are not held come first.
+ */
+export function applyCredits(charges: Charge[], restated: Restated[], setting: Setting): Judged[] {
+  const rows = setting.customer.rows.filter(isCredit);
+  if (rows.length === 0) return [];
+  const byHash = sharesByHash(setting.bills);
+  const redone = new Set(charges.filter(({ base }) => base?.isHere).map(({ base }) => base));
+  const stillHeld = ({ bill, allocation }: Share): Allocation[] => {
+    if (redone.has(bill) || (endedUnpaid(bill) && !isStillClosing(bill)) || isReopened(bill, byHash, setting)) return [];
+    const items = bill.status === 'processing' ? undefined : restated.find((each) => each.bill === bill)?.items;
+    return items ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash) : [allocation];
+  };
+  const inOrder = charges.toSorted((a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length));
 
-    const used = sharesOf(row, standing);
-    const usedMinor = -sumOf(used);
-    const totalMinor = Math.max(
-      -row.amountMinor,
-      ...used.map((share) => -(share.totalMinor ?? share.amountMinor)),
-    );
-    // The source gives either the whole credit, or what is left of it.
-    const isRemainder = -row.amountMinor === totalMinor - usedMinor;
-    const openMinor = isRemainder ? -row.amountMinor : Math.max(-row.amountMinor - usedMinor, 0);
-    const leftMinor = spread(row, totalMinor, openMinor, inOrder);
-    const left = { ...row, amountMinor: -leftMinor };
-    return leftMinor > 0 ? [{ kind: 'defer', reason: { code: 'credit_left' }, row: left }] : [];
+  return rows.flatMap((row) => {
+    const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, setting);
+    if ('kind' in credit) return { ...credit, row };
+    const leftMinor = spread(credit, inOrder);
+    if (leftMinor === 0 && credit.openMinor > 0) return [];
+    const reason = { code: leftMinor > 0 ? 'credit_left' : 'credit_used' } as const;
+    return { kind: 'defer', reason, row: { ...row, amountMinor: -leftMinor } };
   });
 }
 
+/** The items, with no more credit than their invoices can take. */
+export function withinInvoices(items: Item[]): Item[] {
+  let owedMinor = amountOf(items.filter(({ allocation }) => !isCredit(allocation)));
+  return items.flatMap((item) => {
+    const { allocation } = item;
+    if (!isCredit(allocation)) return item;
+    const takenMinor = Math.min(owedMinor, -allocation.amountMinor);
+    owedMinor -= takenMinor;
+    if (takenMinor === -allocation.amountMinor) return item;
+    const part = { amountMinor: -takenMinor, totalMinor: allocation.totalMinor ?? allocation.amountMinor };
+    return takenMinor > 0 ? { ...item, allocation: { ...allocation, ...part } } : [];
+  });
+}
+
+function identifyCredit(
+  row: ListedRow,
+  shares: Share[],
+  stillHeld: (share: Share) => Allocation[],
+  setting: Setting,
+): Credit | Verdict {
+  const { terms } = setting;
+  const skipped = shares.find(({ bill }) => isRejectedRow(bill) && bill.status === 'skipped');
+  if (skipped && !terms.reopen) return { kind: 'leave', bill: skipped.bill };
+
+  const billed = shares.filter(({ bill }) => !isRejectedRow(bill));
+  const recurrenceOf = ({ allocation }: Share): number => allocation.recurrence ?? 0;
+  const latest = billed.findLast((share) => isCredit(share.allocation) && agrees(row, [share]) !== false);
+  if (latest === undefined) {
+    // The reference is that of an invoice, or of a credit with another date.
+    const namesake = terms.reopen || terms.allowReusedReferences ? undefined : billed.at(-1);
+    const reason = namesake ? describe('reused_reference', namesake) : doubtAboutNewCredit(row, setting);
+    const recurrence = Math.max(-1, ...billed.map(recurrenceOf)) + 1;
+    const totalMinor = -row.amountMinor;
+    return reason ? { kind: 'reject', reason } : { row, recurrence, totalMinor, openMinor: totalMinor };
+  }
+
+  const recurrence = recurrenceOf(latest);
+  const own = billed.filter((share) => recurrenceOf(share) === recurrence && isCredit(share.allocation));
+  const closing = own.find(({ bill }) => isStillClosing(bill) && endedUnpaid(bill) && !bill.isHere);
+  if (closing) return { kind: 'reject', reason: { code: 'still_closing', ...asBilled(closing.bill, closing.allocation) } };
+  const used = own.flatMap(stillHeld);
+  const [listedMinor, usedMinor] = [-row.amountMinor, -sumOf(used)];
+  const totalMinor = Math.max(listedMinor, ...used.map((share) => -(share.totalMinor ?? share.amountMinor)));
+  // The source gives either the whole credit, or what is left of it.
+  const openMinor = listedMinor === totalMinor - usedMinor ? listedMinor : listedMinor - usedMinor;
+  if (openMinor >= 0) return { row, recurrence, totalMinor, openMinor };
+  const { reference, currency } = row;
+  return { kind: 'reject', reason: { code: 'credit_lowered', reference, amountMinor: usedMinor, currency } };
+}
+
+/** Its invoices are collected anew, so its credits are free again. */
+function isReopened(bill: KnownBill, byHash: Map<string, Share[]>, { customer, terms }: Setting): boolean {
+  if (!['skipped', 'refunded', 'disputed'].includes(bill.status)) return false;
+  return bill.allocations
+    .filter((allocation) => !isCredit(allocation))
+    .every(({ hash, recurrence = 0 }) =>
+      terms.reopen
+        ? customer.rows.some((row) => row.hash === hash)
+        : byHash.get(hash)?.some(({ allocation }) => (allocation.recurrence ?? 0) > recurrence),
+    );
+}
+
 /** Gives what is left. A PaymentIntent that is still live may yet be paid with its share. */
-function spread(row: ListedRow, totalMinor: number, openMinor: number, charges: Charge[]): number {
+function spread({ row, recurrence, totalMinor, openMinor }: Credit, charges: Charge[]): number {
+  const isThis = ({ hash }: Allocation): boolean => hash === row.hash;
   const reservedBy = ({ base }: Charge): number =>
-    base?.stored?.hasLiveIntent ? -sumOf(sharesOf(row, [base])) : 0;
+    base?.isHere && base.stored?.hasLiveIntent ? -sumOf(base.allocations.filter(isThis).filter(isCredit)) : 0;
   let leftMinor = openMinor;
   let reservedMinor = charges.reduce((sum, charge) => sum + reservedBy(charge), 0);
-  for (const charge of charges.filter(({ currency }) => currency === row.currency)) {
-    const { items, credits } = charge;
+  for (const charge of charges) {
+    const { items, credits, currency } = charge;
+    if (leftMinor === 0 || currency !== row.currency || items.length + credits.length >= MAX_INVOICES_PER_BILL) continue;
     const ownMinor = reservedBy(charge);
-    const takenMinor = Math.min(
-      leftMinor - (reservedMinor - ownMinor),
-      amountOf([...items, ...credits]),
-    );
-    if (takenMinor <= 0 || items.length + credits.length >= MAX_INVOICES_PER_BILL) continue;
-    const whole = takenMinor === totalMinor ? {} : { totalMinor: -totalMinor, taxMinor: undefined };
-    credits.push({ row, allocation: { ...allocationOf(row), amountMinor: -takenMinor, ...whole } });
+    const takenMinor = Math.min(leftMinor - (reservedMinor - ownMinor), amountOf([...items, ...credits]));
+    if (takenMinor <= 0 || [...items, ...credits].some(({ allocation }) => isThis(allocation))) continue;
+    const part = takenMinor === totalMinor ? {} : { totalMinor: -totalMinor, taxMinor: undefined };
+    credits.push({ row, allocation: { ...allocationOf(row, recurrence), amountMinor: -takenMinor, ...part } });
     leftMinor -= takenMinor;
     reservedMinor -= Math.min(ownMinor, takenMinor);
   }
   return leftMinor;
 }
 
-function doubtAbout(row: ListedRow, { customer, bills, terms }: Setting): Reason | undefined {
+function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reason | undefined {
   const { reference, currency } = row;
-  const isKnown =
-    sharesOf(
-      row,
-      bills.filter((bill) => !isRejectedRow(bill)),
-    ).length > 0;
-  if (isKnown) return undefined;
   if (customer.absence) return { code: customer.absence, matchedBy: terms.matchedBy };
   if (terms.reopen) return undefined;
-  const other = customer.otherCustomers?.find(
-    ({ hash, isShared }) => hash === row.hash && !isShared,
-  );
+  const other = customer.otherCustomers?.find(({ hash, isShared }) => hash === row.hash && !isShared);
   if (other) {
-    return {
-      code: 'other_customer',
-      reference,
-      customer: other.customer,
-      series: other.series,
-      period: other.period,
-    };
+    const { series, period } = other;
+    return { code: 'other_customer', reference, customer: other.customer, series, period };
   }
-  const refundsMinor = [...(customer.bills ?? []), ...(customer.payments ?? [])]
-    .filter((paid) => paid.currency === currency)
-    .flatMap((paid) => [
-      paid.refundedMinor,
-      ...(('refunds' in paid && paid.refunds?.map(({ amountMinor }) => amountMinor)) || []),
-    ]);
+  const inCurrency = (paid: { currency: string }): boolean => paid.currency === currency;
+  const bills = customer.bills?.filter(inCurrency) ?? [];
+  const refundsMinor = [
+    ...[...bills, ...(customer.payments?.filter(inCurrency) ?? [])].map((paid) => paid.refundedMinor),
+    ...bills.flatMap(({ refunds }) => refunds ?? []).map((refund) => refund.amountMinor),
+  ];
   const amountMinor = -row.amountMinor;
   return refundsMinor.includes(amountMinor)
     ? { code: 'credit_was_refunded', reference, amountMinor, currency }
     : undefined;
-}
-
-function sharesOf({ hash }: ListedRow, bills: KnownBill[]): Allocation[] {
-  return bills.flatMap(({ allocations }) =>
-    allocations.filter((each) => each.hash === hash && isCredit(each)),
-  );
 }

@@ -7,9 +7,9 @@ import { type Charge, type Item, type Setting, amountOf, placeItems } from './ch
 import { applyCredits } from './credits.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import { judgeRows } from './judge.js';
-import { type KnownBill, isCollecting, knownBills } from './known-bills.js';
+import { type KnownBill, isCarried, isCollecting, knownBills } from './known-bills.js';
 import { type PlannedBill, asItStands, linesOf } from './planned-bill.js';
-import { type Closed, type Restated, isCarried, rework } from './rework.js';
+import { type Closed, type Restated, chargesElsewhere, restateCredited, rework } from './rework.js';
 import { adoptPayments, answerOtherRows } from './uncharged.js';
 import { allocationOf } from './verdict.js';
 
@@ -23,21 +23,15 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
   const verdicts = judgeRows(customer, bills, terms);
   const work = rework(verdicts, setting);
   const charges = placeItems(work.charges, work.loose, setting);
-  const credits = applyCredits(charges, setting);
+  const vacated = reuseCarriedBills(work.vacated, charges);
+  const elsewhere = chargesElsewhere(verdicts, work, setting);
+  const credits = applyCredits([...charges, ...elsewhere], work.restated, setting);
 
-  // A bill that was carried within the run makes way for the charge that takes its invoices.
-  const vacated = work.vacated.filter((bill) => {
-    const heir = charges.find(
-      ({ base, key, currency }) => !base && !key && currency === bill.currency,
-    );
-    if (heir && bill.isHere && isCarried(bill) && !bill.lostKeyTo) heir.base = bill;
-    return heir?.base !== bill;
-  });
   const newKey = keyMaker(setting);
   const planned = [
     ...adoptPayments(setting, charges),
     ...charges.map((charge) => planCharge(charge, newKey, setting)),
-    ...work.restated.map(planRestated),
+    ...[...work.restated, ...elsewhere.flatMap(restateCredited)].map(planRestated),
     ...mergeClosed(work.closed).map((closed) => planClosed(closed, newKey)),
     ...vacated.map((bill) => planVacated(bill, terms)),
   ];
@@ -45,6 +39,17 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
     ...planned,
     ...answerOtherRows([...verdicts, ...work.rejected, ...credits], planned, setting),
   ];
+}
+
+/** Makes a bill that was carried within the run the base of a new charge. Gives the other bills. */
+function reuseCarriedBills(vacated: KnownBill[], charges: Charge[]): KnownBill[] {
+  const others: KnownBill[] = [];
+  for (const bill of vacated) {
+    const heir = charges.find(({ base, key, currency }) => !base && !key && currency === bill.currency);
+    if (heir && bill.isHere && isCarried(bill)) heir.base = bill;
+    else others.push(bill);
+  }
+  return others;
 }
 
 /** An invoice may have a row for each of its lines. Where it is both owed and settled, it is owed. */
@@ -167,7 +172,7 @@ function planRestated({ bill, status, reason, items, becomes, verdicts }: Restat
   const planned = {
     ...standing,
     ...terms,
-    lines: standing.lines,
+    lines: linesOf([...verdicts, ...(items ?? [])]),
     status,
     reason,
     ...amending(bill),

@@ -1,17 +1,8 @@
 import { maximumChargeMinor } from '../../domain/currencies.js';
-import { unreferencedHash } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
-import {
-  type Identity,
-  type Omitted,
-  type Share,
-  doubtAboutNew,
-  identify,
-  leftOut,
-  nextRecurrence,
-  sharesByHash,
-} from './identity.js';
+import { type Omitted, describe, doubtAboutFailed, doubtAboutNew, findOmitted } from './doubts.js';
+import { type Identity, type Share, identify, nextRecurrence, sharesByHash } from './identity.js';
 import {
   type KnownBill,
   asBilled,
@@ -29,28 +20,34 @@ interface Case {
   row: ListedRow;
   shares: Share[];
   /** The customer's billed invoices that the source leaves out. */
-  omitted: Omitted[];
+  omitted: Omitted;
+  bills: KnownBill[];
   customer: Customer;
   terms: PlanTerms;
 }
 
-/** Says what becomes of each invoice that the source lists for a customer. Credits are not judged. */
+/** Says what becomes of each invoice that the source lists for a customer. Credits come later. */
 export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
   const byHash = sharesByHash(bills);
-  const rows = customer.rows.filter(({ amountMinor }) => amountMinor >= 0);
-  const omitted = leftOut(customer.rows, bills);
-  const unclaimed = omitted.filter(
-    ({ bill, allocation }) => allocation.hash === unreferencedHash(terms, bill.currency),
-  );
-  return rows.flatMap((row) => {
+  const omitted = findOmitted(customer.rows, bills);
+  const unclaimed = [...omitted.unreferenced];
+  return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
+    if (row.amountMinor < 0) return holdTurnedCredit(listed).map((verdict) => ({ ...verdict, row }));
     // With no references, a changed currency is a correction unless both are listed.
     const isCorrection =
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
     const shares = isCorrection ? [...listed, ...unclaimed.splice(0, 1)] : listed;
-    const verdicts = judge({ row, shares, omitted, customer, terms });
+    const verdicts = judge({ row, shares, omitted, bills, customer, terms });
     return verdicts.map((verdict) => ({ ...verdict, row }));
   });
+}
+
+/** An unpaid invoice of this run that is now listed as a credit. */
+function holdTurnedCredit(shares: Share[]): Verdict[] {
+  return shares
+    .filter(({ bill, allocation }) => bill.isHere && allocation.amountMinor > 0 && mayBeCharged(bill) && !isRejectedRow(bill))
+    .map((from) => ({ kind: 'hold', from, allocation: from.allocation }));
 }
 
 function judge(given: Case): Verdict[] {
@@ -204,6 +201,9 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
   const closing = shares.find(({ bill }) => isStillClosing(bill) && !bill.isHere);
   if (closing)
     return reject({ code: 'still_closing', ...asBilled(closing.bill, closing.allocation) });
+  const { row, bills, customer, terms } = given;
+  const doubt = from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer.rows);
+  if (doubt) return reject(doubt);
   const [verdict] = judgeCollectable(recurrence, given);
   if (verdict?.kind !== 'collect' || from === undefined) return verdict ? [verdict] : [];
   const { bill, allocation } = from;
@@ -214,7 +214,7 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
 
 function judgeNew(recurrence: number, given: Case): Verdict[] {
   const { row, customer, terms } = given;
-  const doubt = customer.absence ? undefined : doubtAboutNew(row, given, customer, terms);
+  const doubt = customer.absence || terms.reopen ? undefined : doubtAboutNew(row, given, customer, terms);
   return doubt ? reject(doubt) : judgeCollectable(recurrence, given);
 }
 
@@ -234,9 +234,8 @@ function latestFailed(shares: Share[]): Share | undefined {
   return failed.findLast(({ bill }) => bill.isHere) ?? failed.at(-1);
 }
 
-function doubtful({ bill, allocation }: Share): Verdict[] {
-  const { amountMinor } = bill.isUnresolved ? bill : allocation;
-  return reject({ code: 'reused_reference', ...asBilled(bill, { ...allocation, amountMinor }) });
+function doubtful(share: Share): Verdict[] {
+  return reject(describe('reused_reference', share));
 }
 
 function reject(reason: Reason): Verdict[] {

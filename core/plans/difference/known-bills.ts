@@ -78,6 +78,10 @@ export function endedUnpaid({ status }: KnownBill): boolean {
   return status === 'failed' || status === 'cancelled';
 }
 
+export function isCarried({ status, reason }: KnownBill): boolean {
+  return status === 'cancelled' && hasCode(reason, 'carried');
+}
+
 export function hasCode(reason: Reason | null, code: string): boolean {
   return reason !== null && typeof reason !== 'string' && reason.code === code;
 }

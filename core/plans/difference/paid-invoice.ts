@@ -1,7 +1,7 @@
 import { WHOLE } from '../../domain/refund.js';
 import type { LedgerBill, ListedRow, PlanTerms } from './customer.js';
 import type { Identity, Share } from './identity.js';
-import { asBilled, endedUnpaid, isCollecting, isStillClosing, sumOf } from './known-bills.js';
+import { asBilled, endedUnpaid, isCarried, isCollecting, isStillClosing, sumOf } from './known-bills.js';
 import { type Verdict, allocationOf, isAdjustment } from './verdict.js';
 
 /** The verdicts on a row whose invoice has been paid, or is being paid by a debit. */
@@ -20,6 +20,7 @@ export function judgePaid(
 
   const adjustments = shares.filter(isAdjustment);
   const open = adjustments.find(({ bill }) => isCollecting(bill));
+  const carried = adjustments.find(({ bill }) => isCarried(bill));
   const waived = adjustments.filter(({ bill }) => bill.status === 'skipped');
   const waivedMinor = terms.reopen ? 0 : amountOf(waived);
   const owedMinor = row.amountMinor - chargedMinor - waivedMinor;
@@ -41,7 +42,10 @@ export function judgePaid(
     return [...leavePaid, goOn];
   }
   const isSquare = owedMinor === 0 || excessMinor === 0 || row.amountMinor === chargedMinor;
-  if (isSameCurrency && isSquare && !open) return leavePaid;
+  if (isSameCurrency && carried?.allocation.amountMinor === owedMinor) {
+    return [...leavePaid, { kind: 'collect', allocation: rest, from: carried }];
+  }
+  if (isSameCurrency && isSquare && !open && !(carried && terms.adjust)) return leavePaid;
 
   // Whatever is not decided here, the old amount is never tried again.
   const holds = [
@@ -78,10 +82,11 @@ export function judgePaid(
       { kind: 'reject', reason: { code: 'not_adjustable', ...billed }, owedMinor: moreMinor },
     ];
   if (owedMinor > 0) {
-    const from = open ?? adjustments.findLast(({ bill }) => endedUnpaid(bill));
+    const from = open ?? carried ?? adjustments.findLast(({ bill }) => endedUnpaid(bill));
     return [...leavePaid, { kind: 'collect', allocation: rest, from }];
   }
-  return [...leavePaid, ...refunds, ...(open ? [{ kind: 'withdraw', from: open } as const] : [])];
+  const from = open ?? carried;
+  return [...leavePaid, ...refunds, ...(from ? [{ kind: 'withdraw', from } as const] : [])];
 }
 
 /** The whole of the invoice's share has gone back, or is on its way. */

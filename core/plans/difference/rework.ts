@@ -5,17 +5,20 @@ import {
   type Item,
   type LooseItem,
   type Setting,
+  amountOf,
   isCredit,
   newCharge,
 } from './charges.js';
+import { withinInvoices } from './credits.js';
 import {
   type KnownBill,
   asBilled,
   endedUnpaid,
-  hasCode,
+  isCarried,
   isCollecting,
   isRejectedRow,
 } from './known-bills.js';
+import { findingsIn, lastingFindings } from './lasting-holds.js';
 import type { Judged } from './verdict.js';
 
 /** Carries the verdicts out on the bills that have their invoices now. */
@@ -50,9 +53,6 @@ export interface Rework {
   rejected: Judged[];
 }
 
-/** Holds that only an operator lifts, since a rerun of the file does not know their cause. */
-const LASTING_HOLDS = ['listed_otherwise', 'other_run_stopped'];
-
 export function rework(verdicts: Judged[], setting: Setting): Rework {
   const work: Rework = {
     charges: [],
@@ -80,13 +80,9 @@ export function rework(verdicts: Judged[], setting: Setting): Rework {
       abandon(bill, own, work);
     else if (bill && isAmendable(bill, own)) amend(bill, own, work, setting);
     else if (bill && !endedUnpaid(bill)) restate(bill, own, work, setting);
-    else takeOver(bill, own, work);
+    else takeOver(bill, own, work, setting);
   }
   return work;
-}
-
-export function isCarried({ status, reason }: KnownBill): boolean {
-  return status === 'cancelled' && hasCode(reason, 'carried');
 }
 
 /** A carried invoice joins the series' next charge, and a credit reaches any unpaid bill of the run. */
@@ -122,12 +118,25 @@ function untouched(bill: KnownBill, verdicts: Judged[]): Item[] {
     .map((allocation) => ({ allocation }));
 }
 
+/** A source that leaves out one of a bill's invoices says nothing of the credits that went with it. */
+function keptCredits(rest: Item[], { customer }: Setting): Item[] {
+  if (rest.every(({ allocation }) => isCredit(allocation))) return [];
+  const isRelisted = (hash: string): boolean =>
+    customer.rows.some((row) => row.hash === hash && row.settled !== 'paid');
+  return rest.filter(({ allocation }) => isCredit(allocation) && !isRelisted(allocation.hash));
+}
+
+function isSameAmount(verdict: Judged): boolean {
+  return verdict.kind === 'collect' && verdict.allocation.amountMinor === verdict.from?.allocation.amountMinor;
+}
+
 function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setting): void {
-  const { customer, terms } = setting;
   const rest = untouched(bill, verdicts);
   const unlisted = rest.filter(({ allocation }) => !isCredit(allocation));
-  const kept = isCollecting(bill) || isCarried(bill) ? unlisted : [];
-  if (kept !== unlisted && unlisted.length > 0) {
+  // Reopening a bill does not reopen those of its invoices that the source leaves out.
+  const isOwedStill = isCollecting(bill) || isCarried(bill);
+  const kept = isOwedStill ? unlisted : [];
+  if (!isOwedStill && unlisted.length > 0) {
     const status = bill.status === 'failed' ? 'failed' : 'cancelled';
     work.closed.push({ status, reason: bill.reason, currency: bill.currency, items: unlisted });
   }
@@ -155,20 +164,11 @@ function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setti
         },
       });
   }
-  // A source that lists only some of a bill says nothing of the credits that it leaves out.
-  if (kept.length > 0 || terms.reopen) {
-    charge.credits = rest.filter(
-      ({ allocation }) =>
-        isCredit(allocation) && !customer.rows.some(({ hash }) => hash === allocation.hash),
-    );
-  }
-  if (bill.status === 'held') {
-    const isJudgedAfresh = going.length > 0;
-    const lasting = findingsIn(bill.reason).filter(
-      (reason) => !isJudgedAfresh || LASTING_HOLDS.some((code) => hasCode(reason, code)),
-    );
-    if (charge.findings.length === 0) charge.findings.push(...lasting);
-  }
+  if (isOwedStill) charge.credits = withinInvoices([...charge.items, ...keptCredits(rest, setting)]).slice(charge.items.length);
+  // A bill that only a credit has drawn in stays held, whatever for.
+  const isOnlyCredited = verdicts.length === 0 && bill.status === 'held';
+  const lasting = isOnlyCredited ? findingsIn(bill.reason) : lastingFindings(bill, verdicts.every(isSameAmount), setting);
+  if (charge.findings.length === 0) charge.findings.push(...lasting);
   work.charges.push(charge);
   recordStops(bill, verdicts, work);
 }
@@ -188,7 +188,7 @@ function restate(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Set
       stops.every(
         ({ allocation, from }) => allocation.amountMinor === from?.allocation.amountMinor,
       );
-    const items = isAsItWas || stops.length === 0 ? undefined : stops;
+    const items = isAsItWas ? undefined : stops;
     work.restated.push({ bill, status, reason, items, verdicts });
     return;
   }
@@ -198,17 +198,40 @@ function restate(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Set
     const allocation = decided ? decided.find((each) => isSameInvoice(each, own)) : own;
     return allocation ? { allocation } : [];
   });
-  const items = bill.isUnresolved ? undefined : [...standing, ...holds];
+  const items = bill.isUnresolved ? undefined : withinInvoices([...standing, ...holds]);
   const reason: Reason =
     bill.status === 'processing' && bill.isHere
       ? { code: 'changed_during_debit' }
       : listedOtherwise(first, setting);
-  work.restated.push({ bill, status: 'held', reason, items, verdicts });
+  work.restated.push(heldUnlessCredited({ bill, status: 'held', reason, items, verdicts }));
   recordStops(bill, verdicts, work);
 }
 
+function heldUnlessCredited(held: Restated): Restated {
+  const isCredited = held.items !== undefined && amountOf(held.items) === 0;
+  return isCredited ? { ...held, status: 'skipped', reason: { code: 'credited' } } : held;
+}
+
+/** The unpaid bills that the source leaves with other runs, for any credit that is left to reach. */
+export function chargesElsewhere(verdicts: Judged[], work: Rework, setting: Setting): Charge[] {
+  const left = new Map(verdicts.flatMap((verdict) => (verdict.kind === 'leave' ? [[verdict.bill, verdict]] : [])));
+  return [...left].flatMap(([bill, verdict]) => {
+    const isRestated = work.restated.some((each) => each.bill === bill);
+    if (bill.isHere || !isCollecting(bill) || bill.isGroup || isRestated) return [];
+    const findings = [listedOtherwise(verdict, setting)];
+    return newCharge(bill.currency, untouched(bill, []), { base: bill, findings });
+  });
+}
+
+/** Such a bill is held for what is left, if a credit has reached it. */
+export function restateCredited({ base, items, credits, findings }: Charge): Restated[] {
+  if (base === undefined || credits.length === 0) return [];
+  const reason = findings[0] ?? null;
+  return [heldUnlessCredited({ bill: base, status: 'held', reason, items: [...items, ...credits], verdicts: [] })];
+}
+
 /** For new invoices, and those of a bill that has ended unpaid and stays so. */
-function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework): void {
+function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework, setting: Setting): void {
   const rest = bill ? untouched(bill, verdicts) : [];
   const stops = verdicts.filter((verdict) => verdict.kind === 'stop');
   if (bill && stops[0] && stops.length === verdicts.length && rest.length === 0) {
@@ -217,15 +240,13 @@ function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework)
   }
   for (const verdict of verdicts.filter((each) => each.kind === 'collect')) {
     const { allocation, row, finding } = verdict;
-    work.loose.push({
-      allocation,
-      row,
-      currency: row.currency,
-      findings: finding ? [finding] : [],
-    });
+    const lasting = bill ? lastingFindings(bill, isSameAmount(verdict), setting) : [];
+    const findings = finding ? [finding, ...lasting] : lasting;
+    work.loose.push({ allocation, row, currency: row.currency, findings });
   }
   if (bill && isCarried(bill)) {
-    work.loose.push(...rest.map((item) => ({ ...item, currency: bill.currency, findings: [] })));
+    const carried = [...rest.filter(({ allocation }) => !isCredit(allocation)), ...keptCredits(rest, setting)];
+    work.loose.push(...withinInvoices(carried).map((item) => ({ ...item, currency: bill.currency, findings: [] })));
   }
   if (bill) work.vacated.push(bill);
   recordStops(bill, verdicts, work);
@@ -265,8 +286,9 @@ function adoptUnpaid(
   bill: KnownBill,
   verdicts: Judged[],
   work: Rework,
-  { customer }: Setting,
+  setting: Setting,
 ): void {
+  const { customer } = setting;
   const items = verdicts.filter((verdict) => verdict.kind === 'collect');
   const isWhole = untouched(bill, verdicts).every(({ allocation }) => isCredit(allocation));
   const isFree =
@@ -280,7 +302,7 @@ function adoptUnpaid(
   ) {
     work.charges.push(newCharge(bill.currency, items, { key: bill.key }));
   } else {
-    takeOver(undefined, verdicts, work);
+    takeOver(undefined, verdicts, work, setting);
   }
 }
 
@@ -298,11 +320,4 @@ function listedOtherwise({ row }: Judged, { terms }: Setting): Reason {
     series: terms.series,
     period: terms.period,
   };
-}
-
-export function findingsIn(reason: Reason | null): Reason[] {
-  if (reason === null) return [];
-  return typeof reason !== 'string' && reason.code === 'several_findings'
-    ? reason.findings
-    : [reason];
 }

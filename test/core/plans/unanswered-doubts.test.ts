@@ -1,0 +1,76 @@
+import { expect, test } from 'vitest';
+import { DAY_MS } from '../../support/clock.js';
+import { FEBRUARY, invoice, row, startPlanning, stuck } from './rig.js';
+
+const A = invoice('cus_0', '100.00', 'A');
+const now = { daysAgo: 0 };
+
+const payOutside = (rig, amount) =>
+  rig.outside.charges.create({ customer: 'cus_0', amount, currency: 'usd' });
+
+test('a suspected duplicate stays held when its window ends, and when another run takes it over', async () => {
+  const rig = await startPlanning();
+  await payOutside(rig, 10_000);
+  await rig.installation.drive(await rig.bill([A], { daysAgo: 25 }));
+  expect((await rig.installation.status({ series: 'monthly', period: '2024-01' })).counts).toEqual({ failed: 1 });
+
+  expect(stuck(await rig.plan([A]))).toEqual({ look_alike: ['cus_0'] });
+  expect(stuck(await rig.plan([A], { period: FEBRUARY }))).toEqual({ look_alike: ['cus_0'] });
+  expect(stuck(await rig.plan([invoice('cus_0', '60.00', 'A')]))).toEqual({});
+});
+
+test('an equal bill of another series holds a bill however late the file is run again', async () => {
+  const rig = await startPlanning();
+  const rows = [row('cus_0', '100.00')];
+  await rig.bill(rows, now);
+  await rig.approve(await rig.plan(rows, { series: 'other' }));
+  await rig.clock.advance(21 * DAY_MS);
+
+  expect(stuck(await rig.plan(rows, { series: 'other' }))).toEqual({ look_alike: ['cus_0'] });
+});
+
+test('a payment of an open invoice and a new one together holds both, through a rerun', async () => {
+  const rig = await startPlanning();
+  await rig.approve(await rig.plan([A]));
+  await payOutside(rig, 15_000);
+  const both = [A, invoice('cus_0', '50.00', 'B')];
+
+  await rig.bill(both, now);
+  await rig.bill(both, now);
+
+  expect(await rig.charged()).toEqual(['cus_0 15000 usd']);
+});
+
+test('a possible reissue stays held once the first invoice is paid, until both are listed', async () => {
+  const rig = await startPlanning();
+  const reissue = invoice('cus_0', '110.00', 'A2');
+  await rig.approve(await rig.plan([A]));
+  await rig.bill([reissue], now);
+
+  expect(stuck(await rig.bill([reissue], now))).toEqual({ drops: ['cus_0'] });
+  expect(await rig.charged()).toEqual(['cus_0 10000 usd']);
+  expect(stuck(await rig.plan([A, reissue]))).toEqual({});
+});
+
+test.each([
+  ['with a reference', row('cus_0', '100.00'), A],
+  ['under another reference', A, invoice('cus_0', '100.00', 'A2')],
+])('a failed row is not reopened once it has been billed %s', async (_, first, second) => {
+  const rig = await startPlanning();
+  await rig.approve(await rig.plan([first]));
+  await rig.setStatus('cus_0', 'failed');
+  await rig.bill([second], now);
+
+  expect(stuck(await rig.bill([first], now))).toEqual({ drops: ['cus_0'] });
+  expect(await rig.charged()).toEqual(['cus_0 10000 usd']);
+});
+
+test('a failed reference at another amount may be a new debt', async () => {
+  const rig = await startPlanning();
+  await rig.approve(await rig.plan([A]));
+  await rig.setStatus('cus_0', 'failed');
+
+  const plan = await rig.plan([invoice('cus_0', '70.00', 'A')], { period: FEBRUARY });
+
+  expect(stuck(plan)).toEqual({ reused_reference: ['cus_0'] });
+});
