@@ -94,7 +94,8 @@ export const PLAN_WORDINGS = {
   key_taken: 'another ledger was paid under its key, so its invoices go on a further bill',
   not_due: 'not yet due',
   credit_used: 'earlier bills have taken all of this credit',
-  credit_lowered: (used: Named & Money) => `the credit is listed at less than the ${formatMoney(used)} that has been given`,
+  credit_lowered: (used: Named & Money) =>
+    `the credit is listed at less than the ${formatMoney(used)} that has been given`,
   credit_left: 'no unpaid invoice is left to take this credit',
   adjusted: (invoiceTotal: Named & Money) =>
     `${invoice(invoiceTotal)} was corrected to ${formatMoney(invoiceTotal)}`,

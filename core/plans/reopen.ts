@@ -56,15 +56,14 @@ export async function planReopening(
   const { series, period, matchedBy } = first;
   const rows = found.map(({ row }) => row);
   for (const holder of new Map(found.map(({ holder }) => [holder.key, holder])).values()) {
-    for (const credit of creditsToMove(holder, rows)) rows.push(asRow(holder, credit, rows.length + 1));
+    for (const credit of creditsToMove(holder, rows))
+      rows.push(asRow(holder, credit, rows.length + 1));
   }
   const plan = await planRows(
     context,
     { series, period, reopen: true, guards: {}, createdBy: request.createdBy },
     `the reopening of ${names.join(', ')}`,
-    readingOf(rows,
-      matchedBy,
-    ),
+    readingOf(rows, matchedBy),
   );
   if (await changesAnything(context.database, plan.id)) return plan;
   await discardPlan(context.database, plan.id);
@@ -116,9 +115,16 @@ async function findHolder(
 /** The credits of a bill go with its invoices, if all are reopened and the credits did not cover them. */
 function creditsToMove({ details, reason }: Holder, rows: SourceRow[]): string[] {
   const invoices = details.invoices ?? [];
-  const isReopened = ({ reference }: Allocation): boolean => rows.some((row) => row.reference === (reference ?? null));
-  if (hasCode(reason, 'credited') || !invoices.filter((each) => each.amountMinor > 0).every(isReopened)) return [];
-  return invoices.filter((each) => each.amountMinor < 0 && !isReopened(each)).flatMap(({ reference }) => reference ?? []);
+  const isReopened = ({ reference }: Allocation): boolean =>
+    rows.some((row) => row.reference === (reference ?? null));
+  if (
+    hasCode(reason, 'credited') ||
+    !invoices.filter((each) => each.amountMinor > 0).every(isReopened)
+  )
+    return [];
+  return invoices
+    .filter((each) => each.amountMinor < 0 && !isReopened(each))
+    .flatMap(({ reference }) => reference ?? []);
 }
 
 function asRow(holder: Holder, name: string, line: number): SourceRow {

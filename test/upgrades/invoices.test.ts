@@ -22,11 +22,16 @@ const withReferences = (table, customer, references) =>
 
 test("0.1.0's references are known after the upgrade, in any case or script", async () => {
   const ledger = await upgraded(
-    withReferences('bills', 'cus_0', ['Inv-1']) + withReferences('bills', 'cus_1', ['ÄRENDE-2', 'INV-3']),
+    withReferences('bills', 'cus_0', ['Inv-1']) +
+      withReferences('bills', 'cus_1', ['ÄRENDE-2', 'INV-3']),
   );
 
   const plan = await ledger.plan(
-    [invoice('cus_0', '70.00', ' iNV-1'), invoice('cus_1', '70.00', 'ärende-2'), invoice('cus_1', '5.00', 'INV-4')],
+    [
+      invoice('cus_0', '70.00', ' iNV-1'),
+      invoice('cus_1', '70.00', 'ärende-2'),
+      invoice('cus_1', '5.00', 'INV-4'),
+    ],
     { series: 'other' },
   );
 

@@ -44,7 +44,9 @@ test("0.1.0's reasons keep their words, and stay private in webhooks", async () 
       await database.query(await readFile(new URL(name, ledgerSchema.migrations), 'utf8'));
     }
   };
-  await database.query('CREATE SCHEMA billonce CREATE TABLE migrations (name text, run_on timestamp)');
+  await database.query(
+    'CREATE SCHEMA billonce CREATE TABLE migrations (name text, run_on timestamp)',
+  );
   await apply(files.filter((name) => name < '0008'));
   await database.query(
     `INSERT INTO billonce.bills (key, run_id, customer, plan_id, amount_minor, currency, details,

@@ -69,7 +69,8 @@ function placeInCurrency(target: Charge, loose: LooseItem[], setting: Setting): 
   const { findings, accepted } = suspicionsOf(target, [...target.items, ...loose], setting);
   target.acceptedPayments = [...target.acceptedPayments, ...accepted];
   // A payment of the whole sum may have paid the invoices that the bill has already.
-  const bearsOn = (hashes: string[], items: Item[]): boolean => items.some(({ allocation }) => hashes.includes(allocation.hash));
+  const bearsOn = (hashes: string[], items: Item[]): boolean =>
+    items.some(({ allocation }) => hashes.includes(allocation.hash));
   for (const { reason, hashes } of findings) {
     const isShared = bearsOn(hashes, target.items) && bearsOn(hashes, loose);
     if (isShared && hasCode(reason, 'suspected_duplicate')) target.findings.push(reason);

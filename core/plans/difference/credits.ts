@@ -4,7 +4,14 @@ import { type Charge, type Item, type Setting, amountOf, isCredit } from './char
 import type { ListedRow } from './customer.js';
 import { describe } from './doubts.js';
 import { type Share, agrees, sharesByHash } from './identity.js';
-import { type KnownBill, asBilled, endedUnpaid, isRejectedRow, isStillClosing, sumOf } from './known-bills.js';
+import {
+  type KnownBill,
+  asBilled,
+  endedUnpaid,
+  isRejectedRow,
+  isStillClosing,
+  sumOf,
+} from './known-bills.js';
 import type { Restated } from './rework.js';
 import { type Judged, type Verdict, allocationOf } from './verdict.js';
 
@@ -26,11 +33,21 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
   const byHash = sharesByHash(setting.bills);
   const redone = new Set(charges.filter(({ base }) => base?.isHere).map(({ base }) => base));
   const stillHeld = ({ bill, allocation }: Share): Allocation[] => {
-    if (redone.has(bill) || (endedUnpaid(bill) && !isStillClosing(bill)) || isReopened(bill, byHash, setting)) return [];
-    const items = bill.status === 'processing' ? undefined : restated.find((each) => each.bill === bill)?.items;
-    return items ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash) : [allocation];
+    if (
+      redone.has(bill) ||
+      (endedUnpaid(bill) && !isStillClosing(bill)) ||
+      isReopened(bill, byHash, setting)
+    )
+      return [];
+    const items =
+      bill.status === 'processing' ? undefined : restated.find((each) => each.bill === bill)?.items;
+    return items
+      ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash)
+      : [allocation];
   };
-  const inOrder = charges.toSorted((a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length));
+  const inOrder = charges.toSorted(
+    (a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length),
+  );
 
   return rows.flatMap((row) => {
     const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, setting);
@@ -51,7 +68,10 @@ export function withinInvoices(items: Item[]): Item[] {
     const takenMinor = Math.min(owedMinor, -allocation.amountMinor);
     owedMinor -= takenMinor;
     if (takenMinor === -allocation.amountMinor) return item;
-    const part = { amountMinor: -takenMinor, totalMinor: allocation.totalMinor ?? allocation.amountMinor };
+    const part = {
+      amountMinor: -takenMinor,
+      totalMinor: allocation.totalMinor ?? allocation.amountMinor,
+    };
     return takenMinor > 0 ? { ...item, allocation: { ...allocation, ...part } } : [];
   });
 }
@@ -68,32 +88,54 @@ function identifyCredit(
 
   const billed = shares.filter(({ bill }) => !isRejectedRow(bill));
   const recurrenceOf = ({ allocation }: Share): number => allocation.recurrence ?? 0;
-  const latest = billed.findLast((share) => isCredit(share.allocation) && agrees(row, [share]) !== false);
+  const latest = billed.findLast(
+    (share) => isCredit(share.allocation) && agrees(row, [share]) !== false,
+  );
   if (latest === undefined) {
     // The reference is that of an invoice, or of a credit with another date.
     const namesake = terms.reopen || terms.allowReusedReferences ? undefined : billed.at(-1);
-    const reason = namesake ? describe('reused_reference', namesake) : doubtAboutNewCredit(row, setting);
+    const reason = namesake
+      ? describe('reused_reference', namesake)
+      : doubtAboutNewCredit(row, setting);
     const recurrence = Math.max(-1, ...billed.map(recurrenceOf)) + 1;
     const totalMinor = -row.amountMinor;
-    return reason ? { kind: 'reject', reason } : { row, recurrence, totalMinor, openMinor: totalMinor };
+    return reason
+      ? { kind: 'reject', reason }
+      : { row, recurrence, totalMinor, openMinor: totalMinor };
   }
 
   const recurrence = recurrenceOf(latest);
-  const own = billed.filter((share) => recurrenceOf(share) === recurrence && isCredit(share.allocation));
+  const own = billed.filter(
+    (share) => recurrenceOf(share) === recurrence && isCredit(share.allocation),
+  );
   const closing = own.find(({ bill }) => isStillClosing(bill) && endedUnpaid(bill) && !bill.isHere);
-  if (closing) return { kind: 'reject', reason: { code: 'still_closing', ...asBilled(closing.bill, closing.allocation) } };
+  if (closing)
+    return {
+      kind: 'reject',
+      reason: { code: 'still_closing', ...asBilled(closing.bill, closing.allocation) },
+    };
   const used = own.flatMap(stillHeld);
   const [listedMinor, usedMinor] = [-row.amountMinor, -sumOf(used)];
-  const totalMinor = Math.max(listedMinor, ...used.map((share) => -(share.totalMinor ?? share.amountMinor)));
+  const totalMinor = Math.max(
+    listedMinor,
+    ...used.map((share) => -(share.totalMinor ?? share.amountMinor)),
+  );
   // The source gives either the whole credit, or what is left of it.
   const openMinor = listedMinor === totalMinor - usedMinor ? listedMinor : listedMinor - usedMinor;
   if (openMinor >= 0) return { row, recurrence, totalMinor, openMinor };
   const { reference, currency } = row;
-  return { kind: 'reject', reason: { code: 'credit_lowered', reference, amountMinor: usedMinor, currency } };
+  return {
+    kind: 'reject',
+    reason: { code: 'credit_lowered', reference, amountMinor: usedMinor, currency },
+  };
 }
 
 /** Its invoices are collected anew, so its credits are free again. */
-function isReopened(bill: KnownBill, byHash: Map<string, Share[]>, { customer, terms }: Setting): boolean {
+function isReopened(
+  bill: KnownBill,
+  byHash: Map<string, Share[]>,
+  { customer, terms }: Setting,
+): boolean {
   if (!['skipped', 'refunded', 'disputed'].includes(bill.status)) return false;
   return bill.allocations
     .filter((allocation) => !isCredit(allocation))
@@ -108,17 +150,31 @@ function isReopened(bill: KnownBill, byHash: Map<string, Share[]>, { customer, t
 function spread({ row, recurrence, totalMinor, openMinor }: Credit, charges: Charge[]): number {
   const isThis = ({ hash }: Allocation): boolean => hash === row.hash;
   const reservedBy = ({ base }: Charge): number =>
-    base?.isHere && base.stored?.hasLiveIntent ? -sumOf(base.allocations.filter(isThis).filter(isCredit)) : 0;
+    base?.isHere && base.stored?.hasLiveIntent
+      ? -sumOf(base.allocations.filter(isThis).filter(isCredit))
+      : 0;
   let leftMinor = openMinor;
   let reservedMinor = charges.reduce((sum, charge) => sum + reservedBy(charge), 0);
   for (const charge of charges) {
     const { items, credits, currency } = charge;
-    if (leftMinor === 0 || currency !== row.currency || items.length + credits.length >= MAX_INVOICES_PER_BILL) continue;
+    if (
+      leftMinor === 0 ||
+      currency !== row.currency ||
+      items.length + credits.length >= MAX_INVOICES_PER_BILL
+    )
+      continue;
     const ownMinor = reservedBy(charge);
-    const takenMinor = Math.min(leftMinor - (reservedMinor - ownMinor), amountOf([...items, ...credits]));
-    if (takenMinor <= 0 || [...items, ...credits].some(({ allocation }) => isThis(allocation))) continue;
+    const takenMinor = Math.min(
+      leftMinor - (reservedMinor - ownMinor),
+      amountOf([...items, ...credits]),
+    );
+    if (takenMinor <= 0 || [...items, ...credits].some(({ allocation }) => isThis(allocation)))
+      continue;
     const part = takenMinor === totalMinor ? {} : { totalMinor: -totalMinor, taxMinor: undefined };
-    credits.push({ row, allocation: { ...allocationOf(row, recurrence), amountMinor: -takenMinor, ...part } });
+    credits.push({
+      row,
+      allocation: { ...allocationOf(row, recurrence), amountMinor: -takenMinor, ...part },
+    });
     leftMinor -= takenMinor;
     reservedMinor -= Math.min(ownMinor, takenMinor);
   }
@@ -129,7 +185,9 @@ function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reas
   const { reference, currency } = row;
   if (customer.absence) return { code: customer.absence, matchedBy: terms.matchedBy };
   if (terms.reopen) return undefined;
-  const other = customer.otherCustomers?.find(({ hash, isShared }) => hash === row.hash && !isShared);
+  const other = customer.otherCustomers?.find(
+    ({ hash, isShared }) => hash === row.hash && !isShared,
+  );
   if (other) {
     const { series, period } = other;
     return { code: 'other_customer', reference, customer: other.customer, series, period };
@@ -137,7 +195,9 @@ function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reas
   const inCurrency = (paid: { currency: string }): boolean => paid.currency === currency;
   const bills = customer.bills?.filter(inCurrency) ?? [];
   const refundsMinor = [
-    ...[...bills, ...(customer.payments?.filter(inCurrency) ?? [])].map((paid) => paid.refundedMinor),
+    ...[...bills, ...(customer.payments?.filter(inCurrency) ?? [])].map(
+      (paid) => paid.refundedMinor,
+    ),
     ...bills.flatMap(({ refunds }) => refunds ?? []).map((refund) => refund.amountMinor),
   ];
   const amountMinor = -row.amountMinor;

@@ -45,7 +45,9 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
 function reuseCarriedBills(vacated: KnownBill[], charges: Charge[]): KnownBill[] {
   const others: KnownBill[] = [];
   for (const bill of vacated) {
-    const heir = charges.find(({ base, key, currency }) => !base && !key && currency === bill.currency);
+    const heir = charges.find(
+      ({ base, key, currency }) => !base && !key && currency === bill.currency,
+    );
     if (heir && bill.isHere && isCarried(bill)) heir.base = bill;
     else others.push(bill);
   }

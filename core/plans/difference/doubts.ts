@@ -2,7 +2,14 @@ import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import type { Share } from './identity.js';
-import { type KnownBill, asBilled, endedUnpaid, hasCode, isCollecting, isRejectedRow } from './known-bills.js';
+import {
+  type KnownBill,
+  asBilled,
+  endedUnpaid,
+  hasCode,
+  isCollecting,
+  isRejectedRow,
+} from './known-bills.js';
 import { findingsIn } from './lasting-holds.js';
 
 /** Why a row whose reference is new may all the same be a debt that has been billed. */
@@ -25,13 +32,15 @@ export function findOmitted(rows: ListedRow[], bills: KnownBill[]): Omitted {
       const row = listed.get(allocation.hash);
       const isVoided = row?.settled === 'voided' && ['paid', 'processing'].includes(bill.status);
       // A smaller amount is a credit, or has been carried here from another period.
-      const isSubstantial = bill.isUnresolved || allocation.amountMinor >= minimumChargeMinor(bill.currency);
+      const isSubstantial =
+        bill.isUnresolved || allocation.amountMinor >= minimumChargeMinor(bill.currency);
       if (!isVoided && (row || !bill.isHere || !isSubstantial)) continue;
 
       const share = { bill, allocation };
       omitted.byAmount.set(`${allocation.amountMinor} ${bill.currency}`, share);
       if (!bill.isHere) continue;
-      if (allocation.reference === undefined && !bill.details.references) omitted.unreferenced.push(share);
+      if (allocation.reference === undefined && !bill.details.references)
+        omitted.unreferenced.push(share);
       else omitted.referenced ??= share;
       if (isVoided || isCollecting(bill) || bill.isUnresolved) omitted.suspect ??= share;
     }
@@ -51,16 +60,25 @@ export function doubtAboutNew(
     return { code: 'other_customer', reference: row.reference, customer: other, series, period };
   }
   // A doubt that nobody answered lapses neither with its period, nor when the other invoice is paid.
-  const unanswered = shares.filter(({ bill }) => isRejectedRow(bill) && bill.stored?.customer === customer.id);
+  const unanswered = shares.filter(
+    ({ bill }) => isRejectedRow(bill) && bill.stored?.customer === customer.id,
+  );
   const earlier = unanswered.find(({ bill }) => !bill.isHere);
   if (earlier && !terms.allowReusedReferences) return describe('reused_reference', earlier);
-  const wasReissue = unanswered.some(({ bill }) => findingsIn(bill.reason).some((reason) => hasCode(reason, 'drops')));
+  const wasReissue = unanswered.some(({ bill }) =>
+    findingsIn(bill.reason).some((reason) => hasCode(reason, 'drops')),
+  );
   const reissued = omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
   return repeats(row, omitted) ?? (reissued && describe('drops', reissued));
 }
 
 /** The same for a row whose bill ended unpaid: it may have been billed again since, in another form. */
-export function doubtAboutFailed(row: ListedRow, failed: KnownBill, bills: KnownBill[], rows: ListedRow[]): Reason | undefined {
+export function doubtAboutFailed(
+  row: ListedRow,
+  failed: KnownBill,
+  bills: KnownBill[],
+  rows: ListedRow[],
+): Reason | undefined {
   const later = bills.slice(bills.indexOf(failed) + 1);
   return later.length === 0 ? undefined : repeats(row, findOmitted(rows, later));
 }
@@ -72,7 +90,10 @@ function repeats(row: ListedRow, omitted: Omitted): Reason | undefined {
   return equal && describe('drops', equal);
 }
 
-export function describe(code: 'reused_reference' | 'mixed_references' | 'drops', { bill, allocation }: Share): Reason {
+export function describe(
+  code: 'reused_reference' | 'mixed_references' | 'drops',
+  { bill, allocation }: Share,
+): Reason {
   const { amountMinor } = bill.isUnresolved ? bill : allocation;
   return { code, ...asBilled(bill, { ...allocation, amountMinor }) };
 }

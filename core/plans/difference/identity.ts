@@ -48,8 +48,11 @@ export function identify(row: ListedRow, shares: Share[], terms: PlanTerms): Ide
     return { recurrence: nextRecurrence(shares), shares: [], isInDoubt: false };
   }
   // Whether or not it is the same debt, an amount that was never collected is collected once.
-  const isUncollected = invoices.length === 1 && latest.shares.every(({ bill }) => endedUnpaid(bill));
-  const isEqual = latest.shares.some(({ allocation }) => allocation.amountMinor === row.amountMinor);
+  const isUncollected =
+    invoices.length === 1 && latest.shares.every(({ bill }) => endedUnpaid(bill));
+  const isEqual = latest.shares.some(
+    ({ allocation }) => allocation.amountMinor === row.amountMinor,
+  );
   if (isUncollected && !isOther && (isEqual || !isOwed)) return { ...latest, isInDoubt: false };
   return { ...latest, isInDoubt: true };
 }

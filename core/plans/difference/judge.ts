@@ -33,7 +33,8 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
-    if (row.amountMinor < 0) return holdTurnedCredit(listed).map((verdict) => ({ ...verdict, row }));
+    if (row.amountMinor < 0)
+      return holdTurnedCredit(listed).map((verdict) => ({ ...verdict, row }));
     // With no references, a changed currency is a correction unless both are listed.
     const isCorrection =
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
@@ -46,7 +47,10 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
 /** An unpaid invoice of this run that is now listed as a credit. */
 function holdTurnedCredit(shares: Share[]): Verdict[] {
   return shares
-    .filter(({ bill, allocation }) => bill.isHere && allocation.amountMinor > 0 && mayBeCharged(bill) && !isRejectedRow(bill))
+    .filter(
+      ({ bill, allocation }) =>
+        bill.isHere && allocation.amountMinor > 0 && mayBeCharged(bill) && !isRejectedRow(bill),
+    )
     .map((from) => ({ kind: 'hold', from, allocation: from.allocation }));
 }
 
@@ -202,7 +206,8 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
   if (closing)
     return reject({ code: 'still_closing', ...asBilled(closing.bill, closing.allocation) });
   const { row, bills, customer, terms } = given;
-  const doubt = from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer.rows);
+  const doubt =
+    from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer.rows);
   if (doubt) return reject(doubt);
   const [verdict] = judgeCollectable(recurrence, given);
   if (verdict?.kind !== 'collect' || from === undefined) return verdict ? [verdict] : [];
@@ -214,7 +219,8 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
 
 function judgeNew(recurrence: number, given: Case): Verdict[] {
   const { row, customer, terms } = given;
-  const doubt = customer.absence || terms.reopen ? undefined : doubtAboutNew(row, given, customer, terms);
+  const doubt =
+    customer.absence || terms.reopen ? undefined : doubtAboutNew(row, given, customer, terms);
   return doubt ? reject(doubt) : judgeCollectable(recurrence, given);
 }
 

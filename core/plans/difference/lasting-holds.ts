@@ -15,10 +15,15 @@ export function findingsIn(reason: Reason | null | undefined): Reason[] {
  * Those of a bill's findings that outlast a later plan, which might not find them again. Only a
  * release, their own override or another amount answers them.
  */
-export function lastingFindings(bill: KnownBill, isSameAmount: boolean, { customer, terms }: Setting): Reason[] {
+export function lastingFindings(
+  bill: KnownBill,
+  isSameAmount: boolean,
+  { customer, terms }: Setting,
+): Reason[] {
   const stillStands = (id: string): boolean =>
     customer.payments?.some(
-      (payment) => payment.id === id && movesMoney(payment) && payment.refundedMinor < payment.amountMinor,
+      (payment) =>
+        payment.id === id && movesMoney(payment) && payment.refundedMinor < payment.amountMinor,
     ) === true;
   return findingsIn(bill.reason).filter((finding) => {
     if (typeof finding === 'string') return false;

@@ -1,7 +1,14 @@
 import { WHOLE } from '../../domain/refund.js';
 import type { LedgerBill, ListedRow, PlanTerms } from './customer.js';
 import type { Identity, Share } from './identity.js';
-import { asBilled, endedUnpaid, isCarried, isCollecting, isStillClosing, sumOf } from './known-bills.js';
+import {
+  asBilled,
+  endedUnpaid,
+  isCarried,
+  isCollecting,
+  isStillClosing,
+  sumOf,
+} from './known-bills.js';
 import { type Verdict, allocationOf, isAdjustment } from './verdict.js';
 
 /** The verdicts on a row whose invoice has been paid, or is being paid by a debit. */

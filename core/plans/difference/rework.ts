@@ -127,7 +127,10 @@ function keptCredits(rest: Item[], { customer }: Setting): Item[] {
 }
 
 function isSameAmount(verdict: Judged): boolean {
-  return verdict.kind === 'collect' && verdict.allocation.amountMinor === verdict.from?.allocation.amountMinor;
+  return (
+    verdict.kind === 'collect' &&
+    verdict.allocation.amountMinor === verdict.from?.allocation.amountMinor
+  );
 }
 
 function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setting): void {
@@ -164,10 +167,15 @@ function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setti
         },
       });
   }
-  if (isOwedStill) charge.credits = withinInvoices([...charge.items, ...keptCredits(rest, setting)]).slice(charge.items.length);
+  if (isOwedStill)
+    charge.credits = withinInvoices([...charge.items, ...keptCredits(rest, setting)]).slice(
+      charge.items.length,
+    );
   // A bill that only a credit has drawn in stays held, whatever for.
   const isOnlyCredited = verdicts.length === 0 && bill.status === 'held';
-  const lasting = isOnlyCredited ? findingsIn(bill.reason) : lastingFindings(bill, verdicts.every(isSameAmount), setting);
+  const lasting = isOnlyCredited
+    ? findingsIn(bill.reason)
+    : lastingFindings(bill, verdicts.every(isSameAmount), setting);
   if (charge.findings.length === 0) charge.findings.push(...lasting);
   work.charges.push(charge);
   recordStops(bill, verdicts, work);
@@ -214,7 +222,9 @@ function heldUnlessCredited(held: Restated): Restated {
 
 /** The unpaid bills that the source leaves with other runs, for any credit that is left to reach. */
 export function chargesElsewhere(verdicts: Judged[], work: Rework, setting: Setting): Charge[] {
-  const left = new Map(verdicts.flatMap((verdict) => (verdict.kind === 'leave' ? [[verdict.bill, verdict]] : [])));
+  const left = new Map(
+    verdicts.flatMap((verdict) => (verdict.kind === 'leave' ? [[verdict.bill, verdict]] : [])),
+  );
   return [...left].flatMap(([bill, verdict]) => {
     const isRestated = work.restated.some((each) => each.bill === bill);
     if (bill.isHere || !isCollecting(bill) || bill.isGroup || isRestated) return [];
@@ -227,11 +237,24 @@ export function chargesElsewhere(verdicts: Judged[], work: Rework, setting: Sett
 export function restateCredited({ base, items, credits, findings }: Charge): Restated[] {
   if (base === undefined || credits.length === 0) return [];
   const reason = findings[0] ?? null;
-  return [heldUnlessCredited({ bill: base, status: 'held', reason, items: [...items, ...credits], verdicts: [] })];
+  return [
+    heldUnlessCredited({
+      bill: base,
+      status: 'held',
+      reason,
+      items: [...items, ...credits],
+      verdicts: [],
+    }),
+  ];
 }
 
 /** For new invoices, and those of a bill that has ended unpaid and stays so. */
-function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework, setting: Setting): void {
+function takeOver(
+  bill: KnownBill | undefined,
+  verdicts: Judged[],
+  work: Rework,
+  setting: Setting,
+): void {
   const rest = bill ? untouched(bill, verdicts) : [];
   const stops = verdicts.filter((verdict) => verdict.kind === 'stop');
   if (bill && stops[0] && stops.length === verdicts.length && rest.length === 0) {
@@ -245,8 +268,17 @@ function takeOver(bill: KnownBill | undefined, verdicts: Judged[], work: Rework,
     work.loose.push({ allocation, row, currency: row.currency, findings });
   }
   if (bill && isCarried(bill)) {
-    const carried = [...rest.filter(({ allocation }) => !isCredit(allocation)), ...keptCredits(rest, setting)];
-    work.loose.push(...withinInvoices(carried).map((item) => ({ ...item, currency: bill.currency, findings: [] })));
+    const carried = [
+      ...rest.filter(({ allocation }) => !isCredit(allocation)),
+      ...keptCredits(rest, setting),
+    ];
+    work.loose.push(
+      ...withinInvoices(carried).map((item) => ({
+        ...item,
+        currency: bill.currency,
+        findings: [],
+      })),
+    );
   }
   if (bill) work.vacated.push(bill);
   recordStops(bill, verdicts, work);
@@ -282,12 +314,7 @@ function abandon(bill: KnownBill, verdicts: Judged[], work: Rework): void {
 }
 
 /** Another ledger's unpaid PaymentIntent becomes this run's only if it is for just these invoices. */
-function adoptUnpaid(
-  bill: KnownBill,
-  verdicts: Judged[],
-  work: Rework,
-  setting: Setting,
-): void {
+function adoptUnpaid(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setting): void {
   const { customer } = setting;
   const items = verdicts.filter((verdict) => verdict.kind === 'collect');
   const isWhole = untouched(bill, verdicts).every(({ allocation }) => isCredit(allocation));

@@ -77,6 +77,8 @@ test.each([
 
   expect(Object.values(stuck(plan)).flat()).toEqual(held);
   expect((await rig.installation.status(plan)).counts.paid).toBe(1);
-  expect(stuck(await rig.bill([GROUP[0]], { period: FEBRUARY }))).toEqual({ reused_reference: ['cus_0'] });
+  expect(stuck(await rig.bill([GROUP[0]], { period: FEBRUARY }))).toEqual({
+    reused_reference: ['cus_0'],
+  });
   expect(await rig.charged()).toEqual(['cus_0 3000 usd']);
 });

@@ -12,7 +12,9 @@ test('a suspected duplicate stays held when its window ends, and when another ru
   const rig = await startPlanning();
   await payOutside(rig, 10_000);
   await rig.installation.drive(await rig.bill([A], { daysAgo: 25 }));
-  expect((await rig.installation.status({ series: 'monthly', period: '2024-01' })).counts).toEqual({ failed: 1 });
+  expect((await rig.installation.status({ series: 'monthly', period: '2024-01' })).counts).toEqual({
+    failed: 1,
+  });
 
   expect(stuck(await rig.plan([A]))).toEqual({ look_alike: ['cus_0'] });
   expect(stuck(await rig.plan([A], { period: FEBRUARY }))).toEqual({ look_alike: ['cus_0'] });
