@@ -30,6 +30,8 @@ export interface Invoice {
   /** How long the export goes on calling it open once it is paid. */
   lagDays?: number;
   paidOnDay?: number;
+  /** Paid on the spot, and in no export. */
+  isShopSale?: boolean;
   /** Its customer never has the money. */
   uncollectible?: boolean;
 }
@@ -84,6 +86,7 @@ export class Books {
   /** This month's invoices, and the older ones that the export takes to be open. */
   export() {
     return this.invoices
+      .filter(({ isShopSale }) => !isShopSale)
       .filter((invoice) => this.#isOfThisMonth(invoice) || this.#status(invoice) === 'open')
       .map((invoice) => ({
         customer: invoice.customer,

@@ -103,6 +103,15 @@ export const PLOTS = {
       await stripe.setDefaultPaymentMethod(customer, GOOD);
     });
   },
+  buys_in_shop_at_same_price(stage) {
+    const { customer, books, onDay } = stage;
+    for (let month = 0; month < MONTHS; month++) {
+      onDay(month * MONTH_DAYS, () =>
+        payByIntent(stage, books.issue(customer, { isShopSale: true })),
+      );
+    }
+    monthly(stage, { terms: () => ({ amountsMinor: [owedFor(books.of(customer).at(-1))] }) });
+  },
   old_biller_charges(stage) {
     monthly(stage, { month: 0 }).on(0, (invoice) => {
       invoice.lagDays = LONG_LAG_DAYS;

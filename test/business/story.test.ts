@@ -24,5 +24,5 @@ test.each([
   });
 
   expect(findings, log.join('\n')).toEqual([]);
-  expect(log).toEqual(expect.arrayContaining(['skip', 'reopen']));
+  expect(log).toEqual(expect.arrayContaining(['skip', 'release', 'reopen']));
 });

@@ -161,7 +161,8 @@ async function startWorld(options: BusinessOptions, { folder, journal, cleanups 
     const connections = new Connections(readSettings(env), env);
     const { database, settings } = connections;
     const temporal = await connections.temporal();
-    const lose = () => Promise.all([worker.kill(), vault.kill()]);
+    const lose = () =>
+      Promise.all([worker, vault].map((part) => part.kill().then(() => part.stop())));
     cleanups.push(() => Promise.all([lose(), connections.close()]));
 
     async function untilQuiet(isQuiet: () => Promise<boolean>) {

@@ -21,6 +21,7 @@ export class RestartingServer {
 
   async keepUp() {
     if (this.#identity && isRunning(this.#identity)) return;
+    await this.stop();
     const defer = (cleanup) => this.#cleanups.push(cleanup);
     this.#identity = await pRetry(() => serve(this.name, this.server, this.logFile, defer), {
       retries: Infinity,
