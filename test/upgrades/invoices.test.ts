@@ -2,7 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { readPlan } from '../../core/index.js';
-import { invoice, refusal, stuck } from '../core/plans/rig.js';
+import { invoice, refusal, row, stuck } from '../core/plans/rig.js';
 import { postgresProgram } from '../support/backup.js';
 import { createTestDatabase } from '../support/database.js';
 import { startInstallation } from '../support/installation.js';
@@ -51,4 +51,17 @@ test("0.1.0's latest plan can still be approved, unless it added invoices up", a
 
   expect(Object.keys(plan.effects)).toEqual(['unchanged']);
   expect(await refusal(read(summed))).toContain('Plan the file again');
+});
+
+test('what 0.1.0 undid is not billed again by its file', async () => {
+  const ledger = await upgraded(`
+    SET search_path = billonce;
+    UPDATE bills SET version = version + 1, status = 'refunded', refunded_minor = amount_minor WHERE customer = 'cus_0';
+    INSERT INTO refunds (key, run_id, bill_key, part, payment_intent, amount_minor, currency, requested_by, status, stripe_refund)
+    SELECT key, run_id, key, 0, payment_intent, amount_minor, currency, 'finance', 'succeeded', 're_1' FROM bills WHERE customer = 'cus_0';
+    INSERT INTO run_events (run_id, action, actor) VALUES (1, 'refunds requested', 'finance')`);
+
+  const plan = await ledger.plan([row('cus_0', '10.00')], { period: '2027-01' });
+
+  expect(plan.counts).toEqual({ refunded: 1 });
 });

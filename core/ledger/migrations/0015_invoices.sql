@@ -29,8 +29,6 @@ GROUP BY 1, 2;
 ALTER TABLE billonce.refunds
   -- The hash of the invoice that a partial refund is for, if it is for one.
   ADD invoice text,
-  -- Part of the undo of a whole period, after which its invoices may be billed again.
+  -- Part of the undo of a whole period, after which its invoices may be billed again. Those of release
+  -- 0.1.0 are not marked: it had the right amounts billed under another series.
   ADD undo boolean NOT NULL DEFAULT false;
-
-UPDATE billonce.refunds SET undo = true FROM billonce.run_events AS event
-WHERE (event.run_id, event.at, action) = (refunds.run_id, requested_at, 'refunds requested');
