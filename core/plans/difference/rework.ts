@@ -144,7 +144,10 @@ function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setti
     work.closed.push({ status, reason: bill.reason, currency: bill.currency, items: unlisted });
   }
   const going = verdicts.filter((verdict) => verdict.kind === 'collect' || verdict.kind === 'hold');
-  if (kept.length + going.length === 0) return restate(bill, verdicts, work, setting);
+  if (kept.length + going.length === 0) {
+    restate(bill, verdicts, work, setting);
+    return;
+  }
 
   const staysInCurrency =
     kept.length > 0 || going.some(({ row }) => row.currency === bill.currency);

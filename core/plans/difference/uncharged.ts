@@ -81,10 +81,16 @@ export function answerOtherRows(
   return [...answers.values()];
 }
 
+type Described = Omit<PlannedBill, 'status' | 'reason' | 'action' | 'effect'>;
+
 function answerRow(verdict: Judged, { customer, terms }: Setting): PlannedBill | undefined {
   const { row } = verdict;
   const { hash, currency, reference } = row;
-  const describe = (kind: string, amountMinor = Math.abs(row.amountMinor), part = '') => ({
+  const describe = (
+    kind: string,
+    amountMinor = Math.abs(row.amountMinor),
+    part = '',
+  ): Described => ({
     key: keyOf([kind, terms.series, terms.period, customer.id, currency, hash, amountMinor, part]),
     isRejectedRow: kind === 'rejected',
     lines: [row.line],
