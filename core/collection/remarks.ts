@@ -22,8 +22,13 @@ const NEEDS_APPROVAL: Remark = {
   personNeeded: true,
 };
 
+const SKIPPED: Remark = { text: 'only reopen collects it again' };
+
 export const RETRY_REMARKS: Remarks = {
-  onBill({ status, becoming, methodBarred }) {
+  onBill(bill) {
+    const { status, becoming, methodBarred, setAside } = bill;
+    if (status === 'held' && setAside) return onRejectedRow(bill);
+    if (status === 'skipped') return SKIPPED;
     if (becoming === 'pending') return { text: 'tried as soon as its correction takes effect' };
     if (becoming !== null) return { text: `not retried: it is about to be ${becoming}` };
     if (status === 'needs_customer' && methodBarred) {
@@ -79,6 +84,7 @@ export const RELEASE_REMARKS: Remarks = {
       const text = becoming ? `not released: it is about to be ${becoming}` : 'held again';
       return { text, personNeeded: true };
     }
+    if (status === 'skipped') return SKIPPED;
     const wasHeld = before.some((row) => row.key === key && row.status === 'held');
     return wasHeld ? undefined : { text: 'it was not held' };
   },

@@ -59,6 +59,8 @@ export const PLAN_WORDINGS = {
         : 'in another currency')
     );
   },
+  earlier_total: (paid: Billed) =>
+    `${billed(paid)} is listed at a total that has since been corrected`,
   not_adjustable: (paid: Billed) =>
     `${billed(paid)} is listed at another amount, and the ledger cannot tell what is left to charge or refund`,
   closed_at_other_amount: (bill: Billed) => `${billed(bill)} is listed at another amount`,
@@ -66,7 +68,7 @@ export const PLAN_WORDINGS = {
   other_run_stopped: (bill: Billed) =>
     `${billed(bill)} is with the run of ${run(bill)}, which is stopped`,
   still_closing: (bill: Billed) =>
-    `${billed(bill)} is still being cancelled or refunded for ${run(bill)}: ${RUN_AGAIN} after that`,
+    `${billed(bill)} is still being collected, cancelled or refunded for ${run(bill)}: ${RUN_AGAIN} after that`,
 
   equal_bill: (bill: RunName & { paidOn: string | null }) =>
     (bill.paidOn
@@ -94,8 +96,10 @@ export const PLAN_WORDINGS = {
   key_taken: 'another ledger was paid under its key, so its invoices go on a further bill',
   not_due: 'not yet due',
   credit_used: 'earlier bills have taken all of this credit',
-  credit_lowered: (used: Named & Money) =>
-    `the credit is listed at less than the ${formatMoney(used)} that has been given`,
+  credit_changed: (used: Named & Money) =>
+    `${formatMoney(used)} of this credit has been given, and it is listed at neither its total nor what was left`,
+  paid_but_void: 'the source lists it as void, but it has been paid',
+  reworked: 'a later plan worked its invoices and credits out afresh',
   credit_left: 'no unpaid invoice is left to take this credit',
   adjusted: (invoiceTotal: Named & Money) =>
     `${invoice(invoiceTotal)} was corrected to ${formatMoney(invoiceTotal)}`,

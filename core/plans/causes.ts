@@ -35,7 +35,9 @@ const CAUSES = {
   credited: 'credited',
   carried: 'below_minimum',
   not_due: 'not_due',
-  credit_lowered: 'not_adjustable',
+  credit_changed: 'credit_changed',
+  earlier_total: 'earlier_total',
+  paid_but_void: 'paid_but_void',
   credit_used: 'credit_left',
   credit_left: 'credit_left',
   adjusted: 'adjusted',
@@ -62,7 +64,7 @@ export function causeOf({
     if (effect === 'elsewhere' && !wasPaid(status) && status !== 'skipped') return 'elsewhere';
     if (status === 'needs_customer') return named ?? 'earlier';
     const hasEnded = status === 'skipped' || (wasPaid(status) && status !== 'paid');
-    return hasEnded ? 'ended' : named;
+    return named === 'credited' || !hasEnded ? named : 'ended';
   }
   if (status === 'needs_customer' && statusShown === undefined) return 'no_method';
   return (

@@ -22,15 +22,22 @@ export const PLAN_INPUTS = `
       billonce.counts_as_billed(status) AND coalesce(paid_at > $4, true)
         AND NOT (series = $2 AND runs.created_at <= $5) AS is_recent
     FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-  ), relevant AS MATERIALIZED (
+  ), known AS MATERIALIZED (
     SELECT hashes.customer, unnest(bill_keys) AS key
     FROM hashes JOIN billonce.invoices ON (invoices.hash, invoices.customer) = (hashes.hash, name)
+  ), source AS MATERIALIZED (
+    SELECT EXISTS (
+      SELECT FROM billed WHERE NOT is_here AND EXISTS (TABLE known) AND key IN (SELECT key FROM known)
+    ) AS lists_older
+  ), relevant AS MATERIALIZED (
+    TABLE known
     UNION
     SELECT names.customer, unnest(bill_keys)
     FROM names JOIN billonce.invoices ON (hash, invoices.customer) = ('', name)
     UNION
     SELECT names.customer, key FROM names JOIN billed ON billed.customer = name
     WHERE is_here OR (series = $2 AND reason ->> 'code' = 'carried')
+      OR (due_at IS NOT NULL AND (TABLE source))
       OR (is_recent AND (has_unreferenced OR NOT details ? 'references'))
       OR (has_credit AND (refunded_minor > 0 OR key IN (SELECT bill_key FROM billonce.refunds)))
   ), refunds AS (
@@ -102,7 +109,8 @@ export const PLAN_INPUTS = `
   SELECT customer AS id, label, alias, absence, payment_method AS "paymentMethod",
     no_method_reason AS "noMethodReason", rows, stripe_debts AS "stripeDebts", bills, payments,
     others AS "otherCustomers", last AS "lastBills", earlier_match AS "earlierMatch",
-    equal_row AS "equalSkippedRow", present.basis, keys AS "earlierKeys", causes AS "earlierCauses"
+    equal_row AS "equalSkippedRow", (TABLE source) AS "listsOlderInvoices",
+    present.basis, keys AS "earlierKeys", causes AS "earlierCauses"
   FROM listed LEFT JOIN own_bills USING (customer) LEFT JOIN payments USING (customer)
   LEFT JOIN other_customers USING (customer) LEFT JOIN last_bills USING (customer)
   LEFT JOIN earlier_matches USING (alias) LEFT JOIN equal_rows USING (customer)

@@ -20,6 +20,7 @@ import {
   findPlan,
   largestCorrections,
   movementSince,
+  otherRunTotals,
   refundTotals,
   unlistedTotals,
 } from './review.js';
@@ -50,6 +51,8 @@ export interface PlanSummary extends Plan, Totals {
   toRefund: Sum;
   /** Unpaid bills of earlier plans that this one does not list. They stand. */
   unlisted: Sum;
+  /** The same for its customers' bills in other runs. */
+  inOtherRuns: Sum;
   /** All that the run may charge once this is approved, with earlier bills and those that wait. */
   inAll: Sum;
   /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
@@ -93,6 +96,7 @@ export function summarizePlan(
       notCharged: listed(false),
       toRefund: sumOf(await refundTotals(bulk, planId)),
       unlisted: sumOf(unlisted),
+      inOtherRuns: sumOf(await otherRunTotals(bulk, plan)),
       inAll: sumOf([...planned, ...unlisted]),
       droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
       paused: (await findRun(bulk, plan))?.state === 'paused',

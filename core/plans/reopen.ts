@@ -58,6 +58,11 @@ export async function planReopening(
   for (const holder of new Map(found.map(({ holder }) => [holder.key, holder])).values()) {
     for (const credit of creditsToMove(holder, rows))
       rows.push(asRow(holder, credit, rows.length + 1));
+    for (const left of await creditsLeftBeside(context.database, holder)) {
+      const [credit = ''] = left.details.references ?? [];
+      if (!rows.some(({ reference }) => reference === credit))
+        rows.push(asRow({ ...holder, ...left }, credit, rows.length + 1));
+    }
   }
   const plan = await planRows(
     context,
@@ -125,6 +130,20 @@ function creditsToMove({ details, reason }: Holder, rows: SourceRow[]): string[]
   return invoices
     .filter((each) => each.amountMinor < 0 && !isReopened(each))
     .flatMap(({ reference }) => reference ?? []);
+}
+
+/** What the plan that rejected a row could not use of the customer's credits, as they were listed. */
+async function creditsLeftBeside(
+  database: Queryable,
+  { key }: Holder,
+): Promise<Pick<Holder, 'details' | 'currency'>[]> {
+  const { rows } = await database.query<Pick<Holder, 'details' | 'currency'>>(
+    `SELECT planned.details, planned.currency
+     FROM billonce.bills JOIN billonce.plan_bills AS planned USING (plan_id, customer, currency)
+     WHERE bills.key = $1 AND bills.set_aside AND planned.reason ->> 'code' = 'credit_left'`,
+    [key],
+  );
+  return rows;
 }
 
 function asRow(holder: Holder, name: string, line: number): SourceRow {

@@ -140,6 +140,22 @@ export async function unlistedTotals(database: Queryable, plan: Plan): Promise<C
   return rows;
 }
 
+/** The unpaid bills that the plan's customers have in other runs, and that it does not list. */
+export async function otherRunTotals(database: Queryable, plan: Plan): Promise<CurrencyTotal[]> {
+  const { rows } = await database.query<CurrencyTotal>(
+    `WITH unpaid AS MATERIALIZED (
+       SELECT key, customer, currency, amount_minor FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+       WHERE (series, period) <> ($2, $3) AND billonce.is_undecided(bills, runs) AND billonce.is_chargeable(status)
+     )
+     SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor" FROM unpaid
+     WHERE customer IN (SELECT customer FROM billonce.plan_customers WHERE plan_id = $1)
+       AND NOT EXISTS (SELECT FROM billonce.plan_bills WHERE (plan_id, key) = ($1, unpaid.key))
+     GROUP BY 1 ORDER BY 1`,
+    [plan.id, plan.series, plan.period],
+  );
+  return rows;
+}
+
 /** The whole period, as it would be after approval, against an earlier one. */
 export async function movementSince(
   database: Queryable,

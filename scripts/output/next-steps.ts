@@ -21,7 +21,7 @@ export function stallLine({ cause, remedy }: Stall): string {
 
 export function waitingPlanLine({ id, series, period, createdAt, createdBy }: WaitingPlan): string {
   const made = `made by ${createdBy} at ${formatTime(createdAt)} UTC`;
-  return `A plan for ${series} ${period} awaits approval (${made}): billonce run --plan ${id}`;
+  return `A plan for ${series} ${period} awaits approval (${made}): billonce run --plan ${id} (or: billonce discard ${id})`;
 }
 
 export function billsStillCancelling({ state, counts }: RunStatus): number {

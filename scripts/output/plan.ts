@@ -36,7 +36,7 @@ const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
   ],
   reused_reference: [
     'Held, the reference is known from another run',
-    `${SAME_OR_NEW}. A column of issue dates lets billonce tell by itself.`,
+    `${SAME_OR_NEW}. billonce can tell by itself if this ledger has billed that run from rows with issue dates.`,
   ],
   other_customer: ['Held, the reference stands under another customer', SAME_OR_NEW],
   drops: ['Held, may repeat an invoice of this period', `${SAME_OR_NEW}, or list both invoices.`],
@@ -64,6 +64,15 @@ const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Held, because of another run',
     'billonce show REFERENCE gives both sides. Resume that run, or release or skip the bill.',
   ],
+  earlier_total: [
+    'Held, listed at an earlier total',
+    "The source is probably out of date: skip it. To go back to that total, use --adjust in the invoice's own period.",
+  ],
+  credit_changed: [
+    'Held, a credit at another amount',
+    'If that is what is left of it: billonce reopen REFERENCE. Otherwise skip it.',
+  ],
+  paid_but_void: ['Paid, and now void', 'To give it back: billonce refund PERIOD REFERENCE'],
   still_closing: ['Held, until an earlier bill has ended'],
   look_alike: ['Held, may be paid already', releaseOr('--allow-look-alikes')],
   billed_by_stripe: ['Held, Stripe may collect it too', releaseOr('--allow-look-alikes')],
@@ -120,13 +129,14 @@ export function planDocument({ id, remarks, ...summary }: PlanSummary): object {
 
 function labelOf({ status, effect }: EffectTotal): string {
   if (wasPaid(status)) return `already ${status}`;
-  if (effect === 'elsewhere') return 'with another run';
-  if (effect === 'left') return 'not due, or unused credit';
+  if (effect === 'elsewhere' && status !== 'skipped') return 'with another run';
   const change = effect === 'unchanged' ? 'as before' : effect;
   return STATUS_LABELS[status] ?? `to charge, ${change}`;
 }
 
-function breakdownLines({ breakdown }: PlanSummary): string[] {
+function breakdownLines(summary: PlanSummary): string[] {
+  // Debts and credits that are left do not add up, and are listed further down.
+  const breakdown = summary.breakdown.filter(({ effect }) => effect !== 'left');
   if (breakdown.length === 0) return [];
   const labels = [...new Set(breakdown.map(labelOf))];
   const isToCharge = (label: string): number => Number(label.startsWith('to charge'));
@@ -204,7 +214,13 @@ function movementRow(name: string, { currency, beforeMinor, afterMinor }: Moveme
   return [name, money(beforeMinor), money(afterMinor), change];
 }
 
-function closingLines({ toCharge, toRefund, unlisted, expectedDurationMs }: PlanSummary): string[] {
+function closingLines({
+  toCharge,
+  toRefund,
+  unlisted,
+  inOtherRuns,
+  expectedDurationMs,
+}: PlanSummary): string[] {
   const lines = [
     toCharge.bills === 0
       ? 'The plan has nothing to charge.'
@@ -213,6 +229,12 @@ function closingLines({ toCharge, toRefund, unlisted, expectedDurationMs }: Plan
   ];
   if (toRefund.bills > 0) {
     lines.push(`To refund: ${plural(toRefund.bills, 'payment')}, ${amounts(toRefund)}.`);
+  }
+  if (inOtherRuns.bills > 0) {
+    lines.push(
+      `Still collected from these customers by other runs, though not listed here: ` +
+        `${plural(inOtherRuns.bills, 'bill')}, ${amounts(inOtherRuns)}. If one has been reissued, skip it.`,
+    );
   }
   if (unlisted.bills > 0) {
     lines.push(

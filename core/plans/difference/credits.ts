@@ -13,7 +13,7 @@ import {
   sumOf,
 } from './known-bills.js';
 import type { Restated } from './rework.js';
-import { type Judged, type Verdict, allocationOf } from './verdict.js';
+import { type Judged, type Verdict, allocationOf, totalOf } from './verdict.js';
 
 /** A credit note, and how much of it the bills that this plan does not rework have taken. */
 interface Credit {
@@ -35,6 +35,7 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
   const stillHeld = ({ bill, allocation }: Share): Allocation[] => {
     if (
       redone.has(bill) ||
+      bill.status === 'refunded' ||
       (endedUnpaid(bill) && !isStillClosing(bill)) ||
       isReopened(bill, byHash, setting)
     )
@@ -55,7 +56,7 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
     const leftMinor = spread(credit, inOrder);
     if (leftMinor === 0 && credit.openMinor > 0) return [];
     const reason = { code: leftMinor > 0 ? 'credit_left' : 'credit_used' } as const;
-    return { kind: 'defer', reason, row: { ...row, amountMinor: -leftMinor } };
+    return { kind: 'defer', reason, leftMinor, row };
   });
 }
 
@@ -70,7 +71,7 @@ export function withinInvoices(items: Item[]): Item[] {
     if (takenMinor === -allocation.amountMinor) return item;
     const part = {
       amountMinor: -takenMinor,
-      totalMinor: allocation.totalMinor ?? allocation.amountMinor,
+      totalMinor: totalOf(allocation),
     };
     return takenMinor > 0 ? { ...item, allocation: { ...allocation, ...part } } : [];
   });
@@ -116,17 +117,22 @@ function identifyCredit(
     };
   const used = own.flatMap(stillHeld);
   const [listedMinor, usedMinor] = [-row.amountMinor, -sumOf(used)];
-  const totalMinor = Math.max(
-    listedMinor,
-    ...used.map((share) => -(share.totalMinor ?? share.amountMinor)),
+  const totalMinor = -totalOf(used.at(-1) ?? { hash: row.hash, amountMinor: 0 });
+  if (listedMinor >= totalMinor && listedMinor >= usedMinor) {
+    return { row, recurrence, totalMinor: listedMinor, openMinor: listedMinor - usedMinor };
+  }
+  // The source may also give what was left of it at any time.
+  const isRemainder = used.some(
+    (_, last) => totalMinor + sumOf(used.slice(0, last + 1)) === listedMinor,
   );
-  // The source gives either the whole credit, or what is left of it.
-  const openMinor = listedMinor === totalMinor - usedMinor ? listedMinor : listedMinor - usedMinor;
-  if (openMinor >= 0) return { row, recurrence, totalMinor, openMinor };
+  if (isRemainder)
+    return { row, recurrence, totalMinor, openMinor: Math.max(totalMinor - usedMinor, 0) };
+  if (terms.reopen)
+    return { row, recurrence, totalMinor: usedMinor + listedMinor, openMinor: listedMinor };
   const { reference, currency } = row;
   return {
     kind: 'reject',
-    reason: { code: 'credit_lowered', reference, amountMinor: usedMinor, currency },
+    reason: { code: 'credit_changed', reference, amountMinor: usedMinor, currency },
   };
 }
 
@@ -136,7 +142,7 @@ function isReopened(
   byHash: Map<string, Share[]>,
   { customer, terms }: Setting,
 ): boolean {
-  if (!['skipped', 'refunded', 'disputed'].includes(bill.status)) return false;
+  if (bill.status !== 'skipped' && bill.status !== 'disputed') return false;
   return bill.allocations
     .filter((allocation) => !isCredit(allocation))
     .every(({ hash, recurrence = 0 }) =>

@@ -19,6 +19,8 @@ export interface Customer extends History {
   noMethodReason: Reason | null;
   rows: ListedRow[];
   stripeDebts: StripeDebt[] | null;
+  /** The source, for whichever customer, has invoices that another run has billed. */
+  listsOlderInvoices: boolean;
 }
 
 /** One invoice or credit note, as the source lists it. */

@@ -7,7 +7,7 @@ import { type Charge, type Item, type Setting, amountOf, placeItems } from './ch
 import { applyCredits } from './credits.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import { judgeRows } from './judge.js';
-import { type KnownBill, isCarried, isCollecting, knownBills } from './known-bills.js';
+import { type KnownBill, isCarried, isCollecting, isCredited, knownBills } from './known-bills.js';
 import { type PlannedBill, asItStands, linesOf } from './planned-bill.js';
 import { type Closed, type Restated, chargesElsewhere, restateCredited, rework } from './rework.js';
 import { adoptPayments, answerOtherRows } from './uncharged.js';
@@ -23,9 +23,9 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
   const verdicts = judgeRows(customer, bills, terms);
   const work = rework(verdicts, setting);
   const charges = placeItems(work.charges, work.loose, setting);
-  const vacated = reuseCarriedBills(work.vacated, charges);
   const elsewhere = chargesElsewhere(verdicts, work, setting);
   const credits = applyCredits([...charges, ...elsewhere], work.restated, setting);
+  const vacated = reuseBills(work.vacated, charges);
 
   const newKey = keyMaker(setting);
   const planned = [
@@ -41,17 +41,35 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
   ];
 }
 
-/** Makes a bill that was carried within the run the base of a new charge. Gives the other bills. */
-function reuseCarriedBills(vacated: KnownBill[], charges: Charge[]): KnownBill[] {
+/**
+ * Makes a bill that was carried within the run, or is credited just as before, the base of a new
+ * charge. Gives the other bills.
+ */
+function reuseBills(vacated: KnownBill[], charges: Charge[]): KnownBill[] {
   const others: KnownBill[] = [];
   for (const bill of vacated) {
+    const suits = ({ items, credits }: Charge): boolean =>
+      isCredited(bill)
+        ? hasAllocations(bill, [...items, ...credits])
+        : bill.isHere && isCarried(bill);
     const heir = charges.find(
-      ({ base, key, currency }) => !base && !key && currency === bill.currency,
+      (charge) => !charge.base && !charge.key && charge.currency === bill.currency && suits(charge),
     );
-    if (heir && bill.isHere && isCarried(bill)) heir.base = bill;
+    if (heir) heir.base = bill;
     else others.push(bill);
   }
   return others;
+}
+
+function hasAllocations({ allocations }: KnownBill, items: Item[]): boolean {
+  return (
+    items.length === allocations.length &&
+    items.every(({ allocation }) =>
+      allocations.some(
+        (was) => isSameInvoice(was, allocation) && was.amountMinor === allocation.amountMinor,
+      ),
+    )
+  );
 }
 
 /** An invoice may have a row for each of its lines. Where it is both owed and settled, it is owed. */
@@ -125,12 +143,10 @@ function planCharge(charge: Charge, newKey: KeyMaker, setting: Setting): Planned
     currency === base.currency &&
     terms.amountMinor === base.amountMinor &&
     isSameCharge(terms.details, base.details) &&
-    invoices.length === base.allocations.length &&
-    invoices.every((invoice) =>
-      base.allocations.some(
-        (was) => isSameInvoice(was, invoice) && was.amountMinor === invoice.amountMinor,
-      ),
-    );
+    hasAllocations(base, [...charge.items, ...charge.credits]);
+  if (isCredited(base) && hasAllocations(base, [...charge.items, ...charge.credits])) {
+    return { ...asItStands(base, terms.lines), status: 'skipped' };
+  }
   const goesOn = isCollecting(base)
     ? (base.status === 'held') === (bill.status === 'held')
     : isCarried(base) && bill.status === 'cancelled';
@@ -192,6 +208,14 @@ function planRestated({ bill, status, reason, items, becomes, verdicts }: Restat
 
 /** It stays closed. Being amended takes it out of its grant, and shows a skip made meanwhile. */
 function planVacated(bill: KnownBill, { series, period }: PlanTerms): PlannedBill {
+  if (isCredited(bill)) {
+    const emptied = {
+      details: { invoices: [] },
+      status: 'skipped',
+      reason: { code: 'reworked' },
+    } satisfies Partial<PlannedBill>;
+    return { ...asItStands(bill, []), ...emptied, ...amending(bill), effect: null };
+  }
   const reason: Reason | null = isCarried(bill)
     ? { code: 'taken_over', series, period }
     : bill.reason;

@@ -11,6 +11,7 @@ import {
   isRejectedRow,
 } from './known-bills.js';
 import { findingsIn } from './lasting-holds.js';
+import { isReturned } from './paid-invoice.js';
 
 /** Why a row whose reference is new may all the same be a debt that has been billed. */
 
@@ -24,20 +25,28 @@ export interface Omitted {
   byAmount: Map<string, Share>;
 }
 
-export function findOmitted(rows: ListedRow[], bills: KnownBill[]): Omitted {
+export function findOmitted({ rows, listsOlderInvoices }: Customer, bills: KnownBill[]): Omitted {
   const listed = new Map(rows.map((row) => [row.hash, row]));
   const omitted: Omitted = { unreferenced: [], byAmount: new Map() };
   for (const bill of bills.filter((each) => !isRejectedRow(each) && !endedUnpaid(each))) {
     for (const allocation of bill.allocations) {
       const row = listed.get(allocation.hash);
-      const isVoided = row?.settled === 'voided' && ['paid', 'processing'].includes(bill.status);
+      const share = { bill, allocation };
+      const isVoided =
+        row?.settled === 'voided' &&
+        ['paid', 'processing'].includes(bill.status) &&
+        !isReturned(share);
       // A smaller amount is a credit, or has been carried here from another period.
       const isSubstantial =
         bill.isUnresolved || allocation.amountMinor >= minimumChargeMinor(bill.currency);
-      if (!isVoided && (row || !bill.isHere || !isSubstantial)) continue;
+      // A source that has older invoices would have this one too, if it were still owed.
+      const isExpected =
+        bill.isHere ||
+        (listsOlderInvoices && isCollecting(bill) && allocation.reference !== undefined);
+      if (!isVoided && (row || !isExpected || !isSubstantial)) continue;
 
-      const share = { bill, allocation };
       omitted.byAmount.set(`${allocation.amountMinor} ${bill.currency}`, share);
+      if (isVoided && !isAnswered(bill, bills)) omitted.suspect ??= share;
       if (!bill.isHere) continue;
       if (allocation.reference === undefined && !bill.details.references)
         omitted.unreferenced.push(share);
@@ -46,6 +55,13 @@ export function findOmitted(rows: ListedRow[], bills: KnownBill[]): Omitted {
     }
   }
   return omitted;
+}
+
+/** An operator has since skipped a row of an earlier period as that invoice's reissue. */
+function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
+  return bills
+    .slice(bills.indexOf(voided) + 1)
+    .some((bill) => isRejectedRow(bill) && bill.status === 'skipped' && !bill.isHere);
 }
 
 export function doubtAboutNew(
@@ -77,10 +93,10 @@ export function doubtAboutFailed(
   row: ListedRow,
   failed: KnownBill,
   bills: KnownBill[],
-  rows: ListedRow[],
+  customer: Customer,
 ): Reason | undefined {
   const later = bills.slice(bills.indexOf(failed) + 1);
-  return later.length === 0 ? undefined : repeats(row, findOmitted(rows, later));
+  return later.length === 0 ? undefined : repeats(row, findOmitted(customer, later));
 }
 
 function repeats(row: ListedRow, omitted: Omitted): Reason | undefined {

@@ -13,7 +13,7 @@ import {
   mayBeCharged,
 } from './known-bills.js';
 import { isReturned, judgePaid } from './paid-invoice.js';
-import { type Judged, type Verdict, allocationOf, isAdjustment } from './verdict.js';
+import { type Judged, type Verdict, allocationOf, isAdjustment, totalOf } from './verdict.js';
 
 /** One row, with all that is known of its reference. */
 interface Case {
@@ -29,7 +29,7 @@ interface Case {
 /** Says what becomes of each invoice that the source lists for a customer. Credits come later. */
 export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
   const byHash = sharesByHash(bills);
-  const omitted = findOmitted(customer.rows, bills);
+  const omitted = findOmitted(customer, bills);
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
@@ -57,7 +57,7 @@ function holdTurnedCredit(shares: Share[]): Verdict[] {
 function judge(given: Case): Verdict[] {
   const { row, shares, terms } = given;
   const identity = identify(row, shares, terms);
-  const isCredit = shares.some(({ allocation }) => allocation.amountMinor < 0);
+  const isCredit = shares.some(({ allocation }) => totalOf(allocation) < 0);
   if (isCredit && row.amountMinor === 0) return [];
 
   const group = identity.shares.find(({ bill }) => bill.isUnresolved && !isReplaced(bill));
@@ -77,7 +77,7 @@ function judge(given: Case): Verdict[] {
       isRejectedRow(bill) &&
       bill.isHere &&
       bill.status === 'skipped' &&
-      ((allocation.totalMinor ?? allocation.amountMinor) === row.amountMinor || bill.isUnresolved),
+      (totalOf(allocation) === row.amountMinor || bill.isUnresolved),
   );
   if (!skipped || terms.reopen || !isOwed) return verdicts;
   const standing = verdicts.filter(
@@ -123,6 +123,12 @@ function judgeNotOwed({ shares, recurrence, isInDoubt }: Identity, row: ListedRo
   };
   if (unpaid.length > 0) return unpaid.map(stop);
   const ended = shares.findLast(({ bill }) => !endedUnpaid(bill) && bill.status !== 'pending');
+  if (
+    row.settled === 'voided' &&
+    shares.some((share) => share.bill.status === 'paid' && !isReturned(share))
+  ) {
+    return [{ kind: 'defer', reason: { code: 'paid_but_void' } }];
+  }
   if (ended) return row.settled ? [] : [{ kind: 'leave', bill: ended.bill }];
   const failed = latestFailed(shares);
   if (failed) return [stop(failed)];
@@ -136,7 +142,8 @@ function judgeOwed(identity: Identity, given: Case): Verdict[] {
   if (latest === undefined) return judgeNew(recurrence, given);
   if (identity.isInDoubt) return doubtful(latest);
 
-  const isPaying = ({ bill }: Share): boolean => ['paid', 'processing'].includes(bill.status);
+  const isPaying = ({ bill }: Share): boolean =>
+    ['paid', 'processing', 'refunded'].includes(bill.status);
   const [firstPaid, ...morePaid] = shares.filter((share) => isPaying(share) && !isReturned(share));
   const open = shares.find((share) => isCollecting(share.bill) && !isAdjustment(share));
   const ended = shares.findLast(
@@ -179,9 +186,7 @@ function judgeEnded(ended: Share, open: Share | undefined, given: Case): Verdict
       ? reject({ code: 'still_closing', ...billed })
       : judgeNew(nextRecurrence(given.shares), given);
   }
-  const isSame =
-    row.currency === bill.currency &&
-    row.amountMinor === (allocation.totalMinor ?? allocation.amountMinor);
+  const isSame = row.currency === bill.currency && row.amountMinor === totalOf(allocation);
   return isSame ? [{ kind: 'leave', bill }] : reject({ code: 'closed_at_other_amount', ...billed });
 }
 
@@ -207,7 +212,7 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
     return reject({ code: 'still_closing', ...asBilled(closing.bill, closing.allocation) });
   const { row, bills, customer, terms } = given;
   const doubt =
-    from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer.rows);
+    from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer);
   if (doubt) return reject(doubt);
   const [verdict] = judgeCollectable(recurrence, given);
   if (verdict?.kind !== 'collect' || from === undefined) return verdict ? [verdict] : [];

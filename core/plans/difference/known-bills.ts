@@ -82,6 +82,10 @@ export function isCarried({ status, reason }: KnownBill): boolean {
   return status === 'cancelled' && hasCode(reason, 'carried');
 }
 
+export function isCredited({ status, reason }: KnownBill): boolean {
+  return status === 'cancelled' && hasCode(reason, 'credited');
+}
+
 export function hasCode(reason: Reason | null, code: string): boolean {
   return reason !== null && typeof reason !== 'string' && reason.code === code;
 }
@@ -119,7 +123,17 @@ function fromLedger(stored: LedgerBill, rows: ListedRow[], run: RunName): KnownB
     isHere: runLabel(stored) === runLabel(run),
     stored,
   };
-  return { ...bill, ...allocate(bill, rows) };
+  const known = { ...bill, ...allocate(bill, rows) };
+  return isCreditedAndRelisted(known, rows) ? { ...known, status: 'cancelled' } : known;
+}
+
+/** Nothing was paid on a bill that credits covered, so its run's next source works it out afresh. */
+function isCreditedAndRelisted(bill: KnownBill, rows: ListedRow[]): boolean {
+  if (!bill.isHere || bill.status !== 'skipped' || !hasCode(bill.reason, 'credited')) return false;
+  const owed = new Set(
+    rows.filter((row) => !row.settled && row.amountMinor > 0).map(({ hash }) => hash),
+  );
+  return bill.allocations.every(({ hash, amountMinor }) => amountMinor < 0 || owed.has(hash));
 }
 
 function fromStripe(

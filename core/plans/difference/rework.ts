@@ -16,6 +16,7 @@ import {
   endedUnpaid,
   isCarried,
   isCollecting,
+  isCredited,
   isRejectedRow,
 } from './known-bills.js';
 import { findingsIn, lastingFindings } from './lasting-holds.js';
@@ -103,7 +104,7 @@ function isDrawnIn(bill: KnownBill, verdicts: Judged[], { customer, terms }: Set
 
 function isAmendable(bill: KnownBill, verdicts: Judged[]): boolean {
   if (!bill.isHere || bill.status === 'processing') return false;
-  if (isCarried(bill)) return bill.stored?.hasLiveIntent === true;
+  if (isCarried(bill) || isCredited(bill)) return bill.stored?.hasLiveIntent === true;
   const isCollected = verdicts.length === 0 || verdicts.some(({ kind }) => kind === 'collect');
   return isCollected || (isCollecting(bill) && !verdicts.some(({ kind }) => kind === 'hold'));
 }
@@ -219,8 +220,8 @@ function restate(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Set
 }
 
 function heldUnlessCredited(held: Restated): Restated {
-  const isCredited = held.items !== undefined && amountOf(held.items) === 0;
-  return isCredited ? { ...held, status: 'skipped', reason: { code: 'credited' } } : held;
+  const isCovered = held.items !== undefined && amountOf(held.items) === 0;
+  return isCovered ? { ...held, status: 'skipped', reason: { code: 'credited' } } : held;
 }
 
 /** The unpaid bills that the source leaves with other runs, for any credit that is left to reach. */

@@ -103,15 +103,15 @@ function answerRow(verdict: Judged, { customer, terms }: Setting): PlannedBill |
       const { reason } = verdict;
       const effect =
         (['too_late', 'drops'] as const).find((code) => hasCode(reason, code)) ?? 'new';
-      const { owedMinor: amountMinor = row.amountMinor } = verdict;
+      const { owedMinor: amountMinor = Math.max(row.amountMinor, 0) } = verdict;
       const totalMinor = amountMinor === row.amountMinor ? undefined : row.amountMinor;
       const details = detailsOf([{ ...allocationOf(row), amountMinor, totalMinor }], [row]);
-      const held = { amountMinor: Math.abs(amountMinor), details, status: 'held' } as const;
+      const held = { amountMinor, details, status: 'held' } as const;
       return { ...describe('rejected'), ...held, reason, action: 'insert', effect };
     }
     case 'defer':
       return {
-        ...describe('left'),
+        ...describe('left', verdict.leftMinor),
         status: 'skipped',
         reason: verdict.reason,
         action: null,

@@ -15,7 +15,7 @@ export type Verdict =
   | { kind: 'hold'; allocation: Allocation; from: Share }
   /** `owedMinor` is given if only a part of the row can still be owed. */
   | { kind: 'reject'; reason: Reason; owedMinor?: number }
-  | { kind: 'defer'; reason: Reason }
+  | { kind: 'defer'; reason: Reason; leftMinor?: number }
   | { kind: 'refund'; from: Share; amountMinor: number };
 
 export type Judged = Verdict & { row: ListedRow };
@@ -28,4 +28,8 @@ export function allocationOf(row: ListedRow, recurrence?: number): Allocation {
 
 export function isAdjustment({ allocation }: Share): boolean {
   return allocation.amountMinor > 0 && allocation.totalMinor !== undefined;
+}
+
+export function totalOf({ totalMinor, amountMinor }: Allocation): number {
+  return totalMinor ?? amountMinor;
 }

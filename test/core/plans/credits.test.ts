@@ -38,7 +38,7 @@ test('a used credit is shown, and held if its date differs or it is lowered', as
 
   expect(notCharged(await rig.plan([B, C], next))).toEqual({ credit_left: ['C'] });
   expect(stuck(await rig.plan([B, redated], next))).toEqual({ reused_reference: ['cus_0'] });
-  expect(stuck(await rig.plan([A, line('C', '-10.00')]))).toEqual({ not_adjustable: ['cus_0'] });
+  expect(stuck(await rig.plan([A, line('C', '-10.00')]))).toEqual({ credit_changed: ['cus_0'] });
   await rig.bill([B, redated], { ...next, allowReusedReferences: true });
   expect(await rig.charged()).toEqual(['cus_0 17000 usd', 'cus_0 7000 usd']);
 });
@@ -88,4 +88,40 @@ test('a carried adjustment that is withdrawn is not collected', async () => {
   await rig.bill([B], next);
 
   expect(await rig.charged()).toEqual(['cus_0 10000 usd', 'cus_0 20000 usd']);
+});
+
+test('a credit that is listed at what was left of it is not deducted twice', async () => {
+  const rig = await startPlanning();
+  const lifted = { ...next, allowLargeAmounts: true };
+  await rig.bill([line('A', '30.00'), line('C', '-100.00')]);
+  const february = [line('B', '20.00'), line('C', '-70.00')];
+  await rig.bill(february, lifted);
+
+  const plan = await rig.bill([...february, line('D', '80.00')], lifted);
+
+  expect(await rig.charged()).toEqual(['cus_0 3000 usd']);
+  expect([stuck(plan), stuck(await rig.plan(february, lifted))]).toEqual([{}, {}]);
+});
+
+test('an invoice that a wrong credit covered is billed by the right file, once', async () => {
+  const rig = await startPlanning();
+  const wrong = [A, line('C', '-100.00')];
+  await rig.bill(wrong, { daysAgo: 0 });
+  expect((await rig.bill(wrong, { daysAgo: 0 })).effects).toEqual({ unchanged: 1 });
+
+  await rig.bill([A, C], { daysAgo: 0 });
+  await rig.bill([A, C], { daysAgo: 0 });
+
+  expect(await rig.charged()).toEqual(['cus_0 7000 usd']);
+});
+
+test('a rejected row that is reopened gets the credit that was listed beside it', async () => {
+  const rig = await startPlanning();
+  const { environment } = rig.installation;
+  await rig.bill([A]);
+  await rig.bill([{ ...A, issue_date: '2024-02-05' }, C], next);
+
+  await rig.installation.drive(await rig.approve(await reopen(['A'], { environment })));
+
+  expect(await rig.charged()).toEqual(['cus_0 10000 usd', 'cus_0 7000 usd']);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { DAY_MS } from '../../support/clock.js';
-import { FEBRUARY, invoice, row, startPlanning, stuck } from './rig.js';
+import { FEBRUARY, invoice, notCharged, row, startPlanning, stuck } from './rig.js';
 
 const A = invoice('cus_0', '100.00', 'A');
 const now = { daysAgo: 0 };
@@ -75,4 +75,30 @@ test('a failed reference at another amount may be a new debt', async () => {
   const plan = await rig.plan([invoice('cus_0', '70.00', 'A')], { period: FEBRUARY });
 
   expect(stuck(plan)).toEqual({ reused_reference: ['cus_0'] });
+});
+
+test('a new invoice is held beside a paid one of an earlier period that is now void', async () => {
+  const rig = await startPlanning();
+  await rig.bill([A]);
+  const rows = [{ ...A, status: 'void' }, invoice('cus_0', '90.00', 'A2', { status: 'open' })];
+
+  const plan = await rig.bill(rows, { period: FEBRUARY });
+
+  expect(stuck(plan)).toEqual({ drops: ['cus_0'] });
+  expect(await rig.charged()).toEqual(['cus_0 10000 usd']);
+  expect(notCharged(await rig.plan([rows[0]], { allowEmpty: true }))).toEqual({
+    paid_but_void: ['A'],
+  });
+});
+
+test("an earlier period's open invoice is expected in a source that lists older ones", async () => {
+  const rig = await startPlanning();
+  const older = invoice('cus_1', '5.00', 'B', { issue_date: '2024-01-05' });
+  const equal = invoice('cus_0', '100.00', 'A2', { issue_date: '2024-02-05' });
+  await rig.approve(await rig.plan([{ ...A, issue_date: '2024-01-05' }, older]));
+
+  const alone = await rig.plan([equal], { period: FEBRUARY });
+
+  expect([stuck(alone), alone.inOtherRuns]).toEqual([{}, { bills: 1, totals: { usd: 10_000 } }]);
+  expect(stuck(await rig.plan([equal, older], { period: FEBRUARY }))).toEqual({ drops: ['cus_0'] });
 });
