@@ -17,7 +17,9 @@ function madeUpStripe(count: number): Gateway {
       yield Array.from({ length: Math.min(100, count - first) }, (_, at) => customer(first + at));
     }
   }
-  const stripe = { customers: { list: customers }, paymentIntents: { list: () => [] } };
+  const none = { list: () => [] };
+  const empty = { paymentIntents: none, charges: none, invoices: none, subscriptions: none };
+  const stripe = { customers: { list: customers }, ...empty };
   return {
     async *pages(list: (v1: typeof stripe) => Iterable<unknown>) {
       yield* list(stripe);
