@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
 import { periodEndMs, periodStartMs } from '../domain/period.js';
 import type { RunName } from '../domain/run.js';
@@ -14,7 +15,7 @@ import { OVERRIDES, type Override } from './guards.js';
 import { lastPeriod } from './history.js';
 import { PLAN_INPUTS } from './plan-inputs.js';
 
-const CUSTOMERS_PER_PAGE = 2_000;
+const CUSTOMERS_PER_PAGE = 1_000;
 const SUSPECTS_NAMED = 5;
 
 interface Input extends Customer {
@@ -23,6 +24,12 @@ interface Input extends Customer {
   /** Of the rows that an earlier decision left. */
   earlierKeys: string[] | null;
   earlierCauses: (Cause | null)[] | null;
+}
+
+interface DecidedPage {
+  billsJson: string;
+  earlierKeys: string[];
+  suspects: string[];
 }
 
 /**
@@ -36,30 +43,38 @@ export async function decidePlan(transaction: Transaction, planId: string): Prom
   const values = [planId, series, period, ...times.map((ms) => new Date(ms))];
 
   const suspects = new Set<string>();
-  let isLarge = false;
+  let decided: DecidedPage | undefined;
+  let pages = 0;
   for await (const page of pagesOf<Input>(transaction, PLAN_INPUTS, values, CUSTOMERS_PER_PAGE)) {
-    const rows = page.flatMap((input) => {
-      const { id: customer, label, alias, basis, earlierCauses } = input;
-      return decide(input, terms).map((bill) => {
-        const cause = causeOf(bill);
-        const isNewSuspect =
-          cause && SUSPECTED_DUPLICATES.includes(cause) && earlierCauses?.includes(cause) === false;
-        if (isNewSuspect && bill.action && suspects.size < SUSPECTS_NAMED) suspects.add(customer);
-        const paymentMethod = bill.status === 'pending' ? input.paymentMethod : null;
-        return { ...bill, customer, label, alias, basis, cause, paymentMethod };
-      });
-    });
-    await replaceBills(
-      transaction,
-      planId,
-      page.flatMap(({ earlierKeys }) => earlierKeys ?? []),
-      rows,
-    );
-    isLarge ||= page.length === CUSTOMERS_PER_PAGE;
+    // PostgreSQL stores one page while the next is being decided.
+    const storing = decided && storePage(transaction, planId, decided);
+    [decided] = await Promise.all([setImmediate().then(() => decidePage(page, terms)), storing]);
+    for (const customer of decided.suspects)
+      if (suspects.size < SUSPECTS_NAMED) suspects.add(customer);
+    pages++;
   }
-  if (isLarge)
+  if (decided) await storePage(transaction, planId, decided);
+  if (pages > 1) {
     await transaction.query('ANALYZE billonce.plan_bills (plan_id, key, customer, action, effect)');
+  }
   return [...suspects];
+}
+
+function decidePage(page: Input[], terms: PlanTerms): DecidedPage {
+  const suspects: string[] = [];
+  const bills = page.flatMap((input) => {
+    const { id: customer, label, alias, basis, earlierCauses } = input;
+    return decide(input, terms).map((bill) => {
+      const cause = causeOf(bill);
+      const isSuspect =
+        cause !== null && SUSPECTED_DUPLICATES.includes(cause) && bill.action !== null;
+      if (isSuspect && earlierCauses?.includes(cause) === false) suspects.push(customer);
+      const paymentMethod = bill.status === 'pending' ? input.paymentMethod : null;
+      return Object.assign(bill, { customer, label, alias, basis, cause, paymentMethod });
+    });
+  });
+  const earlierKeys = page.flatMap((input) => input.earlierKeys ?? []);
+  return { billsJson: JSON.stringify(bills), earlierKeys, suspects };
 }
 
 async function lockPlan(transaction: Transaction, planId: string): Promise<PlanTerms> {
@@ -92,11 +107,10 @@ async function lockPlan(transaction: Transaction, planId: string): Promise<PlanT
   };
 }
 
-async function replaceBills(
+async function storePage(
   transaction: Transaction,
   planId: string,
-  earlierKeys: string[],
-  bills: object[],
+  { billsJson, earlierKeys }: DecidedPage,
 ): Promise<void> {
   if (earlierKeys.length > 0) {
     await transaction.query(
@@ -115,6 +129,6 @@ async function replaceBills(
        "isRejectedRow" boolean, lines integer[], "amountMinor" bigint, currency text, details jsonb,
        "paymentMethod" text, status text, reason jsonb, cause text, action text, version integer,
        effect text, before jsonb, refund jsonb, basis uuid, "statusShown" text)`,
-    [planId, JSON.stringify(bills)],
+    [planId, billsJson],
   );
 }

@@ -57,7 +57,8 @@ export const PLAN_INPUTS = `
   ), payments AS (
     SELECT customer, json_agg(payment ORDER BY created_at, payment ->> 'id') AS payments
     FROM billonce.other_payments 
-    WHERE created_at >= $6 OR payment ->> 'billKey' IS NOT NULL GROUP BY 1
+    WHERE (created_at >= $6 OR payment ->> 'billKey' IS NOT NULL)
+      AND customer IN (SELECT customer FROM listed) GROUP BY 1
   ), under_others AS MATERIALIZED (
     SELECT hash, min(ARRAY[billed.customer, series, period]) AS example,
       min(billed.customer) <> max(billed.customer) AS is_shared
@@ -79,6 +80,7 @@ export const PLAN_INPUTS = `
       SELECT DISTINCT ON (customer, currency) customer, currency, period, sum(amount_minor) AS amount_minor
       FROM billed
       WHERE series = $2 AND period < $3 AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
+        AND customer IN (SELECT customer FROM listed)
       GROUP BY 1, 2, 3 ORDER BY 1, 2, 3 DESC
     ) AS latest GROUP BY 1
   ), earlier_matches AS (
