@@ -1,7 +1,7 @@
 import { movesMoney } from '../../domain/listed-payment.js';
 import type { Reason } from '../../domain/reasons.js';
 import type { Setting } from './charges.js';
-import type { KnownBill } from './known-bills.js';
+import { type KnownBill, endedUnpaid } from './known-bills.js';
 
 /** Each thing that a bill is held for, or was when its window ended. */
 export function findingsIn(reason: Reason | null | undefined): Reason[] {
@@ -20,6 +20,7 @@ export function lastingFindings(
   isSameAmount: boolean,
   { customer, terms }: Setting,
 ): Reason[] {
+  if (bill.status !== 'held' && !endedUnpaid(bill)) return [];
   const stillStands = (id: string): boolean =>
     customer.payments?.some(
       (payment) =>

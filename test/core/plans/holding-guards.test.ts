@@ -59,14 +59,14 @@ describe('an invoice that is on another bill', () => {
       invoice('cus_0', '11.00', 'PAID'),
       invoice('cus_0', '1.00', 'NEW'),
       invoice('cus_3', '11.00', 'OPEN'),
-      invoice('cus_2', '11.00', 'FAILED'),
+      invoice('cus_2', '10.00', 'FAILED'),
       invoice('cus_4', '0.00', 'SETTLED'),
       invoice('cus_4', '11.00', 'NEWER'),
     ];
     const plan = await rig.plan(rows, { series: 'extra' });
     expect(stuck(plan)).toEqual({ reused_reference: ['cus_0'], other_customer: ['cus_3'] });
     expect(firstReason(plan)).toMatch(/PAID \(10.00 USD, paid\) is already billed for 2024-01/);
-    expect(plan.toCharge).toEqual({ bills: 3, totals: { usd: 100 + 1100 + 1100 } });
+    expect(plan.toCharge).toEqual({ bills: 3, totals: { usd: 100 + 1000 + 1100 } });
     const lifted = await rig.plan(rows, { series: 'extra', allowReusedReferences: true });
     expect(stuck(lifted)).toEqual({ other_customer: ['cus_3'] });
   });
