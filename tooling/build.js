@@ -17,10 +17,10 @@ function compile() {
   if (status !== 0) process.exitCode = 1;
 }
 
-function copySql() {
+function copyData() {
   for (const folder of ['core', 'vault']) {
     const files = readdirSync(join(root, folder), { recursive: true });
-    for (const file of files.filter((name) => name.endsWith('.sql'))) {
+    for (const file of files.filter((name) => /\.(sql|json)$/.test(name))) {
       cpSync(join(root, folder, file), join(outDir, folder, file));
     }
   }
@@ -42,6 +42,6 @@ async function bundleWorkflows() {
 // A renamed migration must not linger. A folder that the caller named is not ours to empty.
 if (outDir === dist) rmSync(dist, { recursive: true, force: true });
 compile();
-copySql();
+copyData();
 makeBinExecutable();
 await bundleWorkflows();

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { NUMBER_FORMATS } from '../domain/decimal.js';
+import { descriptionSchema } from '../sources/description.js';
 import { COLUMN_ROLES, DATE_FORMATS, FILE_FORMATS, type ReadOptions } from '../sources/types.js';
 import { OVERRIDE_NAMES } from './guards.js';
 
@@ -12,6 +13,7 @@ export const READ_OPTIONS = z
     numberFormat: z.enum(NUMBER_FORMATS),
     dateFormat: z.enum(DATE_FORMATS),
     amountUnit: z.enum(['major', 'minor']),
+    layout: z.union([z.string().min(1), descriptionSchema]),
     amountBelongsToInvoice: z.boolean(),
     match: z.discriminatedUnion('by', [
       z.strictObject({ by: z.enum(['id', 'email', 'name']) }),

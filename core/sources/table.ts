@@ -19,6 +19,8 @@ export interface TableBatch {
   rows: TableRow[];
   /** What stood above the header. */
   titleRows?: TableRow[];
+  /** The values around a list of records, by dotted path, as far as they have been read. */
+  envelope?: ReadonlyMap<string, Cell>;
   /** Of delimited text, where a stray separator shifts the cells after it. */
   separator?: string;
 }

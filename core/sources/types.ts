@@ -1,4 +1,8 @@
 import type { NumberFormat } from '../domain/decimal.js';
+import type { Description } from './description.js';
+import type { ColumnRole, DateFormat } from './roles.js';
+
+export * from './roles.js';
 
 /** A row from an app: keys are column names, as in a file's header. */
 export type SourceRecord = Readonly<Record<string, unknown>>;
@@ -15,31 +19,10 @@ export type FileFormat = (typeof FILE_FORMATS)[number];
 /** What the customer column is compared with in Stripe. */
 export type Match = { by: 'id' | 'email' | 'name' } | { by: 'metadata'; key: string };
 
-/** Whether `01/02/2027` is in February or in January. */
-export const DATE_FORMATS = ['day-first', 'month-first'] as const;
-export type DateFormat = (typeof DATE_FORMATS)[number];
-
-/** What a source says of an invoice that does not change what is owed. */
-const FACT_ROLES = ['tax', 'issueDate', 'dueDate', 'sourceId'] as const;
-export type FactRole = (typeof FACT_ROLES)[number];
-
-export const COLUMN_ROLES = [
-  'customer',
-  'amount',
-  'currency',
-  'reference',
-  'description',
-  'status',
-  'paymentMethod',
-  'mandate',
-  'statementSuffix',
-  'receiptEmail',
-  ...FACT_ROLES,
-] as const;
-export type ColumnRole = (typeof COLUMN_ROLES)[number];
-
 /** Plain JSON, because schedules store it. What is left out is taken from the source. */
 export interface ReadOptions {
+  /** A description of the source, or the name of a known one. */
+  layout?: Description | string;
   /** Column names by role. `none` says that the source has no such column. */
   columns?: Partial<Record<ColumnRole, string>>;
   /** For rows that name none. */
@@ -94,6 +77,8 @@ export interface ReadSummary {
   /** The first thousand. With any at all, no row of the source may be charged. */
   problems: RowProblem[];
   problemCount: number;
+  /** The name of the known layout that the source was read by. */
+  layout?: string;
   match: Match;
   /** The amount is the whole invoice's, so a repeated reference counts once. */
   amountBelongsToInvoice: boolean;
