@@ -1,7 +1,7 @@
 import Papa from 'papaparse';
 import { Refusal } from '../platform/errors.js';
 import { findHeader, missingHeader } from './header.js';
-import { LIMITS, counted } from './limits.js';
+import { checkRowLength } from './limits.js';
 import type { TableBatch, TableRow } from './table.js';
 import type { ReadOptions } from './types.js';
 
@@ -34,10 +34,7 @@ export async function* readDelimited(
       batch = { ...found, separator };
     }
     ({ rest, nextLine } = split);
-    if (rest.length > LIMITS.rowCharacters) {
-      const limit = counted(LIMITS.rowCharacters, 'character');
-      throw new Refusal(`Line ${nextLine} is over ${limit} long. Is a closing quote missing?`);
-    }
+    checkRowLength(rest.length, nextLine, 'Is a closing quote missing?');
     yield batch;
   }
   if (rest !== '') throw new Refusal(`Line ${nextLine} opens a quote that is never closed.`);
@@ -77,7 +74,8 @@ function splitRows(text: string, separator: string, firstLine: number): Split {
   const { data, errors, meta } = parser.parse(text, 0, true) as Papa.ParseResult<string[]>;
   const hasQuotes = text.includes('"');
   let nextLine = firstLine;
-  const rows = data.map((cells): TableRow => {
+  const rows = data.map((values): TableRow => {
+    const cells = values.map((cell) => (cell === 'NULL' || cell === '\\N' ? '' : cell));
     const line = nextLine++;
     if (!hasQuotes) return { line, cells };
     for (const cell of cells) if (cell.includes('\n')) nextLine += cell.split('\n').length - 1;

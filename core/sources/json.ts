@@ -1,11 +1,14 @@
 import { type ParsedElementInfo, TokenParser, TokenType, Tokenizer } from '@streamparser/json';
 import { Refusal, messageOf } from '../platform/errors.js';
-import { LIMITS, counted } from './limits.js';
-import { RecordTable } from './records.js';
-import { NumberCell, type TableBatch, keyword, keywords, quoted } from './table.js';
+import { columnName } from './header.js';
+import { checkColumnCount, checkRowLength } from './limits.js';
+import { RecordTable, flatten } from './records.js';
+import { type Cell, NumberCell, type TableBatch, keyword, keywords, quoted } from './table.js';
 
-/** Where an object such as `{"invoices": [...]}` may keep its records. */
-const LIST_NAMES = keywords('data, rows, records, results, invoices, bills, charges, customers');
+/** The keys that may lead to the records, as in `{"invoices": {"invoice": [...]}}`. */
+const LIST_NAMES = keywords(`data, rows, records, results, result, response, query response, list,
+  items, value, objects, entries, embedded, invoices, invoice, bills, charges, customers, orders`);
+const MAX_LIST_DEPTH = 3;
 
 class ExactTokenizer extends Tokenizer {
   protected override parseNumber(text: string): number {
@@ -14,71 +17,71 @@ class ExactTokenizer extends Tokenizer {
   }
 }
 
-/** A list of records, an object that holds such a list, or one record after another. */
+/** A list of records, an envelope that holds such a list, or one record after another. */
 export async function* readJson(
   chunks: AsyncIterable<string>,
   format: 'json' | 'jsonl',
 ): AsyncGenerator<TableBatch> {
   const table = new RecordTable();
+  const envelope = new Map<string, Cell>();
+  let listPath: string | undefined;
+  let isInEnvelope = false;
   let line = 1;
-  let recordCount = 0;
-  let lastLine = 0;
+  let place = 0;
   let charactersSinceRecord = 0;
-  let listName: string | undefined;
 
-  const add = (record: unknown): void => {
-    recordCount += 1;
-    lastLine = format === 'jsonl' ? Math.max(line, lastLine + 1) : recordCount;
+  const addRecord = (record: unknown): void => {
+    place = Math.max(place + 1, format === 'jsonl' ? line : 0);
     charactersSinceRecord = 0;
-    table.add(lastLine, record);
+    table.add(place, record);
   };
-  const onValue = ({ value, key, parent, stack }: ParsedElementInfo): void => {
-    if (stack.length === 0) {
-      if (!Array.isArray(value) && listName === undefined) add(value);
-      listName = undefined;
-    } else if (Array.isArray(parent)) {
-      const name = stack.length === 2 && format === 'json' ? String(stack[1]?.key) : '';
-      if (stack.length > 1 && !LIST_NAMES.has(keyword(name))) return;
-      if (stack.length > 1 && (listName ??= name) !== name) {
-        throw new Refusal(`Both ${quoted(listName)} and ${quoted(name)} hold records. Keep one.`);
-      }
-      add(parent.pop());
-    } else if (stack.length === 1 && key === 'has_more' && value === true) {
+  const addField = (path: string, cell: Cell): void => {
+    if (path === listPath) return;
+    if (envelope.has(path)) throw new Refusal('The JSON is several responses. Make one list.');
+    checkColumnCount(envelope.set(path, cell).size);
+    if (path === 'has_more' && cell === 'true') {
       throw new Refusal('The JSON is one page of a longer list ("has_more"). Export all of it.');
     }
   };
-  const tokenizer = createParser(onValue);
+  const tokenizer = createParser(({ value, parent, stack }) => {
+    if (stack.length === 0) {
+      if (isInEnvelope) flatten(value as object, addField);
+      else if (!Array.isArray(value)) addRecord(value);
+      isInEnvelope = false;
+    } else if (Array.isArray(parent) && stack.length === 1) {
+      addRecord(parent.pop());
+    } else if (Array.isArray(parent) && format === 'json' && stack.length <= MAX_LIST_DEPTH + 1) {
+      const keys = stack.slice(1).map(({ key }) => columnName(String(key)));
+      if (!keys.every((key) => LIST_NAMES.has(keyword(key)))) return;
+      const path = keys.join('.');
+      if ((listPath ??= path) !== path) {
+        throw new Refusal(`Both ${quoted(listPath)} and ${quoted(path)} hold records. Keep one.`);
+      }
+      isInEnvelope = true;
+      addRecord(parent.pop());
+    }
+  });
+
   const parse = (step: () => void): void => {
     try {
       step();
     } catch (error) {
       if (error instanceof Refusal) throw error;
-      const cause = messageOf(error).replace(
-        / at (chunk )?position.*| in state.*|\. Parser state.*/s,
-        '',
-      );
-      throw new Refusal(
-        `The JSON is broken or cut short on line ${line}: ${cause.replace(/[^ -~]/g, '?').slice(0, 100)}.`,
-      );
+      const [cause = ''] = messageOf(error).split(/ at (?:chunk )?position| in state|\. Parser/);
+      throw new Refusal(`The JSON is broken or cut short on line ${line}: ${quoted(cause)}.`);
     }
   };
-
   for await (const chunk of chunks) {
     for (const piece of chunk.split(/(?<=\n)/)) {
       charactersSinceRecord += piece.length;
       parse(() => tokenizer.write(piece));
-      if (charactersSinceRecord > LIMITS.rowCharacters) {
-        const limit = counted(LIMITS.rowCharacters, 'character');
-        throw new Refusal(
-          `The record at line ${line} is over ${limit}. Is this a list of records?`,
-        );
-      }
+      checkRowLength(charactersSinceRecord, line, 'Is this a list of records?');
       if (piece.endsWith('\n')) line += 1;
     }
-    if (table.rowCount > 0) yield table.takeBatch();
+    if (table.rowCount > 0) yield { ...table.takeBatch(), envelope, listPath };
   }
   parse(() => tokenizer.end());
-  if (table.rowCount > 0) yield table.takeBatch();
+  if (place > 0) yield { ...table.takeBatch(), envelope, listPath };
 }
 
 /** Keeps the digits of numbers, and refuses a repeated key, where JSON would let the last one win. */

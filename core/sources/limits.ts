@@ -25,3 +25,9 @@ export function checkColumnCount(count: number): void {
   if (count <= LIMITS.columns) return;
   throw new Refusal(`The source has over ${counted(LIMITS.columns, 'column')}. Leave some out.`);
 }
+
+export function checkRowLength(length: number, line: number, hint: string): void {
+  if (length <= LIMITS.rowCharacters) return;
+  const limit = counted(LIMITS.rowCharacters, 'character');
+  throw new Refusal(`The row at line ${line} is over ${limit} long. ${hint}`);
+}

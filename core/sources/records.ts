@@ -10,6 +10,9 @@ import {
   quoted,
 } from './table.js';
 
+/** An application's objects may refer to each other, so flattening has to stop somewhere. */
+const MAX_DEPTH = 4;
+
 function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
   return !(Array.isArray(value) || value instanceof NumberCell || value instanceof Date);
@@ -20,8 +23,23 @@ export function toCell(value: unknown): Cell {
   if (typeof value === 'number' || typeof value === 'bigint') return new NumberCell(String(value));
   if (typeof value === 'boolean') return String(value);
   if (value instanceof Date) return Number.isNaN(value.getTime()) ? '#VALUE!' : value.toISOString();
+  if (Array.isArray(value) && value.length === 0) return '';
   // A list or an object is no value, and is refused wherever one is needed.
   return value === null || value === undefined ? '' : '#VALUE!';
+}
+
+/** Visits each value with its dotted path, such as `invoice.customer.email`. */
+export function flatten(
+  record: object,
+  visit: (path: string, cell: Cell) => void,
+  prefix = '',
+  depth = 1,
+): void {
+  for (const [key, value] of Object.entries(record)) {
+    if (isPlainRecord(value) && depth < MAX_DEPTH) {
+      flatten(value, visit, `${columnName(prefix + key)}.`, depth + 1);
+    } else visit(prefix + key, toCell(exactNumber(value) ?? value));
+  }
 }
 
 /** Lays records out as rows. Its header grows as they bring new keys. */
@@ -42,15 +60,11 @@ export class RecordTable {
       row.fault = 'this is not a record with a customer and an amount';
       return;
     }
-    const place = (key: string, value: unknown): void => {
-      const column = this.columnOf(key);
-      if (row.cells[column] !== undefined) row.fault = `the key ${quoted(key)} appears twice`;
-      row.cells[column] = toCell(value);
-    };
-    for (const [key, value] of Object.entries(record)) {
-      if (!isRecord(value) || !isPlain(value)) place(key, exactNumber(value) ?? value);
-      else for (const [inner, held] of Object.entries(value)) place(`${key}.${inner}`, held);
-    }
+    flatten(record, (path, cell) => {
+      const column = this.columnOf(path);
+      if (row.cells[column] !== undefined) row.fault = `the key ${quoted(path)} appears twice`;
+      row.cells[column] = cell;
+    });
   }
 
   takeBatch(): TableBatch {
@@ -73,7 +87,8 @@ export class RecordTable {
   }
 }
 
-function isPlain(value: object): boolean {
+function isPlainRecord(value: unknown): value is object {
+  if (!isRecord(value)) return false;
   return [Object.prototype, null].includes(Object.getPrototypeOf(value) as object | null);
 }
 
