@@ -7,84 +7,78 @@ import type { ReadOptions } from './types.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 
-interface Split {
-  rows: TableRow[];
-  /** The start of a row whose end is in a later chunk, and its line. */
-  rest: string;
-  nextLine: number;
-}
+/** The rule that psql, mysql and sqlite3 draw beside a header, such as `-----+-----`. */
+const DRAWN_RULE = /^[ +|┌├]*[-─]+[ +|┬┼]+[-─][-─ +|┬┼┐┤]*$/m;
 
 /** CSV and its kin. The separator is the one under which the file has a header. */
 export async function* readDelimited(
   chunks: AsyncIterable<string>,
   options: ReadOptions,
 ): AsyncGenerator<TableBatch> {
-  let table: { header: string[]; separator: string } | undefined;
-  let rest = '';
-  let nextLine = 1;
-  for await (const chunk of withFinalLineEnd(chunks)) {
-    let batch: TableBatch, split: Split;
-    if (table) {
-      split = splitRows(rest + chunk, table.separator, nextLine);
-      batch = { ...table, rows: split.rows };
-    } else {
-      const { separator, found, ...first } = splitFirstChunk(chunk, options);
-      table = { header: found.header, separator };
-      split = first;
-      batch = { ...found, separator };
-    }
-    ({ rest, nextLine } = split);
-    checkRowLength(rest.length, nextLine, 'Is a closing quote missing?');
-    yield batch;
+  let separator: string | undefined;
+  let header: string[] | undefined;
+  let unread = { rest: '', line: 1 };
+  for await (const chunk of withPlainLineEnds(chunks)) {
+    separator ??= chooseSeparator(chunk, options);
+    const { rows, ...next } = splitRows(unread.rest + chunk, separator, unread.line);
+    unread = next;
+    checkRowLength(unread.rest.length, unread.line, 'Is a closing quote missing?');
+    const found = header ? undefined : findHeader(rows, options);
+    header ??= found?.header ?? [];
+    yield { header, rows, ...found, separator };
   }
-  if (rest !== '') throw new Refusal(`Line ${nextLine} opens a quote that is never closed.`);
+  if (unread.rest) throw new Refusal(`Line ${unread.line} opens a quote that is never closed.`);
 }
 
-async function* withFinalLineEnd(chunks: AsyncIterable<string>): AsyncGenerator<string> {
-  let previous: string | undefined;
+/** Every line ends in `\n`, the last too. A chunk waits for the next, which may end its `\r\n`. */
+async function* withPlainLineEnds(chunks: AsyncIterable<string>): AsyncGenerator<string> {
+  let previous = '';
   for await (const chunk of chunks) {
-    if (previous !== undefined) yield previous;
-    previous = chunk;
+    if (previous) yield previous.replace(/\r\n?/g, '\n');
+    previous = previous.endsWith('\r') ? chunk.replace(/^\n/, '') : chunk;
   }
-  yield `${previous ?? ''}\n`;
+  yield `${previous}\n`.replace(/\r\n?/g, '\n');
 }
 
-function splitFirstChunk(
+function chooseSeparator(text: string, options: ReadOptions): string {
+  const tables = SEPARATORS.map((separator) => splitRows(text, separator, 1).rows);
+  const separator = SEPARATORS[tables.findIndex((rows) => findHeader(rows, options))];
+  if ((separator ?? '|') === '|' && DRAWN_RULE.test(text)) {
+    throw new Refusal(
+      'The source is a table that a database client drew for the screen. ' +
+        'Export it with psql --csv, mysql --batch or sqlite3 -csv -header.',
+    );
+  }
+  if (separator) return separator;
+  if (!/^\s*[[{]/.test(text)) throw missingHeader(tables, options, text.trim() === '');
+  throw new Refusal('The source looks like JSON. Give --format json or --format jsonl.');
+}
+
+/** The whole rows of `text`, and the start of a row that a later chunk ends, with its line. */
+function splitRows(
   text: string,
-  options: ReadOptions,
-): Split & { separator: string; found: TableBatch & { header: string[] } } {
-  const tried: TableRow[][] = [];
-  for (const separator of SEPARATORS) {
-    const split = splitRows(text, separator, 1);
-    const found = findHeader(split.rows, options);
-    if (found) return { ...split, separator, found };
-    tried.push(split.rows);
-  }
-  if (/^\s*[[{]/.test(text)) {
-    throw new Refusal('The source looks like JSON. Give --format json or --format jsonl.');
-  }
-  if (text.includes('\0')) {
-    throw new Refusal('The file is not UTF-8 text. Give its --encoding (utf-16le?) or --format.');
-  }
-  throw missingHeader(tried, options, text.trim() === '');
-}
-
-function splitRows(text: string, separator: string, firstLine: number): Split {
-  const parser = new Papa.Parser({ delimiter: separator, newline: '\n' });
-  const { data, errors, meta } = parser.parse(text, 0, true) as Papa.ParseResult<string[]>;
+  delimiter: string,
+  line: number,
+): { rows: TableRow[]; rest: string; line: number } {
+  const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
   const hasQuotes = text.includes('"');
-  let nextLine = firstLine;
-  const rows = data.map((values): TableRow => {
-    const cells = values.map((cell) => (cell === 'NULL' || cell === '\\N' ? '' : cell));
-    const line = nextLine++;
-    if (!hasQuotes) return { line, cells };
-    for (const cell of cells) if (cell.includes('\n')) nextLine += cell.split('\n').length - 1;
-    // The parser takes a quote for text when a space stands before it.
-    return { line, cells: cells.map((cell) => /^ +"([^"]*)" *$/.exec(cell)?.[1] ?? cell) };
+  const lineCount = (cells: string[]): number => (hasQuotes ? cells.join().split('\n').length : 1);
+  const restLineCount = lineCount(data.pop() ?? []);
+  const rows = data.map((cells): TableRow => {
+    const row = { line, cells: cells.map(cellOf) };
+    line += lineCount(cells);
+    return row;
   });
   for (const error of errors) {
     const row = rows[error.row ?? -1];
     if (row) row.fault = 'a quote is out of place; inside a quoted value, write it twice';
   }
-  return { rows, rest: text.slice(meta.cursor), nextLine };
+  return { rows, rest: text.split('\n').slice(-restLineCount).join('\n'), line };
+}
+
+function cellOf(text: string): string {
+  // Database clients write these for no value.
+  if (text === 'NULL' || text === '\\N') return '';
+  // The parser takes a quote for text when a space stands before it.
+  return text.startsWith(' ') ? (/^ +"([^"]*)" *$/.exec(text)?.[1] ?? text) : text;
 }

@@ -2,13 +2,13 @@ import { type ParsedElementInfo, TokenParser, TokenType, Tokenizer } from '@stre
 import { Refusal, messageOf } from '../platform/errors.js';
 import { columnName } from './header.js';
 import { checkColumnCount, checkRowLength } from './limits.js';
-import { RecordTable, flatten } from './records.js';
+import { MAX_DEPTH, RecordTable, flatten } from './records.js';
 import { type Cell, NumberCell, type TableBatch, keyword, keywords, quoted } from './table.js';
 
 /** The keys that may lead to the records, as in `{"invoices": {"invoice": [...]}}`. */
 const LIST_NAMES = keywords(`data, rows, records, results, result, response, query response, list,
-  items, value, objects, entries, embedded, invoices, invoice, bills, charges, customers, orders`);
-const MAX_LIST_DEPTH = 3;
+  items, value, objects, entries, embedded, d, content, invoices, invoice, sales invoices, bills,
+  charges, customers, orders, transactions, documents, subscriptions, payments`);
 
 class ExactTokenizer extends Tokenizer {
   protected override parseNumber(text: string): number {
@@ -24,7 +24,6 @@ export async function* readJson(
 ): AsyncGenerator<TableBatch> {
   const table = new RecordTable();
   const envelope = new Map<string, Cell>();
-  let listPath: string | undefined;
   let isInEnvelope = false;
   let line = 1;
   let place = 0;
@@ -36,8 +35,8 @@ export async function* readJson(
     table.add(place, record);
   };
   const addField = (path: string, cell: Cell): void => {
-    if (path === listPath) return;
-    if (envelope.has(path)) throw new Refusal('The JSON is several responses. Make one list.');
+    if (path === envelope.get('')) return;
+    if (envelope.has(path)) throw new Refusal('The JSON is several responses. Join their records.');
     checkColumnCount(envelope.set(path, cell).size);
     if (path === 'has_more' && cell === 'true') {
       throw new Refusal('The JSON is one page of a longer list ("has_more"). Export all of it.');
@@ -50,12 +49,13 @@ export async function* readJson(
       isInEnvelope = false;
     } else if (Array.isArray(parent) && stack.length === 1) {
       addRecord(parent.pop());
-    } else if (Array.isArray(parent) && format === 'json' && stack.length <= MAX_LIST_DEPTH + 1) {
+    } else if (Array.isArray(parent) && format === 'json' && stack.length <= MAX_DEPTH) {
       const keys = stack.slice(1).map(({ key }) => columnName(String(key)));
       if (!keys.every((key) => LIST_NAMES.has(keyword(key)))) return;
       const path = keys.join('.');
-      if ((listPath ??= path) !== path) {
-        throw new Refusal(`Both ${quoted(listPath)} and ${quoted(path)} hold records. Keep one.`);
+      if (!envelope.has('')) envelope.set('', path);
+      if (envelope.get('') !== path) {
+        throw new Refusal(`The JSON has a second list of records, ${quoted(path)}. Keep one.`);
       }
       isInEnvelope = true;
       addRecord(parent.pop());
@@ -78,10 +78,10 @@ export async function* readJson(
       checkRowLength(charactersSinceRecord, line, 'Is this a list of records?');
       if (piece.endsWith('\n')) line += 1;
     }
-    if (table.rowCount > 0) yield { ...table.takeBatch(), envelope, listPath };
+    if (table.rows.length > 0) yield { ...table.takeBatch(), envelope };
   }
   parse(() => tokenizer.end());
-  if (place > 0) yield { ...table.takeBatch(), envelope, listPath };
+  if (place > 0) yield { ...table.takeBatch(), envelope };
 }
 
 /** Keeps the digits of numbers, and refuses a repeated key, where JSON would let the last one win. */

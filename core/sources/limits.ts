@@ -1,24 +1,22 @@
 import { Refusal } from '../platform/errors.js';
 
-const MEGABYTE = 1_000_000;
+export const LIMITS = { rows: 5e6, columns: 1_000, rowCharacters: 1e6, workbookCells: 10e6 };
 
-export const LIMITS = {
-  rows: 5_000_000,
-  columns: 1_000,
-  fileBytes: 2_000 * MEGABYTE,
-  /** Of one row of delimited text, or one JSON record. */
-  rowCharacters: 1_000_000,
-  /** Workbooks alone are held in memory whole. */
-  workbookBytes: 100 * MEGABYTE,
-  workbookCells: 10_000_000,
+export const TEXT_LIMIT = { megabytes: 2_000, remedy: 'Split it up.' };
+/** Workbooks alone are held in memory whole. */
+export const WORKBOOK_LIMIT = {
+  megabytes: 100,
+  remedy: 'Save the sheet as CSV, which is streamed.',
 };
+export type SizeLimit = typeof TEXT_LIMIT;
 
 export function counted(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
-export function megabytes(bytes: number): string {
-  return `${(bytes / MEGABYTE).toLocaleString('en')} MB`;
+export function checkSize(bytes: number, { megabytes, remedy }: SizeLimit, subject: string): void {
+  if (bytes <= megabytes * 1e6) return;
+  throw new Refusal(`${subject} over ${megabytes.toLocaleString('en')} MB. ${remedy}`);
 }
 
 export function checkColumnCount(count: number): void {
@@ -30,4 +28,10 @@ export function checkRowLength(length: number, line: number, hint: string): void
   if (length <= LIMITS.rowCharacters) return;
   const limit = counted(LIMITS.rowCharacters, 'character');
   throw new Refusal(`The row at line ${line} is over ${limit} long. ${hint}`);
+}
+
+export function checkCellCount(count: number): void {
+  if (count <= LIMITS.workbookCells) return;
+  const hint = `Look for a stray value far from the table. ${WORKBOOK_LIMIT.remedy}`;
+  throw new Refusal(`The workbook spans over ${counted(LIMITS.workbookCells, 'cell')}. ${hint}`);
 }

@@ -3,12 +3,11 @@ import { Refusal } from '../platform/errors.js';
 import { decodeText, readBytes } from './bytes.js';
 import { readDelimited } from './delimited.js';
 import { readJson } from './json.js';
-import { LIMITS } from './limits.js';
+import { TEXT_LIMIT, WORKBOOK_LIMIT } from './limits.js';
 import { readRecords } from './records.js';
 import { readQuery } from './sql.js';
 import type { TableBatch } from './table.js';
 import { FILE_FORMATS, type FileFormat, type ReadOptions, type Source } from './types.js';
-import { WORKBOOK_LIMIT } from './workbook-archive.js';
 import { readWorkbook } from './workbook.js';
 
 export function openTable(source: Source, options: ReadOptions): AsyncIterable<TableBatch> {
@@ -18,8 +17,7 @@ export function openTable(source: Source, options: ReadOptions): AsyncIterable<T
   const path = source.kind === 'file' ? source.path : undefined;
   const format = options.format ?? formatOf(path ?? '');
   if (format === 'xlsx') return readWorkbook(readBytes(path, WORKBOOK_LIMIT), options);
-  const bytes = readBytes(path, { bytes: LIMITS.fileBytes, remedy: 'Split it up.' });
-  const text = decodeText(bytes, options.encoding);
+  const text = decodeText(readBytes(path, TEXT_LIMIT), options.encoding);
   if (format === 'json' || format === 'jsonl') return readJson(text, format);
   return readDelimited(text, options);
 }

@@ -23,10 +23,6 @@ export interface TableBatch {
   envelope?: ReadonlyMap<string, Cell>;
   /** Of delimited text, where a stray separator shifts the cells after it. */
   separator?: string;
-  /** Of JSON: the fields outside the records, by dotted path. Only the last batch has them all. */
-  envelope?: ReadonlyMap<string, Cell>;
-  /** Of JSON: where the envelope keeps its records, such as `invoices.invoice`. */
-  listPath?: string;
 }
 
 export const ROWS_PER_BATCH = 2_000;

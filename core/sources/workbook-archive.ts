@@ -1,69 +1,85 @@
-import { buffer } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { zipSync } from 'fflate';
+import { Parser } from 'saxen';
 import yauzl from 'yauzl';
-import { Refusal } from '../platform/errors.js';
-import { LIMITS, counted, megabytes } from './limits.js';
+import { WORKBOOK_LIMIT, checkCellCount, checkSize } from './limits.js';
 
-export const WORKBOOK_LIMIT = {
-  bytes: LIMITS.workbookBytes,
-  remedy: 'Save the sheet as CSV, which is read as a stream.',
-};
+const SHEET = /<(?:[^\s<>]*:)?sheetData/;
+const UNUSED_PART = /^(docProps|customXml|xl\/(chart|drawings|pivot|theme|externalLinks))/;
 
-/**
- * The workbook's XML alone, made fit for a reader that holds all of it in memory, with a full grid
- * out to each sheet's farthest cell.
- */
+/** The workbook's XML alone, made fit for a reader that holds each sheet in memory as a full grid. */
 export async function vetArchive(archive: Buffer): Promise<Buffer> {
-  const zip = await yauzl.fromBufferPromise(archive);
-  const parts = new Map<string, Uint8Array>();
+  const parts = new Map<string, Buffer>();
   let byteCount = 0;
   let cellCount = 0;
+  const zip = await yauzl.fromBufferPromise(archive);
   for await (const entry of zip.eachEntry()) {
-    if (!/\.(xml|rels)$/i.test(entry.fileName)) continue;
-    byteCount += entry.uncompressedSize;
-    if (byteCount > LIMITS.workbookBytes) {
-      const limit = megabytes(LIMITS.workbookBytes);
-      throw new Refusal(`The workbook unpacks to over ${limit}. ${WORKBOOK_LIMIT.remedy}`);
-    }
+    if (!/\.(xml|rels)$/i.test(entry.fileName) || UNUSED_PART.test(entry.fileName)) continue;
     // Unpacking fails as soon as an entry turns out larger than it claims.
-    const xml = (await buffer(await zip.openReadStreamPromise(entry))).toString('latin1');
-    cellCount += gridSize(xml);
-    if (cellCount > LIMITS.workbookCells) {
-      throw new Refusal(
-        `The workbook spans over ${counted(LIMITS.workbookCells, 'cell')}. ` +
-          `Look for a stray value far from the table. ${WORKBOOK_LIMIT.remedy}`,
-      );
+    checkSize((byteCount += entry.uncompressedSize), WORKBOOK_LIMIT, 'The workbook unpacks to');
+    const xml = await text(await zip.openReadStreamPromise(entry));
+    const part = SHEET.test(xml) ? vetSheet(xml) : { bytes: Buffer.from(xml), area: 0 };
+    checkCellCount((cellCount += part.area));
+    parts.set(entry.fileName, part.bytes);
+  }
+  return Buffer.from(zipSync(Object.fromEntries(parts), { level: 0 }));
+}
+
+/** Writes a sheet out again, so that the reader meets only tags that were checked and measured. */
+function vetSheet(xml: string): { bytes: Buffer; area: number } {
+  const rows: Buffer[] = [];
+  const pieces: string[] = [];
+  let cell = { start: 0, address: '', type: '', value: '', hasFormula: false };
+  let openName = '';
+  let [width, height] = [1, 0];
+
+  const parser = new Parser();
+  parser.on('openTag', (tag, getAttributes, _decode, isEmpty) => {
+    const { r: address = '', t: type = 'n', s: style = '' } = getAttributes();
+    openName = tag.slice(tag.lastIndexOf(':') + 1);
+    if (openName === 'f') cell.hasFormula = true;
+    if (openName !== 'row' && openName !== 'c') {
+      pieces.push(openName === 'dimension' ? '<dimension ref="A1">' : `<${openName}>`);
+      return;
     }
-    parts.set(entry.fileName, Buffer.from(exposeErrors(xml), 'latin1'));
-  }
-  const vetted = zipSync(Object.fromEntries(parts), { level: 0 });
-  return Buffer.from(vetted.buffer, vetted.byteOffset, vetted.byteLength);
+    const { row, column } = locate(address);
+    height = Math.max(row, openName === 'row' ? height + 1 : height);
+    if (!isEmpty) width = Math.max(width, column);
+    if (/\W/.test(type + style)) throw new Error(`the cell ${address} is malformed`);
+    cell = { start: pieces.length, address, type, value: '', hasFormula: false };
+    pieces.push(`<${openName} r="${address}" t="${type}" s="${style}">`);
+  });
+  parser.on('text', (value) => {
+    if (openName === 'v') cell.value = value;
+    pieces.push(value);
+  });
+  parser.on('closeTag', (tag) => {
+    const name = tag.slice(tag.lastIndexOf(':') + 1);
+    const shown = name === 'c' && textInPlaceOf(cell);
+    if (shown)
+      pieces.splice(cell.start, Infinity, `<c r="${cell.address}" t="str"><v>${shown}</v>`);
+    pieces.push(`</${name}>`);
+    if (name === 'row') rows.push(Buffer.from(pieces.splice(0).join('')));
+    openName = '';
+  });
+  // The parser would pass over a malformed attribute, which may be the cell's type.
+  parser.on('warn', (warning) => {
+    throw warning;
+  });
+  parser.parse(xml);
+  return { bytes: Buffer.concat([...rows, Buffer.from(pieces.join(''))]), area: width * height };
 }
 
-const ERROR_TYPE = /(<(?:\w+:)?c [^<>]*\bt=["'])e(?=["'])/g;
-const UNCALCULATED =
-  /<c (r="\w+")(?: s="\d+")?(?: t="n")?><f[^<>]*>[^<]*<\/f>(?:<v ?\/>|<v><\/v>)?<\/c>/g;
-
-/** The reader would give these as empty, and a failed look-up would then take the default currency. */
-function exposeErrors(xml: string): string {
-  return xml
-    .replace(ERROR_TYPE, '$1str')
-    .replace(UNCALCULATED, '<c $1 t="str"><v>#UNCALCULATED!</v></c>');
+function locate(address: string): { column: number; row: number } {
+  const [whole, letters = '', row] = /^([A-Z]{0,3})(\d{0,7})$/.exec(address) ?? [];
+  if (whole === undefined) throw new Error(`no cell has the address ${address}`);
+  const column = Array.from(letters).reduce((sum, one) => sum * 26 + one.charCodeAt(0) - 64, 0);
+  return { column, row: Number(row) };
 }
 
-/** A row, or a cell, which holds no value where it is self-closing. */
-const POSITION = /<(?:\w+:)?(?:c|row) [^<>]*?\br=["']([A-Z]*)(\d+)["'][^<>]*?(\/?)>/g;
-
-function gridSize(xml: string): number {
-  let width = 1;
-  let height = 0;
-  for (const [, letters = '', row, selfClosing] of xml.matchAll(POSITION)) {
-    height = Math.max(height, Number(row));
-    if (!selfClosing) width = Math.max(width, columnNumber(letters));
-  }
-  return width * height;
-}
-
-function columnNumber(letters: string): number {
-  return Array.from(letters).reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
+/** The reader would fail on a time of day, and give a failed look-up as an empty cell. */
+function textInPlaceOf(cell: { type: string; value: string; hasFormula: boolean }): string | false {
+  const { type, value, hasFormula } = cell;
+  if (type === 'e' || (type === 'd' && Number.isNaN(Date.parse(value)))) return value;
+  return type === 'n' && hasFormula && value === '' && '#UNCALCULATED!';
 }

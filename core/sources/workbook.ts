@@ -3,21 +3,12 @@ import readXlsx from 'read-excel-file/node';
 import { Refusal, messageOf } from '../platform/errors.js';
 import { findHeader, missingHeader } from './header.js';
 import { toCell } from './records.js';
-import {
-  NumberCell,
-  ROWS_PER_BATCH,
-  type TableBatch,
-  type TableRow,
-  keyword,
-  quoted,
-} from './table.js';
+import { NumberCell, ROWS_PER_BATCH, keyword, quoted } from './table.js';
+import type { TableBatch, TableRow } from './table.js';
 import type { ReadOptions } from './types.js';
 import { vetArchive } from './workbook-archive.js';
 
-interface Sheet {
-  name: string;
-  rows: TableRow[];
-}
+type Sheet = { name: string; rows: TableRow[] };
 
 /** The sheet that is asked for, or else the only one that has a header. */
 export async function* readWorkbook(
@@ -30,24 +21,17 @@ export async function* readWorkbook(
     const found = findHeader(rows, options);
     return found ? [{ name, ...found }] : [];
   });
-  const [table, rival] = tables;
-  if (!table) {
-    const grids = sheets.map(({ rows }) => rows);
-    throw missingHeader(
-      grids,
-      options,
-      grids.every((rows) => rows.length === 0),
-    );
-  }
-  if (rival) {
+  if (tables.length > 1) {
     throw new Refusal(`The sheets ${namesOf(tables)} each hold bills. Choose one with --sheet.`);
   }
-  const { header, titleRows, rows } = table;
+  const grids = sheets.map(({ rows }) => rows);
+  if (!tables[0]) throw missingHeader(grids, options, grids.flat().length === 0);
+  const { header, titleRows, rows } = tables[0];
   do yield { header, titleRows, rows: rows.splice(0, ROWS_PER_BATCH) };
   while (rows.length > 0);
 }
 
-function namesOf(sheets: { name: string }[]): string {
+function namesOf(sheets: Sheet[]): string {
   return sheets.map(({ name }) => quoted(name)).join(', ');
 }
 
@@ -61,18 +45,17 @@ function sheetCalled(wanted: string, sheets: Sheet[]): Sheet {
 
 async function readSheets(archive: Buffer): Promise<Sheet[]> {
   try {
-    const sheets = await readXlsx(await vetArchive(archive), {
-      parseNumber: (text) => new NumberCell(text),
-    });
-    return sheets.map(({ sheet, data }) => ({
-      name: sheet,
-      rows: data.map((values, index) => ({ line: index + 1, cells: values.map(toCell) })),
+    const parseNumber = (text: string): NumberCell => new NumberCell(text);
+    const sheets = await readXlsx(await vetArchive(archive), { parseNumber });
+    // A chart sheet comes with no data.
+    const grids = sheets.filter(({ data }) => Array.isArray(data));
+    return grids.map(({ sheet, data }, index) => ({
+      name: sheet || `Sheet ${index + 1}`,
+      rows: data.map((values, row) => ({ line: row + 1, cells: values.map(toCell) })),
     }));
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw new Refusal(
-      `The file cannot be read as a workbook (${quoted(messageOf(error))}). ` +
-        'Save it again as .xlsx with no password, or give its real --format.',
-    );
+    const advice = 'Save it again as .xlsx with no password, or give its real --format.';
+    throw new Refusal(`Cannot read the file as a workbook: ${quoted(messageOf(error))}. ${advice}`);
   }
 }

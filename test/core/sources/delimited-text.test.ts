@@ -27,6 +27,16 @@ it.each([
   expect(rows[0].description).toBe('Café €');
 });
 
+it("takes a database client's NULL for no value", async () => {
+  const { rows } = await readCsv([
+    HEADER,
+    'cus_A,5,usd,NULL',
+    'cus_B,5,usd,\\N',
+    'cus_C,5,usd,Null',
+  ]);
+  expect(rows.map((row) => row.description)).toEqual([null, null, 'Null']);
+});
+
 it('reads another encoding only when told to', async () => {
   const file = fileOf(Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'));
   await expect(read(file)).rejects.toMatchObject(refusal('--encoding'));
@@ -88,6 +98,13 @@ it.each([
   ['an open quote', `${HEADER}\ncus_A,5,usd,"Tea\ncus_B,5,usd,Tea`, 'Line 2 opens a quote'],
   ['an endless line', `${HEADER}\n${'x'.repeat(1_500_000)}`, 'over 1,000,000 characters'],
   ['too many columns', HEADER + ',x'.repeat(1_000), 'over 1,000 columns'],
+  [
+    "psql's table",
+    ' customer | amount\n----------+-------\n cus_A    |      5\n(1 row)',
+    'psql --csv',
+  ],
+  ["mysql's table", '+---+---+\n| customer | amount |\n+---+---+\n| cus_A | 5 |', 'mysql --batch'],
+  ["sqlite3's box", '┌───┬───┐\n│ customer │ amount │\n├───┼───┤', 'database client'],
   ['JSON', '[{"customer": "cus_A"}]', '--format json'],
 ])('refuses a file that holds %s', async (_, content, cause) => {
   await expect(read(fileOf(content))).rejects.toMatchObject(refusal(cause));

@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { openTable } from '../../../core/sources/open-table.js';
+import { cellText } from '../../../core/sources/table.js';
 import { readRows } from '../../../core/sources/read-rows.js';
 import { fileOf, problemAt, read, refusal } from './sources.js';
 
@@ -19,6 +21,20 @@ describe('JSON', () => {
     expect(rows[1].reference).toBe('9007199254740993');
   });
 
+  it('flattens records, and passes on the fields before and after them', async () => {
+    const record = '{"invoice": {"payer": {"id": 7}, "tags": [], "lines": [{}]}}';
+    const text = `{"unit": "cents", "result": {"list": [${Array(5_000).fill(record).join()}]}, "meta": {"next": 2}}`;
+    const batches = [];
+    for await (const batch of openTable(fileOf(text, 'json'), {})) batches.push(batch);
+    expect(batches[0].header).toEqual(['invoice.payer.id', 'invoice.tags', 'invoice.lines']);
+    expect(batches[0].rows[0].cells.map(cellText)).toEqual(['7', '', '#VALUE!']);
+    expect([...batches.at(-1).envelope].map(([path, cell]) => [path, cellText(cell)])).toEqual([
+      ['', 'result.list'],
+      ['unit', 'cents'],
+      ['meta.next', '2'],
+    ]);
+  });
+
   it('reports an element that is no record', async () => {
     const { problems } = await read(fileOf(`[${A}, null, [1]]`, 'json'));
     expect(problems).toEqual([problemAt(2, 'not a record'), problemAt(3, 'not a record')]);
@@ -28,6 +44,8 @@ describe('JSON', () => {
     ['a list cut short', `[${A},\n${B}`, 'cut short on line 2'],
     ['a repeated key', `[${A.replace('"id"', '"amount"')}]`, 'amount appears twice'],
     ['one page of many', `{"data": [${A}], "has_more": true}`, 'one page'],
+    ['two lists', `{"data": [${A}], "invoices": [${B}]}`, 'second list'],
+    ['two responses', `{"n": 1, "data": [${A}]} {"n": 2, "data": [${B}]}`, 'several responses'],
     ['an endless record', `[{"customer": "${'x'.repeat(1_500_000)}"}]`, 'over 1,000,000'],
     ['no records', '[]', 'no rows'],
   ])('refuses %s', async (_, text, cause) => {

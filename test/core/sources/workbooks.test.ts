@@ -1,40 +1,6 @@
-import { strToU8, zipSync } from 'fflate';
 import { expect, it } from 'vitest';
+import { HEADER, bill, number, sheetXml, text, workbook } from './make-workbook.js';
 import { fileOf, problemAt, read, refusal } from './sources.js';
-
-const text = (value: string) => ` t="inlineStr"><is><t>${value}</t></is>`;
-const number = (value: string) => `><v>${value}</v>`;
-const HEADER = ['customer', 'amount', 'currency'].map(text);
-const bill = (amount: string, currency = text('usd')) => [text('cus_A'), amount, currency];
-
-function sheetXml(rows: string[][]) {
-  return rows
-    .map((cells, row) => {
-      const xml = cells.map((cell, column) => `<c r="${'ABC'[column]}${row + 1}"${cell}</c>`);
-      return `<row r="${row + 1}">${xml.join('')}</row>`;
-    })
-    .join('');
-}
-
-function workbook(sheets: Record<string, string[][] | string>) {
-  const names = Object.keys(sheets);
-  const each = (xml: (name: string, id: number) => string) =>
-    names.map((name, index) => xml(name, index + 1)).join('');
-  const types = 'http://schemas.openxmlformats.org/officeDocument/2006/relationships';
-  const parts = {
-    'xl/workbook.xml': `<workbook xmlns:r="${types}"><sheets>${each((name, id) => `<sheet name="${name}" sheetId="${id}" r:id="r${id}"/>`)}</sheets></workbook>`,
-    'xl/_rels/workbook.xml.rels': `<Relationships><Relationship Id="s" Type="${types}/styles" Target="styles.xml"/>${each((_, id) => `<Relationship Id="r${id}" Type="${types}/worksheet" Target="worksheets/sheet${id}.xml"/>`)}</Relationships>`,
-    'xl/styles.xml':
-      '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="14"/></cellXfs></styleSheet>',
-  };
-  for (const [index, rows] of Object.values(sheets).entries()) {
-    const data = typeof rows === 'string' ? rows : sheetXml(rows);
-    parts[`xl/worksheets/sheet${index + 1}.xml`] =
-      `<worksheet><sheetData>${data}</sheetData></worksheet>`;
-  }
-  const entries = Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)]);
-  return fileOf(zipSync(Object.fromEntries(entries), { level: 1 }), 'xlsx');
-}
 
 it('reads stored numbers exactly, from the one sheet that holds bills', async () => {
   const { rows, causes } = await read(
@@ -92,4 +58,22 @@ it('refuses what is too large once unpacked, or no workbook at all', async () =>
   await expect(read(stray)).rejects.toMatchObject(refusal('stray value'));
   await expect(read(fileOf('a,b', 'xlsx'))).rejects.toMatchObject(refusal('as a workbook'));
   await expect(read(fileOf('', 'xls'))).rejects.toMatchObject(refusal('.xlsx or .csv'));
+});
+
+it('is not harmed by a chart sheet, or by a time of day in another column', async () => {
+  const rows = [
+    [...HEADER, text('checked')],
+    [...bill(number('5')), ' t="d"><v>08:15:00</v>'],
+  ];
+  expect((await read(workbook({ Trend: null, Bills: rows }))).bills).toEqual(['cus_A 500 usd']);
+});
+
+it.each([
+  ['a row number in another notation', '<row r="9e9"></row>'],
+  ['a column beyond any sheet', '<row r="2"><c r="zzzzzzz2"><v>1</v></c></row>'],
+  ['a tag that never ends', `<row r="2"><c ${'r="A2" '.repeat(200_000)}`],
+  ['a type with no quotes', '<row r="2"><c r="A2" t=s><v>1</v></c></row>'],
+])('refuses a sheet with %s', async (_, xml) => {
+  const file = workbook({ Bills: sheetXml([HEADER]) + xml });
+  await expect(read(file)).rejects.toMatchObject(refusal('as a workbook'));
 });
