@@ -1,10 +1,10 @@
 import { currencyRules } from '../domain/currencies.js';
-import { type Decimal, isAmbiguous } from '../domain/decimal.js';
+import { type Decimal, isAmbiguous, shiftDecimal } from '../domain/decimal.js';
 import { type Money, toMoney } from '../domain/money.js';
-import { Refusal } from '../platform/errors.js';
 import { currencyCode, settleCurrency } from './currency-marks.js';
 import type { Layout } from './layout.js';
 import { ColumnFormat } from './number-format.js';
+import type { Questions } from './questions.js';
 import { Flaw, type TableBatch, type TableRow, quoted, textAt } from './table.js';
 import type { StatedTotal, TotalLabel } from './totals.js';
 import type { ReadOptions } from './types.js';
@@ -17,7 +17,10 @@ const DISPUTED_CENTS = new Set(['isk', 'mga']);
 export class AmountColumn {
   readonly format: ColumnFormat;
 
-  constructor(private readonly options: ReadOptions) {
+  constructor(
+    private readonly options: Pick<ReadOptions, 'currency' | 'numberFormat' | 'amountUnit'>,
+    private readonly questions: Questions,
+  ) {
     this.format = new ColumnFormat(options.numberFormat);
   }
 
@@ -37,26 +40,39 @@ export class AmountColumn {
   }
 
   /** The amount may be negative. */
-  readMoney(row: TableRow, layout: Layout): Money | Flaw {
-    const read = this.read(row, layout, this.statedCurrency(row, layout));
+  readMoney(row: TableRow, layout: Layout, column = layout.amount.column): Money | Flaw {
+    const read = this.read(row, layout, this.statedCurrency(row, layout), column);
     if (read instanceof Flaw) return read;
     const { amount, decimal, currency } = read;
     if (currency === undefined) {
-      if (layout.optional.currency !== undefined) return new Flaw('the currency is missing');
-      throw new Refusal(
-        `Nothing says which currency ${quoted(amount.text)} on line ${row.line} is in. ` +
-          'Add a currency column, or give one, as in --currency usd.',
-      );
+      if (layout.optional.currency === undefined) {
+        const text =
+          'Nothing says which currency the amounts are in. Give it, as in --currency usd.';
+        this.questions.ask(text, amount.text, () => [], 'currency');
+      }
+      return new Flaw('the currency is missing');
     }
-    const saysCents = layout.amount.minorUnit?.startsWith('cent') && !this.options.amountUnit;
-    if (saysCents && DISPUTED_CENTS.has(currency)) {
+    if (layout.amount.unit === 'iso-minor' && DISPUTED_CENTS.has(currency)) {
       return new Flaw(`systems differ on the cents of ${currency.toUpperCase()}; use major units`);
     }
     // Once it has been read as a number, the text is safe to show as it is.
-    const money = toMoney(decimal, layout.amount.unit, currency, `the amount ${amount.text}`);
-    if ('problem' in money) return new Flaw(money.problem);
-    if (amount.isNegative && money.amountMinor > 0) money.amountMinor *= -1;
+    const money = inUnit(decimal, layout.amount.unit, currency, `the amount ${amount.text}`);
+    if (!(money instanceof Flaw) && amount.isNegative) money.amountMinor = 0 - money.amountMinor;
     return money;
+  }
+
+  /** What is left of `money` after the columns to subtract. An overpaid invoice owes nothing. */
+  lessPaid(money: Money, row: TableRow, layout: Layout): Money | Flaw {
+    let left = Math.abs(money.amountMinor);
+    for (const column of layout.amount.subtract) {
+      if (textAt(row, column) === '') continue;
+      const paid = this.readMoney(row, layout, column);
+      if (paid instanceof Flaw) {
+        return new Flaw(`under ${quoted(layout.header[column] ?? '')}, ${paid.cause}`);
+      }
+      left = Math.max(left - Math.abs(paid.amountMinor), 0);
+    }
+    return { ...money, amountMinor: money.amountMinor < 0 ? 0 - left : left };
   }
 
   /** The currency of a row whose amount cannot be read. */
@@ -70,8 +86,9 @@ export class AmountColumn {
   readTax(row: TableRow, layout: Layout, owed: Money): number | Flaw {
     const tax = takeAmountApart(row.cells[layout.optional.tax ?? -1]);
     if (tax instanceof Flaw) return tax;
-    const { minorUnit, currencyMark } = layout.taxName;
-    if (!minorUnit && layout.amount.minorUnit && !this.options.amountUnit) {
+    const { unit, currencyMark } = layout.taxName;
+    const isUnitGiven = this.options.amountUnit ?? layout.description.unit;
+    if (!unit && layout.amount.unit !== 'major' && !isUnitGiven) {
       return new Flaw('the tax may be in major or minor units; give --amount-unit');
     }
     const marks = currencyMark ? [...tax.currencyMarks, currencyMark] : tax.currencyMarks;
@@ -86,9 +103,8 @@ export class AmountColumn {
     }
     const decimal = format.read(tax, this.decimalCount(owed.currency, layout));
     if (decimal instanceof Flaw) return decimal;
-    const unit = minorUnit ? 'minor' : layout.amount.unit;
-    const money = toMoney(decimal, unit, owed.currency, `the tax ${tax.text}`);
-    if ('problem' in money) return new Flaw(money.problem);
+    const money = inUnit(decimal, unit ?? layout.amount.unit, owed.currency, `the tax ${tax.text}`);
+    if (money instanceof Flaw) return money;
     const isNegative = tax.isNegative || owed.amountMinor < 0;
     return isNegative ? 0 - money.amountMinor : money.amountMinor;
   }
@@ -96,7 +112,8 @@ export class AmountColumn {
   readTotal(row: TableRow, layout: Layout, label: TotalLabel): StatedTotal | Flaw {
     const read = this.read(row, layout, label.currency ?? textAt(row, layout.optional.currency));
     if (read instanceof Flaw) return read;
-    const { amount, decimal, currency } = read;
+    const { amount, currency } = read;
+    const decimal = shiftDecimal(read.decimal, layout.amount.unit === 'hundredths' ? -2 : 0);
     return { line: row.line, label, decimal, isNegative: amount.isNegative, currency };
   }
 
@@ -104,8 +121,9 @@ export class AmountColumn {
     row: TableRow,
     layout: Layout,
     statedCurrency: string,
+    column = layout.amount.column,
   ): { amount: WrittenAmount; decimal: Decimal; currency: string | undefined } | Flaw {
-    const amount = takeAmountApart(row.cells[layout.amount.column]);
+    const amount = takeAmountApart(row.cells[column]);
     const marks = amount instanceof Flaw ? [] : amount.currencyMarks;
     const headerMark = layout.amount.currencyMark;
     const currency = settleCurrency(statedCurrency, headerMark ? [...marks, headerMark] : marks);
@@ -124,4 +142,17 @@ export class AmountColumn {
   private decimalCount(currency: string, layout: Layout): number {
     return layout.amount.unit === 'major' ? currencyRules(currency).exponent : 0;
   }
+}
+
+function inUnit(
+  decimal: Decimal,
+  unit: Layout['amount']['unit'],
+  currency: string,
+  written: string,
+): Money | Flaw {
+  const money =
+    unit === 'hundredths'
+      ? toMoney(shiftDecimal(decimal, -2), 'major', currency, written)
+      : toMoney(decimal, unit === 'major' ? 'major' : 'minor', currency, written);
+  return 'problem' in money ? new Flaw(money.problem) : money;
 }

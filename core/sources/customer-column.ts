@@ -1,8 +1,10 @@
-import { Refusal } from '../platform/errors.js';
-import { CUSTOMER_NAMES } from './column-names.js';
-import { columnsCalled, columnsIn, isGroupedReport, missingColumn } from './header.js';
-import { type TableBatch, keyword, quoted, textAt } from './table.js';
+import { columnsCalled, columnsIn, firstFound } from './column-names.js';
+import type { Description } from './description.js';
+import { isGroupedReport, missingColumn } from './header.js';
+import type { Questions } from './questions.js';
+import { type TableBatch, keyword, textAt } from './table.js';
 import type { Match, ReadOptions } from './types.js';
+import { CUSTOMER_NAMES } from './vocabulary.js';
 
 export interface CustomerColumn {
   column: number;
@@ -41,23 +43,47 @@ function asKey(name: string): string {
 
 /** Takes the surest way to find customers that the table offers: id, key, e-mail, then name. */
 export function chooseCustomerColumn(
-  { header, rows }: TableBatch,
-  options: ReadOptions,
+  batch: TableBatch,
+  description: Description,
+  { match, columns }: ReadOptions,
+  questions: Questions,
 ): CustomerColumn {
+  const { header, rows } = batch;
   const named = (...kinds: Kind[]): number[] =>
     kinds.flatMap((kind) => columnsIn(header, CUSTOMER_NAMES[kind]));
   const holds = (test: (text: string) => boolean) => (column: number) =>
     rows.some((row) => test(textAt(row, column)));
+  const filled = (kind: Kind): number[] => named(kind).filter(holds(Boolean));
 
+  const evidentMatch = (column: number): Match => {
+    const name = header[column] ?? '';
+    const is = (kind: Kind): boolean => CUSTOMER_NAMES[kind].has(keyword(name));
+    if (is('id') || holds(isCustomerId)(column)) return { by: 'id' };
+    const [, by] =
+      Object.entries(description.match ?? {}).find(([text]) => keyword(text) === keyword(name)) ??
+      [];
+    if (by === 'id' || by === 'email' || by === 'name') return { by };
+    if (by) return { by: 'metadata', key: by.slice('metadata:'.length) };
+    if (is('metadata')) return { by: 'metadata', key: asKey(name) };
+    if (is('email') || holds(isEmail)(column)) return { by: 'email' };
+    return is('anyId') ? { by: 'metadata', key: asKey(name) } : { by: 'name' };
+  };
+
+  const described = [description.columns?.customer ?? []]
+    .flat()
+    .map((name) => columnsCalled(header, name));
   const candidates = (): number[][] => {
-    const { columns, match } = options;
-    if (columns?.customer) return [columnsCalled(header, columns.customer)];
+    if (columns?.customer) return described;
     if (match) {
-      const ownKey = match.by === 'metadata' ? columnsCalled(header, match.key) : [];
-      return [ownKey, ...KINDS_BY_MATCH[match.by].map((kind) => named(kind))];
+      return [
+        match.by === 'metadata' ? columnsCalled(header, match.key) : [],
+        ...described.map((found) => found.filter((at) => evidentMatch(at).by === match.by)),
+        ...KINDS_BY_MATCH[match.by].map((kind) => named(kind)),
+        ...(described.length === 1 ? described : []),
+      ];
     }
-    const filled = (kind: Kind): number[] => named(kind).filter(holds(Boolean));
     return [
+      ...described.map((found) => found.filter(holds(Boolean))),
       filled('id'),
       named('any', 'anyId').filter(holds(isCustomerId)),
       filled('metadata'),
@@ -65,28 +91,15 @@ export function chooseCustomerColumn(
       ...(['email', 'name', 'any', 'anyId'] as const).map(filled),
       ...(isGroupedReport(header) && holds(Boolean)(0) ? [] : [filled('looseName')]),
       named('id', 'any', 'anyId', 'metadata', 'email', 'name').slice(0, 1),
+      ...(isGroupedReport(header) ? [] : described),
     ];
   };
 
-  const [column, rival] = candidates().find((columns) => columns.length > 0) ?? [];
-  if (column === undefined) {
-    if (options.columns?.customer || !isGroupedReport(header)) {
-      throw missingColumn('customer', header, options);
-    }
-    return { column: 0, match: options.match ?? { by: 'name' }, isHeading: true };
+  const column = questions.oneColumn('customer', firstFound(candidates()), batch);
+  if (column !== undefined)
+    return { column, match: match ?? evidentMatch(column), isHeading: false };
+  if (columns?.customer || !isGroupedReport(header)) {
+    throw missingColumn('customer', header, description.columns?.customer);
   }
-  const name = header[column] ?? '';
-  if (rival !== undefined) {
-    const both = `${quoted(name)} and ${quoted(header[rival] ?? '')}`;
-    throw new Refusal(`Both ${both} could be the customer. Name one with --customer-column.`);
-  }
-
-  const is = (kind: Kind): boolean => CUSTOMER_NAMES[kind].has(keyword(name));
-  const evidentMatch = (): Match => {
-    if (is('id') || holds(isCustomerId)(column)) return { by: 'id' };
-    if (is('metadata')) return { by: 'metadata', key: asKey(name) };
-    if (is('email') || holds(isEmail)(column)) return { by: 'email' };
-    return is('anyId') ? { by: 'metadata', key: asKey(name) } : { by: 'name' };
-  };
-  return { column, match: options.match ?? evidentMatch(), isHeading: false };
+  return { column: 0, match: match ?? { by: 'name' }, isHeading: true };
 }

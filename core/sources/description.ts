@@ -25,9 +25,16 @@ export const descriptionSchema = z
       restsOn: z.enum(['vendor docs', 'vendor source', 'third parties']),
       urls: names.optional(),
     }),
-    recognise: z.strictObject({ all: z.array(spellings).min(1), none: names.optional() }),
+    recognise: z.strictObject({
+      all: z.array(spellings).min(1),
+      none: names.optional(),
+      /** Case and punctuation count, as between `Amount Due` and `amount_due`. */
+      exactly: z.boolean().optional(),
+    }),
     /** Why no source of this kind can be billed. */
     refuse: text,
+    /** Why a source of this kind cannot be billed if it has several currencies. */
+    oneCurrency: text,
     columns: z.partialRecord(z.enum(COLUMN_ROLES), spellings),
     /** By customer column, where neither its name nor its values show it. */
     match: z.record(text, z.string().regex(/^(id|email|name|metadata:.+)$/)),

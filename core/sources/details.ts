@@ -1,8 +1,13 @@
+import { Refusal } from '../platform/errors.js';
+import { metadataKey } from './column-names.js';
 import { isCustomerId, isEmail } from './customer-column.js';
 import type { Layout } from './layout.js';
 import { Flaw, type TableRow, UNPRINTABLE, isPlainAscii, quoted, textAt } from './table.js';
 import type { Match, SourceRow } from './types.js';
 
+/** Stripe allows 50, and billonce keeps ten for itself. */
+const MAX_METADATA_KEYS = 40;
+const MAX_METADATA_KEY_LENGTH = 40;
 const MAX_METADATA_VALUE_LENGTH = 500;
 const MAX_CUSTOMER_LENGTH = 500;
 
@@ -128,4 +133,29 @@ export function readDetails(row: TableRow, layout: Layout, flaws: Flaw[]): Detai
     receiptEmail: field('receiptEmail'),
     metadata,
   };
+}
+
+export function metadataColumns(header: readonly string[]): Layout['metadata'] {
+  const columns = header.flatMap((name, column): Layout['metadata'] => {
+    const key = metadataKey(name);
+    return key === undefined ? [] : [[key, column]];
+  });
+  const keys = columns.map(([key]) => key);
+  if (keys.length > MAX_METADATA_KEYS) {
+    throw new Refusal(
+      `There are ${keys.length} metadata columns. Keep ${MAX_METADATA_KEYS} at most.`,
+    );
+  }
+  const problems = keys.flatMap((key, index) => {
+    const complaint =
+      ((key === '' || key.length > MAX_METADATA_KEY_LENGTH) &&
+        `must be 1 to ${MAX_METADATA_KEY_LENGTH} characters long`) ||
+      ((/[[\]]/.test(key) || UNPRINTABLE.test(key)) &&
+        'holds a square bracket or a control code') ||
+      (/^(billonce_|__proto__$)/i.test(key) && 'is reserved') ||
+      (keys.indexOf(key) < index && 'appears twice');
+    return complaint ? [`${quoted(key)} ${complaint}`] : [];
+  });
+  if (problems.length > 0) throw new Refusal('Rename these metadata keys:', problems);
+  return columns;
 }

@@ -1,8 +1,10 @@
 import { Refusal } from '../platform/errors.js';
-import { CUSTOMER_NAMES, OTHER_NAMES, columnOption, readAmountName } from './column-names.js';
+import { amountColumnsIn, columnOption, columnsCalled, columnsIn } from './column-names.js';
+import { describeSource, layoutsFitting } from './known-layouts.js';
 import { LIMITS } from './limits.js';
-import { type TableRow, cellText, filledCells, keyword, quoted } from './table.js';
+import { type TableRow, cellText, filledCells, quoted } from './table.js';
 import type { ColumnRole, ReadOptions } from './types.js';
+import { AMOUNT_NAMES, CUSTOMER_NAMES, OTHER_NAMES } from './vocabulary.js';
 
 const MAX_TITLE_ROWS = 100;
 const MAX_NAME_LENGTH = 200;
@@ -11,32 +13,28 @@ export function columnName(cell: TableRow['cells'][number]): string {
   return cellText(cell).slice(0, MAX_NAME_LENGTH);
 }
 
-export function columnsIn(header: readonly string[], names: Set<string>): number[] {
-  return header.flatMap((name, column) => (names.has(keyword(name)) ? [column] : []));
-}
-
-/** The columns that an option names. An exact spelling outranks a loose one. */
-export function columnsCalled(header: readonly string[], given: string): number[] {
-  const exact = header.flatMap((name, column) => (name === given ? [column] : []));
-  return exact.length > 0 ? exact : columnsIn(header, new Set([keyword(given)]));
-}
-
-/** Reports such as QuickBooks' put each customer on a row of its own, in an unnamed first column. */
+/** Some reports put each customer on a row of its own, in an unnamed first column. */
 export function isGroupedReport(header: readonly string[]): boolean {
   return (
     header[0] === '' && OTHER_NAMES.reference.some((names) => columnsIn(header, names).length > 0)
   );
 }
 
-function missingRoles(header: readonly string[], { columns }: ReadOptions): ColumnRole[] {
-  const hasCustomer = columns?.customer
-    ? columnsCalled(header, columns.customer).length > 0
-    : Object.values(CUSTOMER_NAMES).some((names) => columnsIn(header, names).length > 0) ||
-      isGroupedReport(header);
-  const hasAmount = columns?.amount
-    ? columnsCalled(header, columns.amount).length > 0
-    : header.some((name) => readAmountName(name).isKnown);
-  return [...(hasCustomer ? [] : ['customer' as const]), ...(hasAmount ? [] : ['amount' as const])];
+function missingRoles(header: readonly string[], options: ReadOptions): ColumnRole[] {
+  const { name, description } = describeSource(header, options);
+  // A source that cannot be billed is better refused for its reason than for a missing column.
+  if (description.refuse && name !== undefined && layoutsFitting(header).includes(name)) return [];
+  const general = {
+    customer:
+      Object.values(CUSTOMER_NAMES).some((names) => columnsIn(header, names).length > 0) ||
+      isGroupedReport(header),
+    amount: Object.values(AMOUNT_NAMES).some((names) => amountColumnsIn(header, names).length > 0),
+  };
+  return (['customer', 'amount'] as const).filter((role) => {
+    const given = [description.columns?.[role] ?? []].flat();
+    if (given.some((text) => columnsCalled(header, text).length > 0)) return false;
+    return options.columns?.[role] !== undefined || !general[role];
+  });
 }
 
 function namesOf({ cells }: TableRow): string[] {
@@ -69,15 +67,16 @@ export function missingHeader(
     .sort((a, b) => a.missing - b.missing || filledCells(b.row).length - filledCells(a.row).length);
   if (!closest) return new Refusal('The first line is too long for a header, or opens a quote.');
   const header = namesOf(closest.row);
-  return missingColumn(missingRoles(header, options)[0] ?? 'customer', header, options);
+  const [role = 'customer'] = missingRoles(header, options);
+  return missingColumn(role, header, describeSource(header, options).description.columns?.[role]);
 }
 
 export function missingColumn(
   role: ColumnRole,
   header: readonly string[],
-  options: ReadOptions,
+  spellings: string | string[] = [],
 ): Refusal {
-  const given = options.columns?.[role];
+  const [given] = [spellings].flat();
   const wanted = given ? `column called ${quoted(given)}` : `${role} column`;
   const names = header.filter(Boolean).slice(0, 30).map(quoted).join(', ');
   return new Refusal(

@@ -38,9 +38,6 @@ export async function* readJson(
     if (path === envelope.get('')) return;
     if (envelope.has(path)) throw new Refusal('The JSON is several responses. Join their records.');
     checkColumnCount(envelope.set(path, cell).size);
-    if (path === 'has_more' && cell === 'true') {
-      throw new Refusal('The JSON is one page of a longer list ("has_more"). Export all of it.');
-    }
   };
   const tokenizer = createParser(({ value, parent, stack }) => {
     if (stack.length === 0) {

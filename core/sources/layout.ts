@@ -1,111 +1,99 @@
 import { Refusal } from '../platform/errors.js';
+import { type AmountMeaning, amountMeaning } from './amount-meaning.js';
 import {
   type AmountName,
-  DOCUMENT_TYPE_NAMES,
-  LINE_ITEM_NAMES,
-  OTHER_NAMES,
-  PAID_NAMES,
-  REBILLABLE_NAMES,
-  WHOLE_AMOUNT_NAMES,
-  columnOption,
-  metadataKey,
+  amountColumnsIn,
+  columnsCalled,
+  columnsIn,
+  firstFound,
   readAmountName,
 } from './column-names.js';
 import { type CustomerColumn, chooseCustomerColumn } from './customer-column.js';
-import { columnsCalled, columnsIn, missingColumn } from './header.js';
+import { metadataColumns } from './details.js';
+import { missingColumn } from './header.js';
+import { type Described, describeSource, isIgnored } from './known-layouts.js';
 import { checkColumnCount } from './limits.js';
-import { type TableBatch, UNPRINTABLE, keywords, quoted, textAt } from './table.js';
+import type { Questions } from './questions.js';
+import { type Rule, chooseRules } from './standing.js';
+import { type TableBatch, keywords, quoted, textAt } from './table.js';
 import type { ColumnRole, FactRole, ReadOptions } from './types.js';
-
-/** Stripe allows 50, and billonce keeps ten for itself. */
-const MAX_METADATA_KEYS = 40;
-const MAX_METADATA_KEY_LENGTH = 40;
+import { AMOUNT_NAMES, LINE_ITEM_NAMES, OTHER_NAMES } from './vocabulary.js';
 
 type OptionalRole = Exclude<ColumnRole, 'customer' | 'amount' | 'status'>;
 
-/** What each column of a table is for, by its index. */
-export interface Layout {
+/** A description applied to one table: what each column is for, by its index. */
+export interface Layout extends Described {
   header: readonly string[];
   customer: CustomerColumn;
-  amount: AmountName & { column: number; unit: 'major' | 'minor' };
+  amount: AmountMeaning;
   optional: Record<OptionalRole, number | undefined>;
   /** What the tax column's name says of its unit and currency. */
   taxName: AmountName;
-  /** An invoice can have a status and a payment status. Each has a veto. */
-  statuses: number[];
-  paid: number[];
-  /** Set for billonce's own reports. */
-  report: { rebillable: number; wholeAmount: number | undefined } | undefined;
-  documentTypes: number[];
+  rules: Rule[];
   metadata: [key: string, column: number][];
 }
 
+/** A role that the description leaves open goes by the general names. */
 export function chooseLayout(
   batch: TableBatch,
   options: ReadOptions,
+  questions: Questions,
   customer?: CustomerColumn,
 ): Layout {
-  const { header } = batch;
+  const { header, rows } = batch;
   checkColumnCount(header.length);
-  const find = (role: ColumnRole, ranks: number[][]): number[] => {
-    const given = options.columns?.[role];
+  const { name, description } = describeSource(header, options);
+  if (description.refuse) {
+    throw new Refusal(`${description.title ?? 'The source'}: ${description.refuse}`);
+  }
+  const heeded = header.map((text) => (isIgnored(text, description) ? '' : text));
+  const named = (role: keyof typeof OTHER_NAMES): number[][] =>
+    OTHER_NAMES[role].map((names) => (role === 'tax' ? amountColumnsIn : columnsIn)(heeded, names));
+  const find = (role: ColumnRole, general: number[][]): number[] => {
+    const given = description.columns?.[role];
     if (given === 'none') return [];
-    if (given === undefined) return ranks.find((columns) => columns.length > 0) ?? [];
-    const columns = columnsCalled(header, given);
-    if (columns.length === 0) throw missingColumn(role, header, options);
-    return columns;
+    const columns = firstFound([given ?? []].flat().map((text) => columnsCalled(header, text)));
+    if (columns.length > 0) return columns;
+    // A product may leave a column out of an export, but one that the user names must be there.
+    const isRequired = role === 'amount' ? given : ownColumn(role, options);
+    if (isRequired) throw missingColumn(role, header, given);
+    return firstFound(general);
   };
-  const findNamed = (role: keyof typeof OTHER_NAMES): number[] =>
-    find(
-      role,
-      OTHER_NAMES[role].map((names) => columnsIn(header, names)),
-    );
-  const only = (role: ColumnRole, columns: number[]): number | undefined => {
-    if (columns.length < 2) return columns[0];
-    const names = columns.map((column) => quoted(header[column] ?? '')).join(' and ');
-    throw new Refusal(
-      `The columns ${names} could each be the ${role}. Keep one, or name it with ${columnOption(role)}.`,
-    );
+  const optional = (role: OptionalRole): number | undefined =>
+    questions.oneColumn(role, find(role, named(role)), batch);
+  // What is owed does not depend on a fact, so rival columns are left unread and ask nothing.
+  const fact = (role: FactRole, general = named(role)): number | undefined => {
+    const columns = find(role, general);
+    return columns.length === 1 ? columns[0] : undefined;
   };
-  const optional = (role: OptionalRole): number | undefined => only(role, findNamed(role));
-  // What is owed does not depend on a fact, so rival columns are left unread and refuse nothing.
-  const fact = (role: FactRole, columns = findNamed(role)): number | undefined =>
-    columns.length === 1 || options.columns?.[role] ? only(role, columns) : undefined;
 
-  const amountRanks = (['isDue', 'isKnown'] as const).map((trait) =>
-    header.flatMap((name, column) => (readAmountName(name)[trait] ? [column] : [])),
-  );
-  const amount = only('amount', find('amount', amountRanks));
-  if (amount === undefined) throw missingColumn('amount', header, options);
-  const amountName = readAmountName(header[amount] ?? '');
-  const metadata = header.flatMap((name, column): Layout['metadata'] => {
-    const key = metadataKey(name);
-    return key === undefined ? [] : [[key, column]];
-  });
-  const usualStatuses =
-    options.columns?.status === 'none'
-      ? []
-      : OTHER_NAMES.status.flatMap((names) => columnsIn(header, names));
-  checkMetadataKeys(metadata.map(([key]) => key));
-  const [rebillable] = columnsIn(header, REBILLABLE_NAMES);
-  const [wholeAmount] = columnsIn(header, WHOLE_AMOUNT_NAMES);
+  const amounts = Object.values(AMOUNT_NAMES).map((names) => amountColumnsIn(heeded, names));
+  const amountColumn = questions.oneColumn('amount', find('amount', amounts), batch);
+  if (amountColumn === undefined) throw missingColumn('amount', header);
+  const amount = amountMeaning(amountColumn, batch, description, options);
   const reference = optional('reference');
-  const repeatsInvoices =
-    (options.amountBelongsToInvoice ?? amountName.belongsToInvoice) &&
-    columnsIn(header, LINE_ITEM_NAMES).length > 0;
-  const taxRanks = OTHER_NAMES.tax
-    .slice(0, repeatsInvoices ? 1 : undefined)
-    .map((names) => columnsIn(header, names));
-  const tax = fact('tax', find('tax', taxRanks));
-  const sourceIdRanks = [
-    ...OTHER_NAMES.sourceId.map((names) => columnsIn(header, names)),
-    stripeInvoiceIdColumns(batch),
-  ].map((columns) => columns.filter((column) => column !== reference));
+
+  // Beside line items, a plain tax column is the line's and not the invoice's.
+  const hasLines = amount.per === 'invoice' && columnsIn(header, LINE_ITEM_NAMES).length > 0;
+  const taxes = amount.per === 'line' ? [] : named('tax').slice(0, hasLines ? 1 : undefined);
+  const tax = fact('tax', taxes);
+  // Any other bare `id` may number rows or customers, and would make two invoices look like one.
+  const stripeIds = columnsIn(heeded, keywords('id')).filter((column) =>
+    rows.some((row) => textAt(row, column).startsWith('in_')),
+  );
+  const sourceIds = [...named('sourceId'), stripeIds].map((columns) =>
+    columns.filter((column) => column !== reference),
+  );
+  const usualStatuses = description.columns?.status === 'none' ? [] : named('status').flat();
+  const statuses = [...find('status', []), ...usualStatuses];
+  const unsubtracted = heeded.map((text, column) => (amount.subtract.includes(column) ? '' : text));
 
   return {
+    name,
+    description,
     header,
-    customer: customer ?? chooseCustomerColumn(batch, options),
-    amount: { ...amountName, column: amount, unit: amountUnit(amountName, header, options) },
+    customer: customer ?? chooseCustomerColumn(batch, description, options, questions),
+    amount,
     optional: {
       currency: optional('currency'),
       reference,
@@ -117,78 +105,51 @@ export function chooseLayout(
       tax,
       issueDate: fact('issueDate'),
       dueDate: fact('dueDate'),
-      sourceId: fact('sourceId', find('sourceId', sourceIdRanks)),
+      sourceId: fact('sourceId', sourceIds),
     },
     taxName: readAmountName(header[tax ?? -1] ?? ''),
-    statuses: [...new Set([...findNamed('status'), ...usualStatuses])],
-    paid: columnsIn(header, PAID_NAMES),
-    report: rebillable === undefined ? undefined : { rebillable, wholeAmount },
-    documentTypes: columnsIn(header, DOCUMENT_TYPE_NAMES),
-    metadata,
+    rules: chooseRules(header, unsubtracted, statuses, description),
+    metadata: metadataColumns(heeded),
   };
 }
 
-/** Any other bare `id` may number rows or customers, and would make two invoices look like one. */
-function stripeInvoiceIdColumns({ header, rows }: TableBatch): number[] {
-  return columnsIn(header, keywords('id')).filter((column) =>
-    rows.some((row) => textAt(row, column).startsWith('in_')),
-  );
+function ownColumn(role: ColumnRole, { columns, layout }: ReadOptions): boolean {
+  const described = typeof layout === 'object' ? layout.columns?.[role] : undefined;
+  return (columns?.[role] ?? described) !== undefined;
 }
 
-const STRIPE_OBJECT_NAMES = keywords('object, livemode');
+/** The columns beside the customer and the amount that are read, each with what it is read as. */
+function otherColumns({ optional, rules, metadata, amount }: Layout): Map<number, string> {
+  return new Map([
+    ...rules.map(({ column, kind }) => [column, kind] as const),
+    ...amount.subtract.map((column) => [column, 'subtracted'] as const),
+    ...metadata.map(([, column]) => [column, 'metadata'] as const),
+    ...Object.entries(optional).flatMap(([role, column]) =>
+      column === undefined ? [] : [[column, role] as const],
+    ),
+  ]);
+}
 
-function amountUnit(
-  { minorUnit }: AmountName,
-  header: readonly string[],
-  options: ReadOptions,
-): 'major' | 'minor' {
-  if (options.amountUnit) return options.amountUnit;
-  if (minorUnit) return 'minor';
-  if (columnsIn(header, STRIPE_OBJECT_NAMES).length === 0) return 'major';
-  throw new Refusal(
-    'These rows look like Stripe API objects, where 4999 means 49.99. ' +
-      'Give --amount-unit minor if so, or --amount-unit major.',
-  );
+export function unreadColumns(layout: Layout): number[] {
+  const read = new Set([layout.customer.column, layout.amount.column]);
+  const others = otherColumns(layout);
+  return [...layout.header.keys()].filter((column) => !read.has(column) && !others.has(column));
 }
 
 export function describeLayout(layout: Layout): string[] {
-  const { header, customer, amount } = layout;
+  const { header, customer, amount, description } = layout;
   const name = (column: number): string => quoted(header[column] ?? '');
-  const roles: [string, number | undefined][] = [
-    ...Object.entries(layout.optional),
-    ...layout.statuses.map((column): [string, number] => ['status', column]),
-    ...layout.metadata.map(([, column]): [string, number] => ['metadata', column]),
-  ];
-  const others = roles.flatMap(([role, column]) =>
-    column === undefined ? [] : [`${name(column)} (${role})`],
-  );
-  const used = new Set([customer.column, amount.column, ...roles.map(([, column]) => column)]);
-  const unused = header.filter((text, column) => text !== '' && !used.has(column));
+  const others = [...otherColumns(layout)].map(([column, role]) => `${name(column)} (${role})`);
+  const unused = unreadColumns(layout).filter((column) => header[column] !== '');
   const { match } = customer;
   const by = match.by === 'metadata' ? `the metadata key ${quoted(match.key)}` : match.by;
+  const unit = amount.unit === 'major' ? 'major' : 'minor';
   return [
+    ...(layout.name ? [`The layout is ${layout.name}: ${quoted(description.title ?? '')}.`] : []),
     `Customers are from ${customer.isHeading ? 'the headings' : name(customer.column)}, matched by ${by}.`,
-    `Amounts are from ${name(amount.column)}, in ${amount.unit} units.`,
+    `Amounts are from ${name(amount.column)}, in ${unit} units.`,
+    ...(amount.per === 'line' ? ["Each invoice's lines are added up."] : []),
     ...(others.length > 0 ? [`Also read: ${others.join(', ')}.`] : []),
-    ...(unused.length > 0 ? [`Not used: ${unused.map(quoted).join(', ')}.`] : []),
+    ...(unused.length > 0 ? [`Not used: ${unused.map(name).join(', ')}.`] : []),
   ];
-}
-
-function checkMetadataKeys(keys: string[]): void {
-  if (keys.length > MAX_METADATA_KEYS) {
-    throw new Refusal(
-      `There are ${keys.length} metadata columns. Keep ${MAX_METADATA_KEYS} at most.`,
-    );
-  }
-  const problems = keys.flatMap((key, index) => {
-    const complaint =
-      ((key === '' || key.length > MAX_METADATA_KEY_LENGTH) &&
-        `must be 1 to ${MAX_METADATA_KEY_LENGTH} characters long`) ||
-      ((/[[\]]/.test(key) || UNPRINTABLE.test(key)) &&
-        'holds a square bracket or a control code') ||
-      (/^(billonce_|__proto__$)/i.test(key) && 'is reserved') ||
-      (keys.indexOf(key) < index && 'appears twice');
-    return complaint ? [`${quoted(key)} ${complaint}`] : [];
-  });
-  if (problems.length > 0) throw new Refusal('Rename these metadata keys:', problems);
 }

@@ -6,7 +6,7 @@ import {
   parseDecimal,
   shiftDecimal,
 } from '../domain/decimal.js';
-import { Refusal } from '../platform/errors.js';
+import { type Questions, choice } from './questions.js';
 import { Flaw, quoted } from './table.js';
 import { type WrittenAmount, notAnAmount } from './written-amount.js';
 
@@ -80,12 +80,20 @@ export class ColumnFormat {
     return powerOfTen === 0 ? decimal : shiftDecimal(decimal, powerOfTen);
   }
 
-  ambiguity(): Refusal {
-    const { line = 0, text = '' } = this.firstAmbiguous ?? {};
-    const choices = NUMBER_FORMATS.map((name) => `--number-format ${name} (${EXAMPLES[name]})`);
-    return new Refusal(
-      `In ${quoted(text)} on line ${line}, the ${text.includes(',') ? 'comma' : 'point'} may mark ` +
-        `decimals or thousands. Give ${choices.join(' or ')}.`,
+  /** Asks for the format, if it is in doubt. */
+  ask(questions: Questions): void {
+    if (this.isDecided || !this.firstAmbiguous) return;
+    const { line, text } = this.firstAmbiguous;
+    const mark = text.includes(',') ? 'comma' : 'point';
+    const doubt = `In ${quoted(text)} on line ${line}, the ${mark} may mark decimals or thousands.`;
+    questions.ask(doubt, undefined, () =>
+      NUMBER_FORMATS.map((numberFormat) =>
+        choice(
+          `Like ${EXAMPLES[numberFormat]}`,
+          { numberFormat },
+          `--number-format ${numberFormat}`,
+        ),
+      ),
     );
   }
 
@@ -100,7 +108,7 @@ export class ColumnFormat {
   }
 
   private grounds(): string {
-    if (!this.witness) return 'as --number-format says';
+    if (!this.witness) return 'as the options or the layout say';
     return `as ${quoted(this.witness.text)} on line ${this.witness.line} is`;
   }
 }

@@ -1,6 +1,11 @@
 import { Refusal } from '../platform/errors.js';
+import { columnOption } from './column-names.js';
 import type { Description } from './description.js';
-import { quoted } from './table.js';
+import type { ColumnRole } from './roles.js';
+import { type TableBatch, quoted, textAt } from './table.js';
+
+const MAX_QUESTIONS = 30;
+const MAX_SAMPLES = 3;
 
 export interface Choice {
   label: string;
@@ -22,7 +27,25 @@ export interface Question {
 }
 
 export function choice(label: string, patch: Description, flag?: string): Choice {
-  return { label, patch, option: flag ?? `--layout with ${JSON.stringify(patch)}` };
+  return { label, patch, option: flag ?? `--layout ${shellWord(JSON.stringify(patch))}` };
+}
+
+export function columnChoice(role: ColumnRole, name: string): Choice {
+  const flag = `${columnOption(role)} ${shellWord(name)}`;
+  return choice(`Take the ${role} from ${quoted(name)}`, { columns: { [role]: name } }, flag);
+}
+
+export function unitChoices(): Choice[] {
+  return [
+    choice('4999 means 49.99', { unit: 'minor' }, '--amount-unit minor'),
+    choice('4999 means 4,999.00', { unit: 'major' }, '--amount-unit major'),
+  ];
+}
+
+/** An option holds text from the source, and will be pasted into a shell. */
+function shellWord(text: string): string {
+  if (/^[\w.]+$/.test(text)) return text;
+  return `'${text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ').replaceAll("'", `'\\''`)}'`;
 }
 
 function withSamples({ text, samples }: Question): string {
@@ -37,5 +60,40 @@ export class OpenQuestions extends Refusal {
       ...question.choices.map(({ label, option }) => `  ${label}: ${option}`),
     ]);
     super(lines.join('\n'));
+  }
+}
+
+/** Gathers the questions of a whole source, so that they are put together. */
+export class Questions {
+  private readonly asked = new Map<string, Question>();
+
+  get isEmpty(): boolean {
+    return this.asked.size === 0;
+  }
+
+  /** Asking again only adds the sample. */
+  ask(text: string, sample: string | undefined, choices: () => Choice[], typed?: 'currency'): void {
+    if (!this.asked.has(text) && this.asked.size < MAX_QUESTIONS) {
+      this.asked.set(text, { text, samples: [], choices: choices(), typed });
+    }
+    const samples = this.asked.get(text)?.samples ?? [];
+    if (sample && samples.length < MAX_SAMPLES && !samples.includes(sample)) samples.push(sample);
+  }
+
+  /** Between rivals, the first stands in so that the rest of the source can be looked through. */
+  oneColumn(role: ColumnRole, columns: number[], { header, rows }: TableBatch): number | undefined {
+    if (columns.length < 2) return columns[0];
+    const names = columns.map((column) => header[column] ?? '');
+    const text = `The columns ${names.map(quoted).join(' and ')} could each be the ${role}.`;
+    const choices = new Set(names).size < names.length ? [] : names;
+    for (const column of columns) {
+      const sample = rows[0] && textAt(rows[0], column);
+      this.ask(text, sample, () => choices.map((name) => columnChoice(role, name)));
+    }
+    return columns[0];
+  }
+
+  refuseIfAny(): void {
+    if (!this.isEmpty) throw new OpenQuestions([...this.asked.values()]);
   }
 }

@@ -26,8 +26,8 @@ export function readRows(source: Source, options: ReadOptions): Reading {
       yield* checker.take(batch);
     }
     if (!checker) throw new Refusal('The source has no rows.');
-    yield* checker.flush();
-    summary = checker.finish();
+    yield* checker.end();
+    summary = checker.summary();
   }
 
   return {

@@ -1,11 +1,14 @@
 import { type Money, amountProblem, formatMoney } from '../domain/money.js';
 import { Refusal } from '../platform/errors.js';
 import { AmountColumn } from './amount-column.js';
+import { currencyCode } from './currency-marks.js';
 import { DateColumns } from './date-columns.js';
 import { customerFlaw, isOverwritten, readDetails, referenceFlaw } from './details.js';
 import { FactReader } from './invoice-facts.js';
 import { type Layout, chooseLayout, describeLayout } from './layout.js';
 import { counted } from './limits.js';
+import { LineItems } from './line-items.js';
+import { Questions } from './questions.js';
 import { asInItsSource } from './report-row.js';
 import {
   isBlank,
@@ -15,15 +18,19 @@ import {
   repeatsHeader,
   widthFlaw,
 } from './row-shape.js';
-import { documentTypeFlaw, reasonToIgnore, saysCreditNote } from './standing.js';
-import { Flaw, type TableBatch, type TableRow, textAt } from './table.js';
+import { readStanding } from './standing.js';
+import { checkEnvelope, checkTitle } from './surroundings.js';
+import { Flaw, type TableBatch, type TableRow, filledCells, quoted, textAt } from './table.js';
 import { RunningTotals, type StatedTotal, type TotalLabel, readTotalLabel } from './totals.js';
 import type { ReadOptions, ReadSummary, RowProblem, Settlement, SourceRow } from './types.js';
+import { type Check, checksOfUnread } from './unread-columns.js';
 
 const MAX_PROBLEMS_KEPT = 1_000;
 
 /** How far to read ahead for an amount or a date that decides its format. */
 const MAX_WAITING_BATCHES = 20;
+
+const MAX_TITLES_KEPT = 1_000;
 
 const NO_CURRENCY = 'xxx';
 
@@ -33,6 +40,13 @@ type Outcome = SourceRow | Flaw[] | undefined;
 /** Sorts the rows of one table, in order, into bills, problems and what is neither. */
 export class RowChecker {
   private layout: Layout;
+  private checks: Check[];
+  private readonly questions = new Questions();
+  private readonly lineItems = new LineItems();
+  /** Titles and remarks, which are held against the rows at the end. */
+  private readonly titles: string[];
+  private envelope: TableBatch['envelope'];
+  private rowCount = 0;
   private readonly amounts: AmountColumn;
   private readonly dates: DateColumns;
   private readonly facts: FactReader;
@@ -55,11 +69,19 @@ export class RowChecker {
     first: TableBatch,
     private readonly options: ReadOptions,
   ) {
-    this.layout = chooseLayout(first, options);
-    this.amounts = new AmountColumn(options);
-    this.dates = new DateColumns(options.dateFormat);
+    this.layout = chooseLayout(first, options, this.questions);
+    this.checks = checksOfUnread(first, this.layout, this.questions);
+    const { description, amount } = this.layout;
+    const { currency = options.currency } = description;
+    if (currency && options.currency && currencyCode(currency) !== currencyCode(options.currency)) {
+      throw new Refusal(`--currency contradicts the layout's ${quoted(currency)}. Leave it out.`);
+    }
+    const numberFormat = options.numberFormat ?? description.numberFormat;
+    this.amounts = new AmountColumn({ ...options, currency, numberFormat }, this.questions);
+    this.dates = new DateColumns(options.dateFormat ?? description.dateFormat);
     this.facts = new FactReader(this.amounts, this.dates);
-    this.totals = new RunningTotals(this.layout.amount.unit);
+    this.totals = new RunningTotals(amount.unit.endsWith('minor'));
+    this.titles = (first.titleRows ?? []).flatMap(filledCells);
     for (const row of first.titleRows ?? []) {
       if (looksLikeBill(row, this.layout) && !readTotalLabel(row, this.layout, '')) {
         this.report(row.line, new Flaw('this looks like a bill, but stands above the header'));
@@ -70,6 +92,8 @@ export class RowChecker {
   /** The batches of good rows that are now ready: none while a format is in doubt. */
   *take(batch: TableBatch): Generator<SourceRow[]> {
     if (batch.header !== this.layout.header) this.widenLayout(batch);
+    this.rowCount += batch.rows.length;
+    this.envelope = batch.envelope;
     this.amounts.survey(batch, this.layout);
     this.dates.survey(batch, this.layout);
     this.waiting.push(batch);
@@ -77,9 +101,23 @@ export class RowChecker {
     if (!isInDoubt || this.waiting.length > MAX_WAITING_BATCHES) yield* this.flush();
   }
 
-  /** Waits no longer. An amount that is still in doubt refuses the source, and a date is left out. */
-  *flush(): Generator<SourceRow[]> {
-    if (this.amounts.format.isInDoubt) throw this.amounts.format.ambiguity();
+  /** The last rows. Throws if the source has raised any question. */
+  *end(): Generator<SourceRow[]> {
+    yield* this.flush();
+    const { layout, rowCount, questions } = this;
+    const contents = { layout, rowCount, currencies: this.totals.currencies };
+    for (const title of this.titles) checkTitle(title, contents, questions);
+    const { oneCurrency } = layout.description;
+    if (oneCurrency && contents.currencies.size > 1) throw new Refusal(oneCurrency);
+    checkEnvelope(this.envelope, contents, questions);
+    questions.refuseIfAny();
+    const last = this.lineItems.close();
+    if (last.length > 0) yield last;
+  }
+
+  /** Waits no longer. An amount that is still in doubt is asked about, and a date is left out. */
+  private *flush(): Generator<SourceRow[]> {
+    this.amounts.format.ask(this.questions);
     for (const { rows, separator } of this.waiting.splice(0)) {
       const bills: SourceRow[] = [];
       for (const row of rows) {
@@ -87,23 +125,21 @@ export class RowChecker {
         if (Array.isArray(outcome)) this.reject(row, outcome);
         else if (outcome) bills.push(outcome);
       }
-      if (bills.length > 0) yield bills;
+      const invoices = this.layout.amount.per === 'line' ? this.lineItems.add(bills) : bills;
+      if (invoices.length > 0 && this.questions.isEmpty) yield invoices;
     }
   }
 
-  finish(): ReadSummary {
+  summary(): ReadSummary {
     for (const total of this.leadingTotals) this.compare(total);
-    const { layout, options, totalCount, unidentifiedCount } = this;
+    const { layout, totalCount, unidentifiedCount } = this;
     return {
       problems: this.problems.sort((a, b) => a.line - b.line),
       problemCount: this.problemCount,
+      layout: layout.name,
       match: layout.customer.match,
-      // A report repeats a credit for each bill that takes a part of it.
-      amountBelongsToInvoice:
-        options.amountBelongsToInvoice ??
-        (layout.amount.belongsToInvoice || layout.report !== undefined),
-      // A report is no source of corrections.
-      amountIsBalance: layout.amount.mayBeBalance || layout.report !== undefined,
+      amountBelongsToInvoice: layout.amount.per === 'invoice',
+      amountIsBalance: layout.amount.mayBeBalance,
       dueDateProblem: this.facts.dueDateProblem(layout),
       ignored: this.ignored,
       notes: [
@@ -124,18 +160,20 @@ export class RowChecker {
   }
 
   private widenLayout(batch: TableBatch): void {
-    const wider = chooseLayout(batch, this.options, this.layout.customer);
+    const wider = chooseLayout(batch, this.options, this.questions, this.layout.customer);
     const { reference } = this.layout.optional;
     if (
+      wider.name !== this.layout.name ||
       wider.amount.column !== this.layout.amount.column ||
       (reference !== undefined && wider.optional.reference !== reference)
     ) {
       throw new Refusal(
         'Later records name their amount or reference differently from the first ones. ' +
-          'Choose with --amount-column and --reference-column.',
+          'Choose with --layout, or --amount-column and --reference-column.',
       );
     }
     this.layout = wider;
+    this.checks = checksOfUnread(batch, wider, this.questions);
   }
 
   private check(row: TableRow, isDelimited: boolean): Outcome {
@@ -155,30 +193,38 @@ export class RowChecker {
       this.heading = customer;
       return undefined;
     }
-    if (this.isBelowTotal && isRemark(row, layout)) return undefined;
     const flaw = isDelimited && widthFlaw(row, layout);
+    if ((this.isBelowTotal || (customer === '' && !flaw)) && isRemark(row, layout)) {
+      if (this.titles.length < MAX_TITLES_KEPT) this.titles.push(...filledCells(row));
+      return undefined;
+    }
     if (flaw) return [flaw];
-    if (customer === '' && isRemark(row, layout)) return undefined;
     return this.checkBill(asInItsSource(row, layout, isDelimited), customer || this.heading);
   }
 
   private checkBill(row: TableRow, customer: string): Outcome {
     const { layout } = this;
     this.isBelowTotal = false;
-    const written = this.amounts.readMoney(row, layout);
-    const writtenMinor = written instanceof Flaw ? undefined : written.amountMinor;
-    const isCredit = (writtenMinor ?? 0) < 0 || saysCreditNote(row, layout);
-    const isUsedUp = isCredit && writtenMinor === 0;
-    const reason = reasonToIgnore(row, layout, isCredit) ?? (isUsedUp ? 'paid' : undefined);
-    if (!(written instanceof Flaw)) this.totals.add(customer, written, reason === undefined);
-    if (typeof reason === 'string') {
+    const stated = this.amounts.readMoney(row, layout);
+    const money = stated instanceof Flaw ? undefined : stated;
+    const standing = readStanding(row, layout, (money?.amountMinor ?? 0) < 0, this.questions);
+    const { isCredit, leftOut } = standing;
+    const isUsedUp = isCredit && money?.amountMinor === 0 && !standing.flaw;
+    const settled = standing.settled ?? (isUsedUp ? 'paid' : undefined);
+    const reason = leftOut ?? settled;
+    if (money) this.totals.add(customer, money, reason === undefined && !standing.flaw);
+    if (reason !== undefined) {
       this.ignored[reason] = (this.ignored[reason] ?? 0) + 1;
-      if (reason === 'draft' || reason === 'not rebillable') return undefined;
-      const money = written instanceof Flaw ? undefined : written;
-      return this.checkSettled(row, customer, reason, money, isCredit);
+      if (leftOut || !settled || standing.isOtherDocument) return undefined;
+      return this.checkSettled(row, customer, settled, money, isCredit);
     }
 
-    const flaws = [customerFlaw(customer, layout.customer.match), reason].filter((flaw) => !!flaw);
+    for (const check of this.checks) check(row, money);
+    const subtracts = money && layout.amount.subtract.length > 0;
+    const written = subtracts ? this.amounts.lessPaid(money, row, layout) : stated;
+    const flaws = [customerFlaw(customer, layout.customer.match), standing.flaw].filter(
+      (flaw) => !!flaw,
+    );
     const details = readDetails(row, layout, flaws);
     if (written instanceof Flaw) return [written, ...flaws];
     const { currency } = written;
@@ -203,7 +249,6 @@ export class RowChecker {
     isCredit: boolean,
   ): Outcome {
     const { layout } = this;
-    if (documentTypeFlaw(row, layout)) return undefined;
     const reference = textAt(row, layout.optional.reference);
     const flaw = referenceFlaw(reference);
     if (flaw) return isOverwritten(reference) ? [flaw] : undefined;
@@ -213,10 +258,11 @@ export class RowChecker {
       this.unidentifiedCount += 1;
       return undefined;
     }
+    const isDiscount = layout.amount.per === 'line' && money && money.amountMinor < 0;
     return {
       line: row.line,
       customer,
-      amountMinor: money && !isCredit ? money.amountMinor : 0,
+      amountMinor: money && (!isCredit || isDiscount) ? money.amountMinor : 0,
       currency: currency ?? NO_CURRENCY,
       settled,
       reference: reference || null,

@@ -51,6 +51,8 @@ export function widthFlaw(row: TableRow, layout: Layout): Flaw | undefined {
     if (!hasExtra && (width === header.length || !maySplitAmount)) return undefined;
     return new Flaw(`${counts}; put quotes around a value that holds the separator`);
   }
-  const needed = [amount.column + 1, layout.optional.currency ?? 0, ...layout.paid];
+  // A missing status is asked about, but a missing payment would pass for none.
+  const paid = layout.rules.filter(({ kind }) => kind === 'paid').map(({ column }) => column);
+  const needed = [amount.column + 1, layout.optional.currency ?? 0, ...amount.subtract, ...paid];
   return width > Math.max(...needed) ? undefined : new Flaw(`${counts}; is it cut short?`);
 }

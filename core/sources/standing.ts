@@ -1,93 +1,155 @@
+import { columnsCalled, columnsIn } from './column-names.js';
+import type { Description, Meaning } from './description.js';
 import type { Layout } from './layout.js';
-import { Flaw, type TableRow, keyword, keywords, quoted, textAt } from './table.js';
+import { type Choice, type Questions, choice } from './questions.js';
+import { Flaw, type TableRow, keyword, quoted, textAt } from './table.js';
 import type { Settlement } from './types.js';
+import { CREDIT_STATUSES, NO, PAID_NAMES, STATUSES, TYPES, TYPE_NAMES, YES } from './vocabulary.js';
 
-const OWED = keywords(`open, unpaid, not paid, due, overdue, past due, outstanding, pending, sent,
-  viewed, issued, finalized, finalised, authorised, authorized, approved, awaiting payment, failed,
-  payment due, payment failed`);
+/** A column whose values say whether a row is owed. Each such column has a veto. */
+export interface Rule {
+  column: number;
+  kind: 'status' | 'paid' | 'type' | 'described';
+  described: Map<string, Meaning>;
+}
 
-/** In a report, a cancelled bill is one that was not collected, and not a voided invoice. */
-const OWED_IN_A_REPORT = keywords('retrying, needs customer, cancelled');
+/** What the rules together say of a row. With nothing set, it is owed. */
+export interface Standing {
+  isCredit: boolean;
+  /** Why it is only counted. */
+  leftOut?: string;
+  settled?: Settlement;
+  /** Payments and quotes are numbered apart from invoices, so their status says nothing of one. */
+  isOtherDocument?: boolean;
+  flaw?: Flaw;
+}
 
-const PARTLY_PAID = keywords('partial, partially paid, partly paid, part paid');
+/** `heeded` is the header without the names that are not to be read by their general meaning. */
+export function chooseRules(
+  header: readonly string[],
+  heeded: readonly string[],
+  statuses: number[],
+  { values = {} }: Description,
+): Rule[] {
+  const rules = new Map<number, Rule>();
+  const add = (column: number, kind: Rule['kind']): Rule => {
+    const rule = rules.get(column) ?? { column, kind, described: new Map<string, Meaning>() };
+    rules.set(column, rule);
+    return rule;
+  };
+  // Types come first, because a credit note has statuses of its own.
+  for (const column of columnsIn(heeded, TYPE_NAMES)) add(column, 'type');
+  for (const column of statuses) add(column, 'status').kind = 'status';
+  for (const column of columnsIn(heeded, PAID_NAMES)) add(column, 'paid');
+  for (const [name, meanings] of Object.entries(values)) {
+    for (const column of columnsCalled(header, name)) {
+      const { described } = add(column, /type$/.test(keyword(name)) ? 'type' : 'described');
+      for (const [value, meaning] of Object.entries(meanings)) described.set(key(value), meaning);
+    }
+  }
+  return [...rules.values()];
+}
 
-const NOT_OWED: [Settlement | 'draft', Set<string>][] = [
-  ['paid', keywords('paid, fully paid, paid in full, succeeded, settled')],
-  ['draft', keywords('draft, awaiting approval, submitted')],
-  ['voided', keywords('void, voided, cancelled, canceled, deleted')],
-  ['refunded', keywords('refunded')],
-  ['written off', keywords('written off, uncollectible, bad debt')],
+/** A value with no letter or digit, such as `+`, stands for itself. */
+function key(value: string): string {
+  return keyword(value) || value;
+}
+
+export function saysNothing(text: string): boolean {
+  const isZero = text.includes('0') && !/[1-9#]/.test(text);
+  return text === '' || text === '-' || isZero || NO.has(keyword(text));
+}
+
+function byWord(words: Record<string, Set<string>>): Map<string, Meaning> {
+  const pairs = Object.entries(words).flatMap(([meaning, set]) =>
+    [...set].map((word) => [word, meaning as Meaning] as const),
+  );
+  return new Map(pairs);
+}
+
+const STATUS_MEANINGS = byWord(STATUSES);
+const CREDIT_MEANINGS = byWord(CREDIT_STATUSES);
+const OTHER_DOCUMENT = { refuse: 'such a row cannot be charged; leave it out' };
+
+export function statusMeaning(word: string): Meaning | undefined {
+  return STATUS_MEANINGS.get(word);
+}
+
+export function typeMeaning(word: string): Meaning | undefined {
+  if (TYPES.other.test(word)) return OTHER_DOCUMENT;
+  if (TYPES.credit.test(word)) return 'credit';
+  return TYPES.invoice.test(word) ? 'open' : undefined;
+}
+
+function meaningOf(rule: Rule, name: string, text: string, isCredit: boolean): Meaning | undefined {
+  const { kind, described } = rule;
+  const word = key(text);
+  const meaning =
+    described.get(word) ??
+    (described.has('') && saysNothing(text) ? described.get('') : described.get('*'));
+  if (meaning) return meaning;
+  if (kind === 'paid') return YES.has(word) ? 'paid' : saysNothing(text) ? 'open' : 'part paid';
+  const status = (isCredit ? CREDIT_MEANINGS.get(word) : undefined) ?? statusMeaning(word);
+  if (kind === 'status') return status;
+  if (text === '') return 'open';
+  if (kind === 'described') return status ?? typeMeaning(word);
+  // A bare `type` may as well be that of a plan or a customer.
+  const isFree = described.size === 0 && name.length === 4 && !/^(credit|cr|cn|cm)$/.test(word);
+  return typeMeaning(word) ?? (isFree ? 'open' : undefined);
+}
+
+export function readStanding(
+  row: TableRow,
+  { rules, header, amount }: Layout,
+  isNegative: boolean,
+  questions: Questions,
+): Standing {
+  const standing: Standing = { isCredit: isNegative };
+  const unknown: [name: string, text: string][] = [];
+  for (const rule of rules) {
+    const [name, text] = [header[rule.column] ?? '', textAt(row, rule.column)];
+    const meaning = meaningOf(rule, name, text, standing.isCredit);
+    if (meaning === 'open') continue;
+    if (meaning === undefined) unknown.push([name, text]);
+    else if (meaning === 'credit') standing.isCredit = true;
+    else if (meaning === 'part paid') {
+      const isTakenOff = amount.isDue || (amount.subtract.length > 0 && rule.kind !== 'paid');
+      if (!isTakenOff) standing.flaw ??= partlyPaid(text);
+    } else if (meaning === 'draft') standing.leftOut ??= standing.settled ? undefined : meaning;
+    else if (typeof meaning === 'string') standing.settled ??= meaning;
+    else if ('leaveOut' in meaning) standing.leftOut = meaning.leaveOut;
+    else {
+      standing.flaw = new Flaw(`${quoted(name)} is ${quoted(text)}: ${meaning.refuse}`);
+      standing.isOtherDocument ||= rule.kind === 'type';
+    }
+  }
+  if (!standing.leftOut && !standing.settled) {
+    for (const [name, text] of unknown) askMeaning(name, text, questions);
+  }
+  return standing;
+}
+
+const ANSWERS: [label: string, meaning: Meaning][] = [
+  ['It is owed', 'open'],
+  ['It is partly paid', 'part paid'],
+  ['It is paid', 'paid'],
+  ['It is cancelled', 'voided'],
+  ['It is a credit to the customer', 'credit'],
+  ['Leave it out', { leaveOut: 'left out' }],
 ];
 
-/** A credit note's own words for open, partly paid and paid. */
-const CREDIT_STATUSES = new Map(
-  Object.entries({
-    open: keywords('unapplied, available'),
-    partial: keywords('partially applied, partly applied'),
-    paid: keywords('applied, fully applied, closed, consumed'),
-  }).flatMap(([meaning, statuses]) => [...statuses].map((status) => [status, meaning])),
-);
-
-const YES = keywords('yes, y, true, t, x, paid');
-const NO = keywords('no, n, false, f, unpaid');
-
-const CREDIT_NOTE = /credit(note|memo)|^accreccredit$/;
-/** A supplier's credit note is among these: it is not the customer's. */
-const NOT_AN_INVOICE =
-  /refund|^(over|pre)?payment$|estimate|quote|accpay|receipt|(bill|vendor|supplier|purchase)credit(note|memo)/;
-
-export type ReasonToIgnore = Settlement | 'draft' | 'not rebillable';
-
-export function saysCreditNote(row: TableRow, layout: Layout): boolean {
-  return layout.documentTypes.some((column) => CREDIT_NOTE.test(keyword(textAt(row, column))));
-}
-
-/** Payments and quotes are numbered apart from invoices, so their status says nothing of one. */
-export function documentTypeFlaw(row: TableRow, layout: Layout): Flaw | undefined {
-  const type = layout.documentTypes
-    .map((column) => textAt(row, column))
-    .find((text) => NOT_AN_INVOICE.test(keyword(text)));
-  if (type === undefined) return undefined;
-  return new Flaw(`a row of the type ${quoted(type)} cannot be charged; leave it out`);
-}
-
-/** Why the row is not to be charged or credited, or undefined where it is open. */
-export function reasonToIgnore(
-  row: TableRow,
-  layout: Layout,
-  isCredit: boolean,
-): ReasonToIgnore | Flaw | undefined {
-  const { report } = layout;
-  if (report && keyword(textAt(row, report.rebillable)) !== 'yes') return 'not rebillable';
-  let flaw: Flaw | undefined;
-  for (const column of layout.statuses) {
-    const text = textAt(row, column);
-    const word = keyword(text);
-    const status = isCredit ? (CREDIT_STATUSES.get(word) ?? word) : word;
-    if (OWED.has(status) || (report && OWED_IN_A_REPORT.has(status))) continue;
-    const reason = NOT_OWED.find(([, statuses]) => statuses.has(status))?.[0];
-    if (reason) return reason;
-    if (!PARTLY_PAID.has(status)) flaw = unknownStatus(text);
-    else if (!layout.amount.isDue) flaw = partlyPaid(text);
-  }
-  for (const column of layout.paid) {
-    const text = textAt(row, column);
-    if (YES.has(keyword(text))) return 'paid';
-    const saysNothingPaid = NO.has(keyword(text)) || isZeroOrBlank(text);
-    if (!saysNothingPaid && !layout.amount.isDue) flaw = partlyPaid(text);
-  }
-  return documentTypeFlaw(row, layout) ?? flaw;
-}
-
-function isZeroOrBlank(text: string): boolean {
-  return text === '' || text === '-' || (text.includes('0') && !/[1-9#]/.test(text));
-}
-
-function unknownStatus(text: string): Flaw {
-  return new Flaw(
-    `the status ${quoted(text)} does not say whether this is owed; ` +
-      'write open, paid, draft or void, or give --status-column none to charge every row',
-  );
+export function askMeaning(
+  name: string,
+  value: string,
+  questions: Questions,
+  more: Choice[] = [],
+): void {
+  questions.ask(`What does ${quoted(value)} under ${quoted(name)} say of a row?`, undefined, () => [
+    ...ANSWERS.map(([label, meaning]) =>
+      choice(label, { values: { [name]: { [value]: meaning } } }),
+    ),
+    ...more,
+  ]);
 }
 
 function partlyPaid(text: string): Flaw {

@@ -65,6 +65,22 @@ export function keywords(commaSeparated: string): Set<string> {
   return new Set(commaSeparated.split(',').map(keyword));
 }
 
+/** `AmountPaid` and `amount_paid` both give `amount paid`. */
+export function spaced(text: string): string {
+  return text
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/(?<=\p{Ll})(?=\p{Lu})|[^\p{L}\p{N}]+/gu, ' ')
+    .trim()
+    .toLowerCase();
+}
+
+/** Finds any of these patterns as whole words of `spaced` text. A `*` stands for any letters. */
+export function mentioning(commaSeparated: string): RegExp {
+  const patterns = commaSeparated.replaceAll('*', '\\w*').split(/,\s*/);
+  return new RegExp(`\\b(?:${patterns.join('|')})\\b`);
+}
+
 /** A user's text inside a message: short, and with nothing that a terminal would act on. */
 export function quoted(text: string): string {
   const short = text.length > 60 ? `${text.slice(0, 60)}…` : text;

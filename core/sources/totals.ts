@@ -3,11 +3,9 @@ import { type Decimal, scaleDecimal } from '../domain/decimal.js';
 import { type Money, currencyProblem, formatMoney } from '../domain/money.js';
 import { customerFlaw } from './details.js';
 import type { Layout } from './layout.js';
-import { Flaw, type TableRow, filledCells, keyword, keywords, textAt } from './table.js';
+import { Flaw, type TableRow, filledCells, keyword, textAt } from './table.js';
+import { TOTAL_LABELS } from './vocabulary.js';
 
-const TOTAL_LABELS = keywords(`total, totals, subtotal, grand total, sum, total due, total amount,
-  total amount due, total général, sous-total, summe, gesamt, gesamtsumme, zwischensumme, totaal,
-  totale, totalt, suma, 合計, 小計, 合计, 总计`);
 const TOTAL_WORD = /total|\bsum|gesamt|zwischensumme|totaal|合計|小計|合计|总计/i;
 
 export interface TotalLabel {
@@ -74,10 +72,14 @@ export class RunningTotals {
   private isSectionClosed = false;
   lastCustomer = '';
 
-  constructor(private readonly unit: 'major' | 'minor') {}
+  constructor(private readonly isMinor: boolean) {}
 
   get isEmpty(): boolean {
     return this.whole.size === 0;
+  }
+
+  get currencies(): Set<string> {
+    return new Set(this.whole.keys());
   }
 
   add(customer: string, { amountMinor, currency }: Money, isOwed: boolean): void {
@@ -116,7 +118,7 @@ export class RunningTotals {
   }
 
   private scale(currency: string): number {
-    return 10 ** (COMMON_EXPONENT - (this.unit === 'major' ? currencyRules(currency).exponent : 0));
+    return 10 ** (COMMON_EXPONENT - (this.isMinor ? 0 : currencyRules(currency).exponent));
   }
 
   /** Cheaper than `clear`, and this happens on nearly every row. */

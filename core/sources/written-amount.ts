@@ -1,3 +1,4 @@
+import { parseDecimal } from '../domain/decimal.js';
 import { type Cell, Flaw, NumberCell, cellText, quoted } from './table.js';
 
 /** An amount taken apart, before anything is known of its number format or currency. */
@@ -65,6 +66,15 @@ function tidy(text: string): string {
     .replace(/[−–]/g, '-')
     .replace(/\s+/g, ' ')
     .replace(accountingZero, '$1 0$2');
+}
+
+/** An amount's size, good enough to compare two columns and never to be charged. */
+export function roughNumber(text: string): number | undefined {
+  const amount = takeAmountApart(text);
+  if (amount instanceof Flaw) return undefined;
+  const { number } = amount;
+  const decimal = parseDecimal(number, 'decimal-point') ?? parseDecimal(number, 'decimal-comma');
+  return decimal && Number(`${decimal.whole}.${decimal.fraction}`);
 }
 
 export function notAnAmount(text: string): Flaw {

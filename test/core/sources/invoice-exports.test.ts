@@ -77,8 +77,6 @@ describe('statuses', () => {
   });
 
   it.each([
-    ['status', 'On hold', 'does not say'],
-    ['status', '', 'does not say'],
     ['status', 'Partially paid', 'already paid'],
     ['amount_paid', '2.00', 'already paid'],
     ['paid_at', '2026-12-01', 'already paid'],

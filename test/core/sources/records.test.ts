@@ -67,7 +67,7 @@ describe("an app's rows", () => {
   });
 
   it('may bring a new key late, unless it changes which amount is meant', async () => {
-    const { ignored } = await read({ kind: 'rows', rows: [...many, { ...bill, status: 'paid' }] });
+    const { ignored } = await read({ kind: 'rows', rows: [...many, { ...bill, paid: true }] });
     expect(ignored).toEqual({ paid: 1 });
     const reading = read({ kind: 'rows', rows: [...many, { ...bill, amount_due: 1 }] });
     await expect(reading).rejects.toMatchObject(refusal('--amount-column'));

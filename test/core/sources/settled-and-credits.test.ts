@@ -87,7 +87,6 @@ describe('a credit note', () => {
     ['cus_A,-5,usd,A,partially applied,', 'amount_due'],
     ['cus_A,-5,usd,A,open,Payment', 'cannot be charged'],
     ['cus_A,5,usd,A,open,Bill credit note', 'cannot be charged'],
-    ['cus_A,5,usd,A,applied,Invoice', 'does not say'],
   ])('is not guessed from %s', async (line, cause) => {
     const { rows, problems } = await readInvoices(line);
     expect([rows, problems]).toEqual([[], [problemAt(2, cause)]]);

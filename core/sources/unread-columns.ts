@@ -1,0 +1,219 @@
+import { currencyRules } from '../domain/currencies.js';
+import { type Money, currencyProblem } from '../domain/money.js';
+import { currencyCode } from './currency-marks.js';
+import { isIgnored } from './known-layouts.js';
+import { type Layout, unreadColumns } from './layout.js';
+import { type Choice, type Questions, choice, columnChoice, unitChoices } from './questions.js';
+import { askMeaning, saysNothing, statusMeaning, typeMeaning } from './standing.js';
+import { type TableBatch, type TableRow, keyword, quoted, spaced, textAt } from './table.js';
+import { HARMLESS_VALUES, HINTS, NO, YES } from './vocabulary.js';
+import { roughNumber } from './written-amount.js';
+import { readingsOf } from './written-date.js';
+
+/** Looks at a row that would be billed, and asks if it might be billed wrongly. */
+export type Check = (row: TableRow, money: Money | undefined) => void;
+
+interface Column {
+  index: number;
+  name: string;
+  /** The name, for hints to match. */
+  words: string;
+  /** Its different values among the first rows. */
+  values: string[];
+  layout: Layout;
+  questions: Questions;
+}
+
+type Suspicion = (text: string, row: TableRow, money: Money | undefined) => void;
+
+/**
+ * A column is suspected for its name or its first values. It is asked about only once a value would
+ * change a charge, so a column of refunds that are all zero costs no question.
+ */
+export function checksOfUnread(batch: TableBatch, layout: Layout, questions: Questions): Check[] {
+  const paid = layout.rules.filter(({ kind }) => kind === 'paid').map(({ column }) => column);
+  const columns = [...unreadColumns(layout), ...paid].flatMap((index): Column[] => {
+    const name = layout.header[index] ?? '';
+    if (isIgnored(name || unnamed(index), layout.description)) return [];
+    const values = [...new Set(batch.rows.map((row) => textAt(row, index)))].filter(Boolean);
+    return [
+      { index, name: name || unnamed(index), words: spaced(name), values, layout, questions },
+    ];
+  });
+  const checks = columns.flatMap((column) =>
+    (paid.includes(column.index)
+      ? [paidBesideDue]
+      : [currency, otherAmount, deduction, label, kind]
+    )
+      .flatMap((suspect) => suspect(column) ?? [])
+      .map((suspicion): Check => {
+        return (row, money) => {
+          const text = textAt(row, column.index);
+          if (text !== '') suspicion(text, row, money);
+        };
+      }),
+  );
+  return [...checks, ...checkOfUnit(columns, layout, questions)];
+}
+
+function unnamed(index: number): string {
+  return `column ${index + 1}`;
+}
+
+function ask({ name, questions }: Column, doubt: string, text: string, choices: Choice[]): void {
+  questions.ask(`The column ${quoted(name)} ${doubt}`, text, () => [...choices, ignoring(name)]);
+}
+
+function ignoring(name: string): Choice {
+  return choice('The column does not matter', { ignore: [name] });
+}
+
+function hints({ words }: Column, hint: RegExp): boolean {
+  return hint.test(words) && !HINTS.harmless.test(words);
+}
+
+function currency(column: Column): Suspicion | undefined {
+  const { name, words, values, layout } = column;
+  if (layout.optional.currency !== undefined) return undefined;
+  const isCode = (text: string): boolean => !currencyProblem(currencyCode(text));
+  if (!HINTS.currency.test(words) && !(values.length > 0 && values.every(isCode))) return undefined;
+  const choices = [columnChoice('currency', name)];
+  return (text, _, money) => {
+    if (currencyCode(text) === money?.currency || text === '$' || /\d[.,]/.test(text)) return;
+    ask(column, 'may give the currency.', text, choices);
+  };
+}
+
+function otherAmount(column: Column): Suspicion | undefined {
+  const { amount } = column.layout;
+  const isBalance = hints(column, HINTS.balance);
+  const isRival = isBalance || hints(column, HINTS.otherAmount);
+  if (amount.isDue ? !/\bforeign\b/.test(column.words) : !isRival) return undefined;
+  const choices = [columnChoice('amount', column.name)];
+  return (text, row) => {
+    const number = roughNumber(text);
+    if (number === undefined || number === roughNumber(textAt(row, amount.column))) return;
+    if (readingsOf(text)['day-first']) return;
+    ask(column, 'may be what is owed, and differs from the amount.', text, choices);
+  };
+}
+
+/** A payment, credit or cancellation: its amount, its date or a yes. */
+function deduction(column: Column): Suspicion | undefined {
+  const { name, layout } = column;
+  const stops = hints(column, HINTS.stop) || /^test mode$/.test(column.words);
+  const deducts = hints(column, HINTS.deduction) && !HINTS.balance.test(column.words);
+  if ((!stops && !deducts) || HINTS.status.test(column.words)) return undefined;
+  const subtract = choice('Take it off the amount', { subtract: [name] });
+  const leaveOut = choice('Leave out the rows that have it', {
+    values: { [name]: { '': 'open', '*': { leaveOut: name } } },
+  });
+  return (text) => {
+    if (saysNothing(text) || statusMeaning(keyword(text)) === 'open') return;
+    const isDate = readingsOf(text)['day-first'] !== undefined;
+    const isAmount = !isDate && text !== '1' && roughNumber(text) !== undefined;
+    const isYes = text === '1' || YES.has(keyword(text));
+    if (!stops && !isYes && (layout.amount.isDue || !(isAmount || isDate))) return;
+    const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
+    ask(column, 'may say that a row is paid, credited or cancelled.', text, choices);
+  };
+}
+
+/** Some systems never lower the "amount due" as it is paid. */
+function paidBesideDue({ index, name, layout, questions }: Column): Suspicion | undefined {
+  const { amount, header, description } = layout;
+  const due = header[amount.column] ?? '';
+  if (!amount.isDue || description.amountIs || !/due|owed/i.test(due)) return undefined;
+  return (text, row) => {
+    const paid = roughNumber(text);
+    const owed = roughNumber(textAt(row, amount.column));
+    if (!paid || !owed) return;
+    const others = [...header.keys()].filter((at) => at !== index && at !== amount.column);
+    const shows = (number: number): boolean =>
+      others.some((at) => Math.abs((roughNumber(textAt(row, at)) ?? NaN) - number) < 1e-4);
+    const isStripes = textAt(row, layout.optional.sourceId).startsWith('in_');
+    if (shows(owed + paid)) return;
+    if (owed !== paid && !isStripes && !shows(owed) && !shows(owed - paid)) return;
+    questions.ask(`Has ${quoted(name)} been taken off ${quoted(due)}?`, text, () => [
+      choice('No, take it off', { subtract: [name] }),
+      choice('Yes', { amountIs: 'due' }),
+    ]);
+  };
+}
+
+/** A status, a type of document or a direction. */
+function label(column: Column): Suspicion | undefined {
+  const { name, words, values, layout, questions } = column;
+  if (HINTS.harmless.test(words) && !HINTS.status.test(words)) return undefined;
+  const isType = HINTS.type.test(words);
+  const meaningOf = (text: string): ReturnType<typeof statusMeaning> => {
+    const word = keyword(text);
+    if (isType && /^(credit|cr|cn|cm)$/.test(word)) return 'credit';
+    // Free text may well mention a refund or a vendor.
+    return statusMeaning(word) ?? (isType || word.length < 12 ? typeMeaning(word) : undefined);
+  };
+  const isPlainly = (text: string): boolean =>
+    /^credit|note$/i.test(text) || !!statusMeaning(keyword(text));
+  const hasLabels = values.some((text) => isPlainly(text) && meaningOf(text));
+  const isLedger =
+    values.length > 1 && values.every((text) => /^(dr?|cr?|debit|credit)$/i.test(text));
+  const isNamed =
+    HINTS.status.test(words) ||
+    HINTS.direction.test(words) ||
+    isLedger ||
+    (hasLabels && HINTS.looseStatus.test(words));
+  const mustSayYes = HINTS.go.test(words);
+  if (!isNamed && !isType && !hasLabels && !mustSayYes) return undefined;
+  // Turning the status off passes over words that mean nothing to billonce, but never a draft.
+  const isTurnedOff = layout.description.columns?.status === 'none' && HINTS.status.test(words);
+  const more = [ignoring(name)];
+  return (text) => {
+    const word = keyword(text);
+    const meaning = meaningOf(text);
+    if (meaning === 'open' || HARMLESS_VALUES.has(word)) return;
+    const isDoubtful = mustSayYes ? NO.has(word) || word === '0' : isNamed && !isTurnedOff;
+    if (meaning !== undefined || isDoubtful) askMeaning(name, text, questions, more);
+  };
+}
+
+/** Signs that the rows are not debts to the user at all. */
+function kind(column: Column): Suspicion | undefined {
+  if (column.words === 'id' && column.values.some((id) => /^(ch|py|pi|re|txn|sub)_/.test(id))) {
+    return (text) => ask(column, 'has ids of payments or subscriptions, not of debts.', text, []);
+  }
+  if (!HINTS.supplier.test(column.words) || /\bid$/.test(column.words)) return undefined;
+  return (text) => ask(column, 'names a supplier, so this may be money that you owe.', text, []);
+}
+
+/** Whole amounts may be cents, where anything in the table says so or points to an API. */
+function checkOfUnit(columns: Column[], layout: Layout, questions: Questions): Check[] {
+  const { amount, header, optional } = layout;
+  if (amount.isUnitStated) return [];
+  const name = header[amount.column] ?? '';
+  const stated = columns.find(
+    ({ words, values }) =>
+      /^(object|livemode)$/.test(words) ||
+      (amount.isWhole && HINTS.scale.test(words)) ||
+      (/\bunits?$/.test(words) && values.some((text) => HINTS.unit.test(spaced(text)))),
+  );
+  // A known layout leaves its unit out only where the product has more than one.
+  const isSaid = (stated ?? layout.name) !== undefined || HINTS.unit.test(spaced(name));
+  if (!isSaid && !amount.isWhole) return [];
+  const isApi =
+    header.some((text) => HINTS.api.test(spaced(text))) ||
+    columns.some(({ values: [first = ''] }) => /^in_\w+$/.test(first)) ||
+    columns.some(
+      ({ words, values }) => /created|date/.test(words) && /^1\d{9}/.test(values[0] ?? ''),
+    );
+  const text = `Which unit is ${quoted(name)} in?${stated ? ` See ${quoted(stated.name)}.` : ''}`;
+  const check: Check = (row, money) => {
+    const written = textAt(row, amount.column);
+    const hasStripeId = () =>
+      [optional.sourceId, optional.reference].some((at) => /^in_/.test(textAt(row, at)));
+    const mayBeCents = () =>
+      /^\d{3,}$/.test(written) && (!money || currencyRules(money.currency).exponent > 0);
+    if (isSaid || ((isApi || hasStripeId()) && mayBeCents()))
+      questions.ask(text, written, unitChoices);
+  };
+  return [check];
+}
