@@ -5,7 +5,7 @@ import { describe, expect, it } from 'vitest';
 import { knownLayouts, layoutsFitting } from '../../../core/sources/known-layouts.js';
 import { openTable } from '../../../core/sources/open-table.js';
 import type { ReadOptions, Source, SourceRow } from '../../../core/sources/types.js';
-import { read, refusal } from './sources.js';
+import { read, readCsv, refusal } from './sources.js';
 
 /** A sample's right result, from the `.expected.json` beside it. */
 interface Expected {
@@ -69,4 +69,12 @@ describe.each(readdirSync(SAMPLES))('%s', (layout) => {
       if (expected.match) expect(Object.values(result.match).join(':')).toBe(expected.match);
     });
   });
+});
+
+it("does not take a warehouse's cents for the dollars of Stripe's Dashboard", async () => {
+  const lines = [
+    'id,amount_due,currency,customer,number,amount_paid,status',
+    'in_k1,3600,usd,cus_Kiln,KL-1,0,open',
+  ];
+  await expect(readCsv(lines)).rejects.toMatchObject(refusal('--amount-unit minor'));
 });
