@@ -28,7 +28,8 @@ const CAUSES: Record<Repeat['kind'], (subject: string) => string> = {
   several_amounts: (reference) => `the invoice ${reference} is repeated with different amounts`,
   same_invoice: (reference) =>
     `the invoice ${reference} is repeated; keep one row with its total, or give ` +
-    '--amount-per invoice if each row holds that total',
+    `--amount-per invoice if each row holds that total, or --layout '{"amountPer":"line"}' if ` +
+    'each holds a part of it and they stand together',
 };
 
 /** Refuses the source if the reader found bad rows or any rows repeat, naming all of them at once. */

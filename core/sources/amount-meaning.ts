@@ -4,6 +4,7 @@ import type { Description } from './description.js';
 import { type TableBatch, quoted, spaced, textAt } from './table.js';
 import type { ReadOptions } from './types.js';
 import { AMOUNT_NAMES, HINTS, INVOICE_AMOUNT_NAMES } from './vocabulary.js';
+import { roughNumber } from './written-amount.js';
 
 export interface AmountMeaning {
   column: number;
@@ -24,10 +25,11 @@ export interface AmountMeaning {
 /** What the amounts of a column stand for: as described, or else as its name says. */
 export function amountMeaning(
   column: number,
-  { header, rows }: TableBatch,
+  batch: TableBatch,
   description: Description,
   options: ReadOptions,
 ): AmountMeaning {
+  const { header, rows } = batch;
   const name = header[column] ?? '';
   const { base, currencyMark, unit: namedUnit } = readAmountName(name);
   const contradiction = (what: string, meaning: string): Refusal =>
@@ -42,9 +44,10 @@ export function amountMeaning(
   }
 
   const isOfInvoice = INVOICE_AMOUNT_NAMES.has(base);
-  const isOfLine = /\b(line ?)?item\b|\bline\b/.test(spaced(name));
+  const isOfLine = (): boolean =>
+    /\b(item|line|lineitem)\b/.test(spaced(name)) || isQuantityTimesPrice(column, batch);
   const per = description.amountPer ?? (isOfInvoice ? 'invoice' : 'row');
-  if (options.amountBelongsToInvoice && (per === 'line' || (per === 'row' && isOfLine))) {
+  if (options.amountBelongsToInvoice && (per === 'line' || (per === 'row' && isOfLine()))) {
     throw contradiction('--amount-per invoice', "is each line's own amount");
   }
   if (per === 'line' && isOfInvoice) throw contradiction('Adding up lines', "is the invoice's");
@@ -62,9 +65,23 @@ export function amountMeaning(
     per: isPerInvoice ? 'invoice' : per === 'line' ? 'line' : 'row',
     isDue: amountIs
       ? amountIs === 'due'
-      : AMOUNT_NAMES.due.has(base) || (saysBalance && hasTotalBeside),
+      : AMOUNT_NAMES.due.has(base) || (saysBalance && (base !== 'balance' || hasTotalBeside)),
     mayBeBalance: subtract.length > 0 || (amountIs ? amountIs === 'due' : saysBalance),
     currencyMark,
     subtract,
   };
+}
+
+function isQuantityTimesPrice(amount: number, { header, rows }: TableBatch): boolean {
+  const [quantity, price] = [/\b(quantity|qty|hours)\b/, /\b(price|rate|unit amount)\b/].map(
+    (words) => header.findIndex((name) => words.test(spaced(name))),
+  );
+  const filled = rows.filter((row) => textAt(row, amount) !== '');
+  return (
+    filled.length > 0 &&
+    filled.every((row) => {
+      const at = (column?: number): number => roughNumber(textAt(row, column)) ?? NaN;
+      return Math.abs(at(quantity) * at(price) - at(amount)) < 0.01;
+    })
+  );
 }

@@ -35,13 +35,6 @@ export function columnChoice(role: ColumnRole, name: string): Choice {
   return choice(`Take the ${role} from ${quoted(name)}`, { columns: { [role]: name } }, flag);
 }
 
-export function unitChoices(): Choice[] {
-  return [
-    choice('4999 means 49.99', { unit: 'minor' }, '--amount-unit minor'),
-    choice('4999 means 4,999.00', { unit: 'major' }, '--amount-unit major'),
-  ];
-}
-
 /** An option holds text from the source, and will be pasted into a shell. */
 function shellWord(text: string): string {
   if (/^[\w.]+$/.test(text)) return text;
@@ -65,6 +58,8 @@ export class OpenQuestions extends Refusal {
 
 /** Gathers the questions of a whole source, so that they are put together. */
 export class Questions {
+  /** While it is open which column is the amount, what to take off it cannot be asked. */
+  isAmountOpen = false;
   private readonly asked = new Map<string, Question>();
 
   get isEmpty(): boolean {
@@ -83,6 +78,7 @@ export class Questions {
   /** Between rivals, the first stands in so that the rest of the source can be looked through. */
   oneColumn(role: ColumnRole, columns: number[], { header, rows }: TableBatch): number | undefined {
     if (columns.length < 2) return columns[0];
+    this.isAmountOpen ||= role === 'amount';
     const names = columns.map((column) => header[column] ?? '');
     const text = `The columns ${names.map(quoted).join(' and ')} could each be the ${role}.`;
     const choices = new Set(names).size < names.length ? [] : names;

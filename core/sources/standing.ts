@@ -4,7 +4,16 @@ import type { Layout } from './layout.js';
 import { type Choice, type Questions, choice } from './questions.js';
 import { Flaw, type TableRow, keyword, quoted, textAt } from './table.js';
 import type { Settlement } from './types.js';
-import { CREDIT_STATUSES, NO, PAID_NAMES, STATUSES, TYPES, TYPE_NAMES, YES } from './vocabulary.js';
+import {
+  DOUBTFUL_TYPES,
+  CREDIT_STATUSES,
+  NO,
+  PAID_NAMES,
+  STATUSES,
+  TYPES,
+  TYPE_NAMES,
+  YES,
+} from './vocabulary.js';
 
 /** A column whose values say whether a row is owed. Each such column has a veto. */
 export interface Rule {
@@ -94,7 +103,7 @@ function meaningOf(rule: Rule, name: string, text: string, isCredit: boolean): M
   if (text === '') return 'open';
   if (kind === 'described') return status ?? typeMeaning(word);
   // A bare `type` may as well be that of a plan or a customer.
-  const isFree = described.size === 0 && name.length === 4 && !/^(credit|cr|cn|cm)$/.test(word);
+  const isFree = described.size === 0 && keyword(name) === 'type' && !DOUBTFUL_TYPES.has(word);
   return typeMeaning(word) ?? (isFree ? 'open' : undefined);
 }
 
@@ -110,8 +119,10 @@ export function readStanding(
     const [name, text] = [header[rule.column] ?? '', textAt(row, rule.column)];
     const meaning = meaningOf(rule, name, text, standing.isCredit);
     if (meaning === 'open') continue;
-    if (meaning === undefined) unknown.push([name, text]);
-    else if (meaning === 'credit') standing.isCredit = true;
+    if (meaning === undefined) {
+      unknown.push([name, text]);
+      standing.isOtherDocument ||= rule.kind === 'type';
+    } else if (meaning === 'credit') standing.isCredit = true;
     else if (meaning === 'part paid') {
       const isTakenOff = amount.isDue || (amount.subtract.length > 0 && rule.kind !== 'paid');
       if (!isTakenOff) standing.flaw ??= partlyPaid(text);
@@ -123,7 +134,7 @@ export function readStanding(
       standing.isOtherDocument ||= rule.kind === 'type';
     }
   }
-  if (!standing.leftOut && !standing.settled) {
+  if (!standing.leftOut && (!standing.settled || standing.isOtherDocument)) {
     for (const [name, text] of unknown) askMeaning(name, text, questions);
   }
   return standing;

@@ -2,9 +2,10 @@ import { currencyProblem } from '../domain/money.js';
 import { currencyCode } from './currency-marks.js';
 import { isIgnored } from './known-layouts.js';
 import type { Layout } from './layout.js';
-import { type Questions, choice, unitChoices } from './questions.js';
+import { type Questions, choice } from './questions.js';
 import { saysNothing } from './standing.js';
 import { type TableBatch, cellText, keyword, quoted, spaced } from './table.js';
+import { checkNamedUnit } from './unit-check.js';
 import { HINTS, PAGING } from './vocabulary.js';
 
 const MAX_TITLE_LENGTH = 200;
@@ -19,7 +20,8 @@ export interface Contents {
 /** A title, a remark, or what an envelope calls its records. */
 export function checkTitle(whole: string, contents: Contents, questions: Questions): void {
   const title = whole.slice(0, MAX_TITLE_LENGTH);
-  const { description, amount } = contents.layout;
+  const { layout } = contents;
+  const { description } = layout;
   if (isIgnored(title, description)) return;
   const words = spaced(title);
   const ignoring = choice('It does not matter', { ignore: [title] });
@@ -28,9 +30,8 @@ export function checkTitle(whole: string, contents: Contents, questions: Questio
     questions.ask(`${says}, so pages may be missing.`, undefined, () => [ignoring]);
   } else if (HINTS.title.test(words)) {
     questions.ask(`${says}, so it may not list what customers owe.`, undefined, () => [ignoring]);
-  } else if (HINTS.unit.test(words) && !/\d 000/.test(words) && !amount.isUnitStated) {
-    questions.ask(`${says}. Which unit are its amounts in?`, undefined, unitChoices);
   }
+  checkNamedUnit(title, title, layout, questions);
   for (const [mark] of title.matchAll(/\b[A-Z]{3}\b(?! \p{Lu})|[€£₹]|\b[Ee]uros?\b/gu)) {
     checkCurrency(title, /^euros?$/i.test(mark) ? 'eur' : mark, contents, questions);
   }
@@ -41,7 +42,8 @@ export function checkEnvelope(
   contents: Contents,
   questions: Questions,
 ): void {
-  const { description, amount } = contents.layout;
+  const { layout } = contents;
+  const { description } = layout;
   const described = new Map(
     Object.entries(description.paging ?? {}).map(([field, role]) => [keyword(field), role]),
   );
@@ -53,21 +55,19 @@ export function checkEnvelope(
     const limit = { 'record count': contents.rowCount, 'page count': 1, page: 1, offset: 0 };
     const isPartial =
       role === 'more' ? !saysNothing(text) : Number(text) > limit[role as keyof typeof limit];
-    const name = quoted(field);
-    if (isPartial) {
-      const problem = `The source is one page of a longer list, by its ${name}. Export all of it.`;
-      questions.ask(problem, text, () => []);
-    } else if (words === 'total' && /^\d+$/.test(text) && Number(text) > contents.rowCount) {
-      questions.ask(`If ${name} counts records, pages are missing.`, text, () => [
-        choice('It is a sum of money', { ignore: [field] }),
-      ]);
-    } else if (HINTS.currency.test(words)) checkCurrency(field, text, contents, questions);
-    else if (!amount.isUnitStated && (HINTS.unit.test(spaced(text)) || HINTS.scale.test(words))) {
-      questions.ask(`Which unit are the amounts in? See ${name}.`, text, unitChoices);
-    } else if (/^$|\b(type|kind|title|report|direction)\b/.test(words)) {
-      // The field with no name holds the path of the list.
-      checkTitle(text, contents, questions);
+    if (isPartial || (words === 'total' && Number.isInteger(+text) && +text > contents.rowCount)) {
+      // A count may be of something else, and a total may be of money.
+      const isSure = paging !== undefined || (isPartial && role !== 'record count');
+      const problem = `The source is one page of a longer list, by its ${quoted(field)}. Export all of it.`;
+      const ignoring = choice('That does not count records', { ignore: [field] });
+      questions.ask(problem, text, () => (isSure ? [] : [ignoring]));
+      return;
     }
+    if (HINTS.currency.test(words)) checkCurrency(field, text, contents, questions);
+    // The field with no name holds the path of the list.
+    if (/^$|\b(type|kind|title|report|direction)\b/.test(words))
+      checkTitle(text, contents, questions);
+    else if (text.length < MAX_TITLE_LENGTH) checkNamedUnit(field, text, layout, questions);
   }
 }
 

@@ -1,19 +1,19 @@
-import { currencyRules } from '../domain/currencies.js';
 import { type Money, currencyProblem } from '../domain/money.js';
 import { currencyCode } from './currency-marks.js';
 import { isIgnored } from './known-layouts.js';
 import { type Layout, unreadColumns } from './layout.js';
-import { type Choice, type Questions, choice, columnChoice, unitChoices } from './questions.js';
+import { type Choice, type Questions, choice, columnChoice } from './questions.js';
 import { askMeaning, saysNothing, statusMeaning, typeMeaning } from './standing.js';
 import { type TableBatch, type TableRow, keyword, quoted, spaced, textAt } from './table.js';
-import { HARMLESS_VALUES, HINTS, NO, YES } from './vocabulary.js';
+import { checkOfUnit } from './unit-check.js';
+import { DOUBTFUL_TYPES, HARMLESS_VALUES, HINTS, YES } from './vocabulary.js';
 import { roughNumber } from './written-amount.js';
 import { readingsOf } from './written-date.js';
 
 /** Looks at a row that would be billed, and asks if it might be billed wrongly. */
 export type Check = (row: TableRow, money: Money | undefined) => void;
 
-interface Column {
+export interface Column {
   index: number;
   name: string;
   /** The name, for hints to match. */
@@ -40,20 +40,24 @@ export function checksOfUnread(batch: TableBatch, layout: Layout, questions: Que
       { index, name: name || unnamed(index), words: spaced(name), values, layout, questions },
     ];
   });
-  const checks = columns.flatMap((column) =>
-    (paid.includes(column.index)
-      ? [paidBesideDue]
-      : [currency, otherAmount, deduction, label, kind]
-    )
-      .flatMap((suspect) => suspect(column) ?? [])
-      .map((suspicion): Check => {
-        return (row, money) => {
-          const text = textAt(row, column.index);
-          if (text !== '') suspicion(text, row, money);
-        };
-      }),
-  );
-  return [...checks, ...checkOfUnit(columns, layout, questions)];
+  const unread = columns.filter(({ index }) => !paid.includes(index));
+  const watch = (suspect: (column: Column) => Suspicion | undefined, among = unread): Check[] =>
+    among.flatMap((column) => {
+      const suspicion = suspect(column);
+      if (!suspicion) return [];
+      return (row, money) => {
+        const text = textAt(row, column.index);
+        if (text !== '') suspicion(text, row, money);
+      };
+    });
+  return [
+    ...[currency, otherAmount, deduction, label, notDebt].flatMap((suspect) => watch(suspect)),
+    ...watch(
+      paidBesideDue,
+      columns.filter(({ index }) => paid.includes(index)),
+    ),
+    ...checkOfUnit(batch, unread, layout, questions),
+  ];
 }
 
 function unnamed(index: number): string {
@@ -86,14 +90,15 @@ function currency(column: Column): Suspicion | undefined {
 
 function otherAmount(column: Column): Suspicion | undefined {
   const { amount } = column.layout;
-  const isBalance = hints(column, HINTS.balance);
-  const isRival = isBalance || hints(column, HINTS.otherAmount);
+  const isRival = hints(column, HINTS.balance) || hints(column, HINTS.otherAmount);
+  if (column.questions.isAmountOpen) return undefined;
   if (amount.isDue ? !/\bforeign\b/.test(column.words) : !isRival) return undefined;
   const choices = [columnChoice('amount', column.name)];
   return (text, row) => {
     const number = roughNumber(text);
     if (number === undefined || number === roughNumber(textAt(row, amount.column))) return;
     if (readingsOf(text)['day-first']) return;
+    column.questions.isAmountOpen = true;
     ask(column, 'may be what is owed, and differs from the amount.', text, choices);
   };
 }
@@ -113,7 +118,8 @@ function deduction(column: Column): Suspicion | undefined {
     const isDate = readingsOf(text)['day-first'] !== undefined;
     const isAmount = !isDate && text !== '1' && roughNumber(text) !== undefined;
     const isYes = text === '1' || YES.has(keyword(text));
-    if (!stops && !isYes && (layout.amount.isDue || !(isAmount || isDate))) return;
+    const isTakenOff = layout.amount.isDue || column.questions.isAmountOpen;
+    if (!stops && !isYes && (isTakenOff || !(isAmount || isDate))) return;
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
     ask(column, 'may say that a row is paid, credited or cancelled.', text, choices);
   };
@@ -127,7 +133,7 @@ function paidBesideDue({ index, name, layout, questions }: Column): Suspicion | 
   return (text, row) => {
     const paid = roughNumber(text);
     const owed = roughNumber(textAt(row, amount.column));
-    if (!paid || !owed) return;
+    if (!paid || !owed || questions.isAmountOpen) return;
     const others = [...header.keys()].filter((at) => at !== index && at !== amount.column);
     const shows = (number: number): boolean =>
       others.some((at) => Math.abs((roughNumber(textAt(row, at)) ?? NaN) - number) < 1e-4);
@@ -144,76 +150,49 @@ function paidBesideDue({ index, name, layout, questions }: Column): Suspicion | 
 /** A status, a type of document or a direction. */
 function label(column: Column): Suspicion | undefined {
   const { name, words, values, layout, questions } = column;
-  if (HINTS.harmless.test(words) && !HINTS.status.test(words)) return undefined;
+  const isStatus = HINTS.status.test(words) && !HINTS.otherStatus.test(words);
+  const isCollection = HINTS.collection.test(words);
+  if (HINTS.harmless.test(words) && !isStatus && !isCollection) return undefined;
   const isType = HINTS.type.test(words);
-  const meaningOf = (text: string): ReturnType<typeof statusMeaning> => {
+  const stopsCharge = (text: string): boolean => {
     const word = keyword(text);
-    if (isType && /^(credit|cr|cn|cm)$/.test(word)) return 'credit';
+    if (HINTS.go.test(words)) return saysNothing(text);
+    // Another system would charge it too.
+    if (isCollection && /^(charge)?auto/.test(word)) return true;
     // Free text may well mention a refund or a vendor.
-    return statusMeaning(word) ?? (isType || word.length < 12 ? typeMeaning(word) : undefined);
+    const isLabel = isType || /^(credit|refund$|gutschrift$|avoir$)/.test(word);
+    return (statusMeaning(word) ?? (isLabel ? typeMeaning(word) : undefined) ?? 'open') !== 'open';
   };
-  const isPlainly = (text: string): boolean =>
-    /^credit|note$/i.test(text) || !!statusMeaning(keyword(text));
-  const hasLabels = values.some((text) => isPlainly(text) && meaningOf(text));
+  const hasStatuses = values.some((text) => statusMeaning(keyword(text)));
+  const isRegion =
+    values.every((text) => text.length < 4) ||
+    layout.header.some((other) => HINTS.address.test(spaced(other)));
   const isLedger =
     values.length > 1 && values.every((text) => /^(dr?|cr?|debit|credit)$/i.test(text));
-  const isNamed =
-    HINTS.status.test(words) ||
+  // A status can be turned off only while none of its values is about payment.
+  const mustBeKnown =
+    (isStatus && (hasStatuses || layout.description.columns?.status !== 'none')) ||
+    (HINTS.looseStatus.test(words) && (hasStatuses || !isRegion)) ||
     HINTS.direction.test(words) ||
-    isLedger ||
-    (hasLabels && HINTS.looseStatus.test(words));
-  const mustSayYes = HINTS.go.test(words);
-  if (!isNamed && !isType && !hasLabels && !mustSayYes) return undefined;
-  // Turning the status off passes over words that mean nothing to billonce, but never a draft.
-  const isTurnedOff = layout.description.columns?.status === 'none' && HINTS.status.test(words);
+    isLedger;
+  const isSuspect = isStatus || isType || isCollection || hasStatuses || HINTS.go.test(words);
+  if (!mustBeKnown && !isSuspect && !values.some(stopsCharge)) return undefined;
   const more = [ignoring(name)];
   return (text) => {
     const word = keyword(text);
-    const meaning = meaningOf(text);
-    if (meaning === 'open' || HARMLESS_VALUES.has(word)) return;
-    const isDoubtful = mustSayYes ? NO.has(word) || word === '0' : isNamed && !isTurnedOff;
-    if (meaning !== undefined || isDoubtful) askMeaning(name, text, questions, more);
+    const isKnown = statusMeaning(word) ?? typeMeaning(word);
+    const isDoubtful = (mustBeKnown && isKnown !== 'open') || (isType && DOUBTFUL_TYPES.has(word));
+    if (stopsCharge(text) || (isDoubtful && !HARMLESS_VALUES.has(word))) {
+      askMeaning(name, text, questions, more);
+    }
   };
 }
 
 /** Signs that the rows are not debts to the user at all. */
-function kind(column: Column): Suspicion | undefined {
+function notDebt(column: Column): Suspicion | undefined {
   if (column.words === 'id' && column.values.some((id) => /^(ch|py|pi|re|txn|sub)_/.test(id))) {
     return (text) => ask(column, 'has ids of payments or subscriptions, not of debts.', text, []);
   }
   if (!HINTS.supplier.test(column.words) || /\bid$/.test(column.words)) return undefined;
   return (text) => ask(column, 'names a supplier, so this may be money that you owe.', text, []);
-}
-
-/** Whole amounts may be cents, where anything in the table says so or points to an API. */
-function checkOfUnit(columns: Column[], layout: Layout, questions: Questions): Check[] {
-  const { amount, header, optional } = layout;
-  if (amount.isUnitStated) return [];
-  const name = header[amount.column] ?? '';
-  const stated = columns.find(
-    ({ words, values }) =>
-      /^(object|livemode)$/.test(words) ||
-      (amount.isWhole && HINTS.scale.test(words)) ||
-      (/\bunits?$/.test(words) && values.some((text) => HINTS.unit.test(spaced(text)))),
-  );
-  // A known layout leaves its unit out only where the product has more than one.
-  const isSaid = (stated ?? layout.name) !== undefined || HINTS.unit.test(spaced(name));
-  if (!isSaid && !amount.isWhole) return [];
-  const isApi =
-    header.some((text) => HINTS.api.test(spaced(text))) ||
-    columns.some(({ values: [first = ''] }) => /^in_\w+$/.test(first)) ||
-    columns.some(
-      ({ words, values }) => /created|date/.test(words) && /^1\d{9}/.test(values[0] ?? ''),
-    );
-  const text = `Which unit is ${quoted(name)} in?${stated ? ` See ${quoted(stated.name)}.` : ''}`;
-  const check: Check = (row, money) => {
-    const written = textAt(row, amount.column);
-    const hasStripeId = () =>
-      [optional.sourceId, optional.reference].some((at) => /^in_/.test(textAt(row, at)));
-    const mayBeCents = () =>
-      /^\d{3,}$/.test(written) && (!money || currencyRules(money.currency).exponent > 0);
-    if (isSaid || ((isApi || hasStripeId()) && mayBeCents()))
-      questions.ask(text, written, unitChoices);
-  };
-  return [check];
 }

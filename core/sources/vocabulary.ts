@@ -102,11 +102,14 @@ export const CREDIT_STATUSES = {
 export const TYPES = {
   /** A supplier's credit note is among these: it is not the customer's. */
   other:
-    /refund|^(over|pre)?payment$|estimate|quot(e|ation)|proforma|accpay|payable|receipt|^(vendor|supplier|purchase)|^bill(credit|payment|$)|^expense$|^payout$|^angebot$|^devis$|^zahlung$|^eingangsrechnung$/,
+    /refund|^(over|pre)?payment$|estimate|quot(e|ation)|proforma|accpay|payable|receipt|(vendor|supplier|purchase)(invoice|bill|credit)|bill(credit|payment)|^payout$|^angebot$|^devis$|^zahlung$|^eingangsrechnung$/,
   credit:
     /credit(note|memo|nota|factuur)|^accreccredit$|gutschrift|^avoir$|nota(de|di)credito|^abono$/,
   invoice: /invoice$|^(inv|charge|sale|debit|rechnung|facture|factura|fattura|factuur)$/,
 };
+
+/** Types that may point either way: a bill may be a supplier's, and credit a way to pay. */
+export const DOUBTFUL_TYPES = keywords('credit, cr, cn, cm, bill, expense, return, ap');
 
 export const TOTAL_LABELS = keywords(`total, totals, subtotal, grand total, sum, total due,
   total amount, total amount due, total général, sous-total, summe, gesamt, gesamtsumme,
@@ -119,14 +122,14 @@ export const HINTS = {
   ),
   balance: mentioning(`balance, bal, due, outstanding, remaining, remainder, residual, owed, owing,
     unpaid, open, left, to pay, offen*, rest*betrag, *saldo, solde, reste, restant, pendiente,
-    residuo, openstaand*`),
+    residuo, restante, openstaand*, resterende, do zaplaty`),
   otherAmount: mentioning('gross, incl*, inc, with tax, grand, payable, brutto*, ttc, foreign'),
   deduction: mentioning(`*paid, payment*, received, collected, settled, cleared, applied, allocated,
     credit*, refund*, deposit*, prepay*, advance, write off, written off, *zahlt*, *zahlung*,
     gutschrift, haben, payee?, paiement*, regle, reglement*, acompte, avoir, pagad*, pagat*, pago*, cobrad*,
-    betaald, betalt`),
+    betaald, betalt, betald, zaplacono`),
   stop: mentioning(`void*, cancel*, deleted, draft, dispute*, uncollect*, forgiven, reversed, closed,
-    hold, waived, test, sandbox, do not, self billed, auto collection, autopay, storn*, annul*`),
+    hold, waived, test, sandbox, do not, self billed, partner billing, auto collect*, auto (charge|pay), autopay, storn*, annul*`),
   go: mentioning('livemode, billable, chargeable, collectible'),
   status: mentioning(`*status, statut, stato, situacao, (invoice|payment|workflow) (state|stage),
     estado (de )?(la )?(factura|pago|cobro)`),
@@ -136,16 +139,20 @@ export const HINTS = {
     soll haben*, s h, sens, (doc|document|transaction|txn|trans|entry|move) (type|kind), belegart`),
   type: mentioning('*type, kind, typ, tipo, art, object'),
   supplier: mentioning('supplier*, vendor*, payee, creditor*, lieferant*, fournisseur, proveedor'),
-  unit: mentioning('cents, pence, minor, micros, thousands, millions, 000s?, teur, keur'),
-  scale: mentioning('exponent, scale, precision, decimals, divisor'),
+  collection: mentioning('collect*, ^billing$, charge (mode|method)'),
+  address: mentioning('address*, city, country, zip, postal, postcode, ciudad, pais'),
+  unit: mentioning('units?, type, currency, denomination, scale'),
+  minor: mentioning('cents, pence, minor units?, ^minor$'),
+  multiple: mentioning('micros, thousands, millions, (?<!\\d )000s?, teur, keur'),
   /** Systems that show these mostly keep money in minor units. */
-  api: mentioning('fivetran, airbyte, sdc, cents, minor'),
+  api: mentioning('fivetran, airbyte, sdc, cents, minor, exponent, precision, decimals, divisor'),
+  otherStatus: mentioning('fulfil*, shipping, shipment, delivery, email, sync, tax, marketing'),
   /** These take the meaning out of another hint, as in `credit_limit` or `days_past_due`. */
   harmless:
     mentioning(`limit, terms?, methods?, id, uuid, number, no, count, days?, card, url, link,
     ref, reference, last, next, previous, lifetime, ytd, rate, percent*, score, email, phone, by,
     attempts?, margin, profit, plan, tier, seats?, tickets?, provider, gateway, symbol, mode,
-    payment (type|due date), zahlungs(art|ziel|bedingung*)`),
+    payment (type|due date|overdue), zahlungs(art|ziel|bedingung*)`),
   title: mentioning(`payables?, a p, vendors?, suppliers?, creditors, purchases?, unpaid bills,
     paid invoices, payments (received|made|report|list), payouts?, refunds, ^credit notes, quotes,
     estimates, ^payments$, ^subscriptions$, ^transactions$, kreditoren, verbindlichkeiten,
@@ -158,7 +165,8 @@ export const HARMLESS_VALUES = keywords(`active, enabled, ok, current, trial, tr
 
 /** Matched against an envelope field's path. The first that fits decides. */
 export const PAGING = {
-  more: mentioning(`has ?more*, more, next*, prev*, truncated, incomplete*, continuation*, cursor$,
+  more: mentioning(`has ?more*, more, (next|prev|previous) ?(page*|cursor|offset|token|url|uri|link|href|records|$),
+    truncated, incomplete*, continuation*, cursor$,
     after$, page token`),
   'page count': mentioning('total ?pages, page ?count, pages$, last page$'),
   'record count': mentioning(`total ?(count|results|records|items|entries|size|rows|elements),

@@ -32,10 +32,14 @@ describe('a column that nothing reads', () => {
     ['Notes', 'Paid'],
     ['Etat', 'Payée'],
     ['billable', 'no'],
+    ['collection_method', 'automatic'],
+    ['state', 'collected'],
+    ['credit_type', 'USD (cents)'],
     ['Dr/Cr', 'C'],
     ['doc_kind', 'Credit memo'],
     ['Transaction type', 'Journal'],
     ['type', 'credit'],
+    ['type', 'Bill'],
     ['Supplier', 'Kiln'],
     ['id', 'ch_1'],
     ['unit', 'cents'],
@@ -48,8 +52,8 @@ describe('a column that nothing reads', () => {
   });
 
   it.each([
-    ['state,country', 'CA,US'],
-    ['account_status,plan,type', 'active,paid,enterprise'],
+    ['state,country,shipping_status', 'Texas,US,packed'],
+    ['account_status,plan,type', 'active,paid,purchase'],
     ['credit_limit,days_past_due,payment_terms', '9000,12,Net 30'],
     ['refunded,deleted_at,credit,is_test', '0.00,,0,false'],
     ['billing_currency,remaining', 'USD,500.00'],
@@ -91,6 +95,14 @@ it('asks everything at once, and reads by the answers', async () => {
     ignored: { voided: 1 },
     amountIsBalance: true,
   });
+});
+
+it('offers a balance or a subtraction, since both would take a payment off twice', async () => {
+  const questions = await questionsOf(withColumns('Received,Remaining', '100,400'));
+  expect(questions).toMatchObject([{ text: expect.stringContaining('"Remaining"') }]);
+  const layout = questions[0].choices[0].patch;
+  const { bills } = await withColumns('Received,Remaining', '100,400', { ...usd, layout });
+  expect(bills).toEqual(['cus_A 40000 usd']);
 });
 
 it('asks what an empty status means', async () => {
@@ -145,11 +157,13 @@ describe('what stands around the table', () => {
 describe('an option does not override the source', () => {
   it.each<[string, string, ReadOptions, string]>([
     ['amount,status', '5,draft', { columns: { status: 'none' } }, '"draft"'],
+    ['amount,status', '5,open\ncus_B,5,Closed', { columns: { status: 'none' } }, '"Closed"'],
     ['amount,currency', '5,jpy', { columns: { currency: 'none' } }, 'may give the currency'],
     ['total,balance', '5,2', { columns: { amount: 'total' } }, '"balance"'],
     ['amount_cents', '500', { amountUnit: 'major' }, 'contradicts'],
     ['line_total', '5', { columns: { amount: 'line_total' }, amountBelongsToInvoice: true }, 'own'],
     ['amount', '5', { layout: { amountPer: 'line' }, amountBelongsToInvoice: true }, 'own'],
+    ['amount,qty,rate', '6,2,3', { amountBelongsToInvoice: true }, 'own'],
     ['invoice_total', '5', { layout: { amountPer: 'line' } }, 'contradicts'],
     ['amount', '5', { layout: { currency: 'eur' } }, 'contradicts'],
   ])('under %s holding %s, given %j', async (names, values, options, cause) => {
