@@ -61,24 +61,28 @@ function splitRows(
   line: number,
 ): { rows: TableRow[]; rest: string; line: number } {
   const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
-  const hasQuotes = text.includes('"');
-  const lineCount = (cells: string[]): number => (hasQuotes ? cells.join().split('\n').length : 1);
-  const restLineCount = lineCount(data.pop() ?? []);
+  const mayBreakLines = text.includes('"');
+  const mayNeedCleaning = /NULL|\\N| "/.test(text);
+  const rest = text.split('\n').slice(-1 - breaksIn(data.pop() ?? []));
   const rows = data.map((cells): TableRow => {
-    const row = { line, cells: cells.map(cellOf) };
-    line += lineCount(cells);
+    const row = { line, cells: mayNeedCleaning ? cells.map(cellOf) : cells };
+    line += mayBreakLines ? 1 + breaksIn(cells) : 1;
     return row;
   });
   for (const error of errors) {
     const row = rows[error.row ?? -1];
     if (row) row.fault = 'a quote is out of place; inside a quoted value, write it twice';
   }
-  return { rows, rest: text.split('\n').slice(-restLineCount).join('\n'), line };
+  return { rows, rest: rest.join('\n'), line };
+}
+
+function breaksIn(cells: string[]): number {
+  return cells.reduce((sum, cell) => sum + (cell.includes('\n') ? cell.split('\n').length - 1 : 0), 0);
 }
 
 function cellOf(text: string): string {
   // Database clients write these for no value.
   if (text === 'NULL' || text === '\\N') return '';
   // The parser takes a quote for text when a space stands before it.
-  return text.startsWith(' ') ? (/^ +"([^"]*)" *$/.exec(text)?.[1] ?? text) : text;
+  return /^ +"([^"]*)" *$/.exec(text)?.[1] ?? text;
 }
