@@ -34,6 +34,8 @@ export type { PlanSummary, Sum } from './plans/plan-summary.js';
 export type { EffectTotal, Movement, StuckBills } from './plans/review.js';
 export type { WaitingPlan } from './plans/waiting-plans.js';
 export type { ColumnRole, Match, ReadOptions, Source } from './sources/types.js';
+export type { Description } from './sources/description.js';
+export { OpenQuestions, type Question } from './sources/questions.js';
 
 /** Pauses, resumes, cancels or revokes a run. A stop never starts Temporal or a worker. */
 export const signal = lazy(async () => (await import('./runs/signal.js')).signal);
@@ -158,5 +160,15 @@ export type { ActorOptions, CallOptions, Customers, Page, PageOptions, Run } fro
 export type { ReasonCode } from './domain/reasons.js';
 export { Refusal, type RefusalCode } from './platform/errors.js';
 
+/** @internal */
+export const scanSource = lazy(async () => (await import('./plans/look-at-source.js')).scanSource);
+/** @internal */
+export const readColumns = lazy(
+  async () => (await import('./plans/look-at-source.js')).readColumns,
+);
+/** @internal */
+export const sampleOfSchedule = lazy(
+  async () => (await import('./schedules/use-cases.js')).sampleOfSchedule,
+);
 /** @internal */
 export * from './wording.js';

@@ -5,4 +5,7 @@ export { formatCount, formatTime, plural } from './reports/wording.js';
 export { WORTH_A_LOOK } from './runs/exceptions.js';
 export { runArguments, scheduleCommand } from './runs/run-name.js';
 export { columnOption } from './sources/column-names.js';
+export { amend } from './sources/description.js';
+export { loadLayout } from './sources/given-layout.js';
+export { withSamples } from './sources/questions.js';
 export { COLUMN_ROLES, DATE_FORMATS, FILE_FORMATS } from './sources/types.js';

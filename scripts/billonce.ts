@@ -5,6 +5,11 @@ import { ExitCode } from './exit-code.js';
 import { say } from './output/terminal.js';
 import { createProgram } from './program.js';
 
+const HOW_TO_ANSWER = [
+  'Give the option for each answer. --layout takes JSON or a file of it, and may be repeated.',
+  'Or run billonce plan on a file at a terminal: it asks, and saves the answers as a layout file.',
+];
+
 async function load(name: string): Promise<Command> {
   const { loadDotEnv } = await import('../core/platform/settings.js');
   loadDotEnv();
@@ -35,6 +40,7 @@ function report(error: unknown): number {
   }
   if (!(error instanceof Refusal)) return ExitCode.failed;
   for (const problem of error.problems) say(`  ${problem}`);
+  if ('questions' in error) for (const line of HOW_TO_ANSWER) say(line);
   return ExitCode.refused;
 }
 

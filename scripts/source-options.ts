@@ -6,11 +6,14 @@ import {
   type ColumnRole,
   DATE_FORMATS,
   FILE_FORMATS,
+  type Description,
   type Match,
   type ReadOptions,
   Refusal,
   type Source,
+  amend,
   columnOption,
+  loadLayout,
 } from '../core/index.js';
 import type { Settings } from '../core/platform/settings.js';
 
@@ -44,6 +47,10 @@ function parseMatch(text: string): Match {
 export function addSourceOptions(command: Command): Command {
   const options = [
     new Option('--sql <query>', 'read from PostgreSQL at BILLONCE_SOURCE_URL, not from a file'),
+    new Option(
+      '--layout <layout>',
+      "what the source means: a layout file, a known layout's name, or JSON; several add up",
+    ).argParser((text, earlier: Description | undefined) => amend(earlier, loadLayout(text))),
     new Option('--match <how>', 'find customers by id, email, name or metadata:KEY').argParser(
       parseMatch,
     ),
@@ -77,6 +84,7 @@ export function sourceFrom(
   const options: ReadOptions = {
     columns: Object.fromEntries(COLUMN_ROLES.map((role) => [role, flags[`${role}Column`]])),
     amountBelongsToInvoice: amountPer && amountPer === 'invoice',
+    layout: flags.layout,
     match,
     currency,
     numberFormat,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { NUMBER_FORMATS } from '../domain/decimal.js';
-import { descriptionSchema } from '../sources/description.js';
+import { loadLayout } from '../sources/given-layout.js';
 import { COLUMN_ROLES, DATE_FORMATS, FILE_FORMATS, type ReadOptions } from '../sources/types.js';
 import { OVERRIDE_NAMES } from './guards.js';
 
@@ -13,7 +13,8 @@ export const READ_OPTIONS = z
     numberFormat: z.enum(NUMBER_FORMATS),
     dateFormat: z.enum(DATE_FORMATS),
     amountUnit: z.enum(['major', 'minor']),
-    layout: z.union([z.string().min(1), descriptionSchema]),
+    // `withLayoutLoaded` checks the rest, with better messages than a union gives.
+    layout: z.union([z.string().min(1), z.looseObject({})]),
     amountBelongsToInvoice: z.boolean(),
     match: z.discriminatedUnion('by', [
       z.strictObject({ by: z.enum(['id', 'email', 'name']) }),
@@ -24,6 +25,13 @@ export const READ_OPTIONS = z
     encoding: z.string(),
   } satisfies Record<keyof ReadOptions, z.ZodType>)
   .partial();
+
+/** Holds a layout file's contents in place of its path, so that a worker needs no file. */
+export function withLayoutLoaded(reading: ReadOptions = {}): ReadOptions {
+  return reading.layout === undefined
+    ? reading
+    : { ...reading, layout: loadLayout(reading.layout) };
+}
 
 export const OVERRIDE_OPTIONS = Object.fromEntries(
   OVERRIDE_NAMES.map((name) => [name, z.boolean()]),

@@ -11,7 +11,7 @@ import { decidePlan } from './decide-plan.js';
 import { discardPlan } from './discard.js';
 import { type GuardOptions, refuseFuturePeriod } from './guards.js';
 import { type PlanContext, makePlan } from './make-plan.js';
-import { OVERRIDE_OPTIONS, READ_OPTIONS } from './options.js';
+import { OVERRIDE_OPTIONS, READ_OPTIONS, withLayoutLoaded } from './options.js';
 import { type PlanSummary, summarizePlan } from './plan-summary.js';
 import { planReopening } from './reopen.js';
 
@@ -68,7 +68,7 @@ export async function plan(from: Rows | Source, options: PlanOptions): Promise<P
   const request = {
     ...runNameFrom(options.period, options.series),
     source: 'kind' in from ? from : ({ kind: 'rows', rows: from } as const),
-    options: options.reading ?? {},
+    options: withLayoutLoaded(options.reading),
     guards: options.guards ?? {},
     adjust: options.adjust || undefined,
     dueBy: options.dueBy === undefined ? undefined : dayFrom(options.dueBy),

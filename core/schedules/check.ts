@@ -40,7 +40,10 @@ interface Sample {
   source: Source;
 }
 
-async function findSample(schedule: Schedule, settings: Settings): Promise<Sample | undefined> {
+export async function findSample(
+  schedule: Schedule,
+  settings: Settings,
+): Promise<Sample | undefined> {
   const { timing } = schedule;
   const times = [...nextBillingTimes(timing, Date.now(), 1), lastBillingTime(timing, Date.now())];
   for (const { period } of times) {

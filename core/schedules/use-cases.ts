@@ -15,16 +15,17 @@ import { currencyProblem } from '../domain/currencies.js';
 import { LAST_DAY, WEEKDAYS } from '../domain/option-values.js';
 import type { RunName } from '../domain/run.js';
 import { type Override, refuseFuturePeriod } from '../plans/guards.js';
-import { OVERRIDE_OPTIONS, READ_OPTIONS } from '../plans/options.js';
+import { OVERRIDE_OPTIONS, READ_OPTIONS, withLayoutLoaded } from '../plans/options.js';
 import { Refusal } from '../platform/errors.js';
+import { readSettings } from '../platform/settings.js';
 import { runNameFrom, seriesFrom } from '../runs/run-name.js';
 import { type Stall, findStall } from '../runs/stall.js';
 import { refuseOtherLength } from '../series/settings.js';
 import type { SeriesOptions } from '../series/use-cases.js';
-import type { ReadOptions } from '../sources/types.js';
+import type { ReadOptions, Source } from '../sources/types.js';
 import { type Timing, canonicalTimeZone, lastBillingTime, lengthOf } from './calendar.js';
 import type { ScheduleCeiling } from './ceiling.js';
-import { checkNewSchedule } from './check.js';
+import { checkNewSchedule, findSample } from './check.js';
 import { importSchedulesIfAny } from './import.js';
 import * as queries from './queries.js';
 import type { Schedule, StoredSchedule } from './schedule.js';
@@ -91,6 +92,15 @@ export function createSchedule(
     await commit.createSchedule(connections, schedule);
     return { ...(await statusOfSeries(connections, schedule.series)), warnings };
   });
+}
+
+/** The source that `createSchedule` would check, if it has rows yet. It needs no service. */
+export async function sampleOfSchedule(
+  source: SourceTemplate,
+  options: ScheduleOptions,
+): Promise<Source | undefined> {
+  const sample = await findSample(scheduleFrom(source, options), readSettings(options.environment));
+  return sample?.source;
 }
 
 /** `stall` is set when a schedule is active and no worker would fire it. */
@@ -177,7 +187,7 @@ function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Sched
     allowEmpty: z.boolean(),
     ceiling: z.record(CURRENCY, z.int().positive()),
   });
-  const { timing, reading = {}, batched = false, allowEmpty, ceiling } = options;
+  const { timing, reading, batched = false, allowEmpty, ceiling } = options;
   const timeZone = canonicalTimeZone(timing.timeZone);
   if (timeZone === undefined) {
     const advice = 'Give UTC or the name of a zone, such as America/New_York.';
@@ -193,7 +203,7 @@ function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Sched
     series,
     timing: { ...timing, timeZone },
     source,
-    options: reading,
+    options: withLayoutLoaded(reading),
     batched,
     allowEmpty,
     ceiling,

@@ -41,7 +41,7 @@ function shellWord(text: string): string {
   return `'${text.replace(/[\p{Cc}\p{Bidi_Control}]/gu, ' ').replaceAll("'", `'\\''`)}'`;
 }
 
-function withSamples({ text, samples }: Question): string {
+export function withSamples({ text, samples }: Question): string {
   return samples.length > 0 ? `${text} (It has ${samples.map(quoted).join(', ')}.)` : text;
 }
 

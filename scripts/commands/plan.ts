@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { exportPlan, plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
+import { answerQuestions } from '../answer-questions.js';
 import { ExitCode } from '../exit-code.js';
 import { planDocument, planLines } from '../output/plan.js';
 import { print, printJson, say } from '../output/terminal.js';
@@ -9,7 +10,9 @@ import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-optio
 export const command = addPlanOptions(new Command('plan'))
   .option('--out <file>', 'write every line of the plan to a .csv, .json or .html file')
   .action(async (file: string | undefined, flags: PlanFlags & { out?: string }) => {
-    const summary = await plan(...planArgumentsFrom(file, flags, readSettings()));
+    const [source, options] = planArgumentsFrom(file, flags, readSettings());
+    const reading = await answerQuestions(source, options.reading);
+    const summary = await plan(source, { ...options, reading });
     if (flags.out !== undefined) await exportPlan(summary.id, flags.out);
     const nextStep = `Nothing has been charged. To go ahead: billonce run --plan ${summary.id}`;
     if (flags.json) {

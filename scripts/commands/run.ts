@@ -1,6 +1,7 @@
 import { Command } from 'commander';
 import { type Plan, Refusal, plan, readPlan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
+import { answerQuestions } from '../answer-questions.js';
 import { type ApprovalFlags, approveAndFollow } from '../approve-plan.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
 
@@ -19,10 +20,11 @@ export const command: Command = addPlanOptions(new Command('run'))
     await approveAndFollow(await planFrom(file, flags), flags);
   });
 
-function planFrom(file: string | undefined, flags: Flags): Promise<Plan> {
+async function planFrom(file: string | undefined, flags: Flags): Promise<Plan> {
   if (flags.plan === undefined) {
     const [source, options] = planArgumentsFrom(file, flags, readSettings());
-    return plan(source, { ...options, startServices: true });
+    const reading = flags.yes ? options.reading : await answerQuestions(source, options.reading);
+    return plan(source, { ...options, reading, startServices: true });
   }
   const given = Object.keys(flags).filter((name) => command.getOptionValueSource(name) === 'cli');
   if (file === undefined && given.every((name) => WITH_PLAN.includes(name))) {

@@ -10,10 +10,13 @@ import {
   listSchedules,
   pauseSchedule,
   resumeSchedule,
+  sampleOfSchedule,
   triggerSchedule,
 } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
+import { answerQuestions } from '../answer-questions.js';
 import { ExitCode } from '../exit-code.js';
+import { isAtTerminal } from '../output/ask.js';
 import { listLines, periodLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { allOf } from '../pages.js';
@@ -25,9 +28,10 @@ export const command = new Command('schedule');
 addScheduleOptions(
   subcommandOnSeries(command, 'create', 'Check a source, and bill it every period'),
 ).action(async (file: string | undefined, flags: ScheduleFlags & RunFlags) => {
-  const { warnings, ...status } = await createSchedule(
-    ...scheduleFrom(file, flags, readSettings()),
-  );
+  const [template, options] = scheduleFrom(file, flags, readSettings());
+  const sample = isAtTerminal() ? await sampleOfSchedule(template, options) : undefined;
+  const reading = await answerQuestions(sample, options.reading);
+  const { warnings, ...status } = await createSchedule(template, { ...options, reading });
   for (const warning of warnings) say(warning, 'yellow');
   printSchedule(status, flags.json);
 });

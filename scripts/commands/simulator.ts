@@ -1,18 +1,16 @@
 import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import Papa from 'papaparse';
 import { Refusal, messageOf } from '../../core/platform/errors.js';
+import { readSettings } from '../../core/platform/settings.js';
 import type { CustomerSeed } from '../../simulator/control.js';
-import { findBehaviour } from '../../simulator/model/test-methods.js';
 import { type SimulatorOptions, startSimulator } from '../../simulator/server.js';
 import { print, say } from '../output/terminal.js';
+import { customersOf } from '../simulated-customers.js';
+import { type SourceFlags, addSourceOptions, sourceFrom } from '../source-options.js';
 
 const MAX_PORT = 65_535;
-const MAX_PROBLEMS_SHOWN = 20;
 
-interface Options extends Pick<SimulatorOptions, 'port' | 'host' | 'seed' | 'limits'> {
+interface Options extends SourceFlags, Pick<SimulatorOptions, 'port' | 'host' | 'seed' | 'limits'> {
   latency?: SimulatorOptions['latencyMs'];
   customers?: string;
   json?: boolean;
@@ -31,45 +29,18 @@ function parseLatency(text: string): Options['latency'] {
   throw new InvalidArgumentError('Give a range of milliseconds, such as 300-1500.');
 }
 
-async function readCustomers(file: string): Promise<CustomerSeed[]> {
-  const bytes = await readFile(file).catch((error: unknown) => {
-    throw new Refusal(`Cannot read the customers file: ${messageOf(error)}`);
-  });
-  const { data, meta, errors } = Papa.parse<Partial<Record<string, string>>>(
-    legacyHookDecode(bytes),
-    {
-      header: true,
-      skipEmptyLines: 'greedy',
-      transformHeader: (header) => header.trim().toLowerCase(),
-      transform: (value) => value.trim(),
-    },
-  );
-  if (!meta.fields?.includes('customer')) {
-    throw new Refusal(`${file} needs a header row with a column named "customer".`);
-  }
-  const problems = errors
-    .filter(({ type }) => type === 'Quotes')
-    .map(({ message }) => `${message}: check the quotation marks.`);
-  const customers = data.map(({ customer: id = '', email, name, test_method: method }, index) => {
-    if (!id) problems.push(`Row ${index + 1}: the customer is empty.`);
-    if (method && method !== 'none' && !findBehaviour(method)) {
-      problems.push(
-        `Row ${index + 1}: ${JSON.stringify(method)} is not a test method. ` +
-          'Use one of Stripe\'s, such as pm_card_visa, or "none".',
-      );
-    }
-    const paymentMethod = method === 'none' ? null : method || undefined;
-    return { id, email: email || undefined, name: name || undefined, paymentMethod };
-  });
-  if (problems.length > 0) {
-    throw new Refusal(`Cannot make customers from ${file}.`, problems.slice(0, MAX_PROBLEMS_SHOWN));
-  }
-  return customers;
+async function readCustomers(flags: Options): Promise<CustomerSeed[]> {
+  if ((flags.customers ?? flags.sql) === undefined) return [];
+  // The simulator needs no setting but the address of a query's database.
+  const settings = flags.sql === undefined ? {} : readSettings();
+  const { source, options } = sourceFrom(flags.customers, flags, settings);
+  return customersOf(source, options);
 }
 
-async function simulate({ latency, customers: file, json, ...options }: Options): Promise<void> {
-  const customers = file === undefined ? [] : await readCustomers(file);
-  const simulator = await startSimulator({ ...options, latencyMs: latency }).catch(
+async function simulate(flags: Options): Promise<void> {
+  const { port, host, seed, limits, latency, json } = flags;
+  const customers = await readCustomers(flags);
+  const simulator = await startSimulator({ port, host, seed, limits, latencyMs: latency }).catch(
     (error: unknown) => {
       throw new Refusal(
         `${messageOf(error)}. Choose another --host or --port; 0 is any free port.`,
@@ -94,7 +65,7 @@ async function simulate({ latency, customers: file, json, ...options }: Options)
 export const command = new Command('simulator')
   .option('--port <port>', 'port to listen on; 0 picks one', wholeNumberUpTo(MAX_PORT), 12111)
   .option('--host <host>', 'address to listen on', '127.0.0.1')
-  .option('--customers <file>', 'CSV of customers to create: customer[,email,name,test_method]')
+  .option('--customers <file>', 'create the customers of any file that plan reads')
   .option('--seed <number>', 'seed for faults and latency', wholeNumberUpTo(2 ** 32 - 1))
   .option('--latency <min-max>', 'milliseconds that each request takes', parseLatency)
   .addOption(
@@ -104,3 +75,4 @@ export const command = new Command('simulator')
   )
   .option('--json', 'print {"url"} once it is listening')
   .action(simulate);
+addSourceOptions(command);

@@ -5,10 +5,14 @@ export function warnIfLive({ account, livemode }: { account?: string; livemode?:
   if (livemode) say(`LIVE key for ${account ?? ''}: this moves real money.`, ['red', 'bold']);
 }
 
+export function isAtTerminal(): boolean {
+  return process.stdin.isTTY && process.stderr.isTTY;
+}
+
 /** Goes on only with the operator's yes, or `--yes`. With neither, it refuses. */
 export async function requireConsent(question: string, yes: boolean | undefined): Promise<void> {
   if (yes) return;
-  if (!process.stdin.isTTY || !process.stderr.isTTY) {
+  if (!isAtTerminal()) {
     throw new Refusal(
       'There is no terminal to ask at, so nothing was done. Add --yes to go ahead.',
     );
