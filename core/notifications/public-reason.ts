@@ -14,7 +14,8 @@ const PRIVATE_CODES = new Set([
 ]);
 
 const CUSTOMER_DATA_ID = /\b(cus|pm|pi|ch|py|src|ba|card|mandate)_(?![a-z]+_|declined\b)\w+/g;
-const EMAIL_ADDRESS = /[\w.+-]+@[\w-]+(\.[\w-]+)+/g;
+/** It also matches a word with no domain, so that no word is searched twice. */
+const EMAIL_ADDRESS = /[\w.+-]+(@[\w-]+(?:\.[\w-]+)+)?/g;
 
 /** What a customer may be shown of their bill's reason. */
 export function publicBillReason(status: Status, reason: Reason | null): string | null {
@@ -26,7 +27,9 @@ export function publicBillReason(status: Status, reason: Reason | null): string 
 
 /** For the reason of a run or a plan, which is free text for operators. */
 export function withoutCustomerData(reason: string): string {
-  return reason.replace(CUSTOMER_DATA_ID, '$1_***').replace(EMAIL_ADDRESS, '***');
+  return reason
+    .replace(CUSTOMER_DATA_ID, '$1_***')
+    .replace(EMAIL_ADDRESS, (word, domain?: string) => (domain ? '***' : word));
 }
 
 /** Free text can name other customers, so it is never passed on. Nor is a code that is not here. */

@@ -4,7 +4,7 @@ import { quoted } from '../sources/table.js';
 import type { DraftTotals } from './draft-rows.js';
 import type { GuardOptions } from './guards.js';
 
-const CURRENCY_CODE = /^([a-z]{3})[\s:=]*|[\s:=]*([a-z]{3})$/i;
+const CURRENCY_CODE = /^([a-z]{3})[\s:=]*|(?<![\s:=])[\s:=]*([a-z]{3})$/i;
 
 /** Where the source differs from `--expect-total` and `--expect-count`. */
 export function expectationProblems(totals: DraftTotals, options: GuardOptions): string[] {

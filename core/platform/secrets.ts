@@ -1,5 +1,6 @@
 const KEY = /\b((?:sk|rk|vk)_(?:live|test)_|whsec_|pi_[A-Za-z0-9]+_secret_)[\w*+/=-]+/g;
-const URL_PASSWORD = /(\b[a-z][a-z+]*:\/\/[^\s:/@"]*:)[^\s@"]+@(?:[^\s@"/]*@)*/g;
+/** It also matches without the `@`, so that no stretch of text is searched twice. */
+const URL_PASSWORD = /([a-z+]:\/\/[^\s:/@"]*:)[^\s@"]+(@(?:[^\s@"/]*@)*)?/g;
 
 /** Blanking a shorter one, such as `postgres`, would garble other text and give it away. */
 const MIN_SECRET_LENGTH = 12;
@@ -13,7 +14,11 @@ export function keepSecret(secret: string | undefined): void {
 
 /** Blanks API keys, client secrets, passwords in URLs and kept secrets, in text about to be shown. */
 export function redactSecrets(text: string): string {
-  let redacted = text.replace(KEY, '$1[redacted]').replace(URL_PASSWORD, '$1[redacted]@');
+  let redacted = text
+    .replace(KEY, '$1[redacted]')
+    .replace(URL_PASSWORD, (whole, start: string, at?: string) =>
+      at ? `${start}[redacted]@` : whole,
+    );
   for (const secret of kept) redacted = redacted.replaceAll(secret, '[redacted]');
   return redacted;
 }

@@ -77,7 +77,8 @@ function splitRows(
 }
 
 function breaksIn(cells: string[]): number {
-  return cells.reduce((sum, cell) => sum + (cell.includes('\n') ? cell.split('\n').length - 1 : 0), 0);
+  const broken = cells.filter((cell) => cell.includes('\n'));
+  return broken.length === 0 ? 0 : broken.join().split('\n').length - 1;
 }
 
 function cellOf(text: string): string {

@@ -8,7 +8,7 @@ import { type Cell, NumberCell, type TableBatch, keyword, keywords, quoted } fro
 /** The keys that may lead to the records, as in `{"invoices": {"invoice": [...]}}`. */
 const LIST_NAMES = keywords(`data, rows, records, results, result, response, query response, list,
   items, value, objects, entries, embedded, d, content, invoices, invoice, sales invoices, bills,
-  charges, customers, orders, transactions, documents, subscriptions, payments, business, edges`);
+  charges, customers, orders, documents, business, edges`);
 
 class ExactTokenizer extends Tokenizer {
   protected override parseNumber(text: string): number {
