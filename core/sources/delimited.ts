@@ -6,6 +6,7 @@ import type { TableBatch, TableRow } from './table.js';
 import type { ReadOptions } from './types.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
+const STRAY_QUOTE = 'a quote is out of place; inside a quoted value, write it twice';
 
 /** The rule that psql, mysql and sqlite3 draw beside a header, such as `-----+-----`. */
 const DRAWN_RULE = /^[ +|┌├]*[-─]+[ +|┬┼]+[-─][-─ +|┬┼┐┤]*$/m;
@@ -60,25 +61,24 @@ function splitRows(
   delimiter: string,
   line: number,
 ): { rows: TableRow[]; rest: string; line: number } {
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter, newline: '\n' });
   const mayBreakLines = text.includes('"');
   const mayNeedCleaning = /NULL|\\N| "/.test(text);
-  const rest = text.split('\n').slice(-1 - breaksIn(data.pop() ?? []));
-  const rows = data.map((cells): TableRow => {
-    const row = { line, cells: mayNeedCleaning ? cells.map(cellOf) : cells };
-    line += mayBreakLines ? 1 + breaksIn(cells) : 1;
-    return row;
-  });
-  for (const error of errors) {
-    const row = rows[error.row ?? -1];
-    if (row) row.fault = 'a quote is out of place; inside a quoted value, write it twice';
-  }
-  return { rows, rest: rest.join('\n'), line };
-}
-
-function breaksIn(cells: string[]): number {
-  const broken = cells.filter((cell) => cell.includes('\n'));
-  return broken.length === 0 ? 0 : broken.join().split('\n').length - 1;
+  const rows: TableRow[] = [];
+  const step = ({ data, errors }: Papa.ParseStepResult<string[]>): void => {
+    const fault = errors.length > 0 ? STRAY_QUOTE : undefined;
+    rows.push({ line, cells: mayNeedCleaning ? data.map(cellOf) : data, fault });
+    if (mayBreakLines)
+      for (const cell of data) if (cell.includes('\n')) line += cell.split('\n').length - 1;
+    line += 1;
+  };
+  Papa.parse(text, { delimiter, newline: '\n', step });
+  const lastLine = rows.pop()?.line ?? line;
+  const rest = text
+    .split('\n')
+    .slice(lastLine - line)
+    .join('\n');
+  // The parser outlives this call, and rows that it could still reach would be slow to collect.
+  return { rows: rows.splice(0), rest, line: lastLine };
 }
 
 function cellOf(text: string): string {
