@@ -11,6 +11,8 @@ const STRAY_QUOTE = 'a quote is out of place; inside a quoted value, write it tw
 /** The rule that psql, mysql and sqlite3 draw beside a header, such as `-----+-----`. */
 const DRAWN_RULE = /^[ +|┌├]*[-─]+[ +|┬┼]+[-─][-─ +|┬┼┐┤]*$/m;
 
+type Unread = { rest: string; line: number };
+
 /** CSV and its kin. The separator is the one under which the file has a header. */
 export async function* readDelimited(
   chunks: AsyncIterable<string>,
@@ -18,7 +20,7 @@ export async function* readDelimited(
 ): AsyncGenerator<TableBatch> {
   let separator: string | undefined;
   let header: string[] | undefined;
-  let unread = { rest: '', line: 1 };
+  let unread: Unread = { rest: '', line: 1 };
   for await (const chunk of withPlainLineEnds(chunks)) {
     separator ??= chooseSeparator(chunk, options);
     const { rows, ...next } = splitRows(unread.rest + chunk, separator, unread.line);
@@ -56,29 +58,22 @@ function chooseSeparator(text: string, options: ReadOptions): string {
 }
 
 /** The whole rows of `text`, and the start of a row that a later chunk ends, with its line. */
-function splitRows(
-  text: string,
-  delimiter: string,
-  line: number,
-): { rows: TableRow[]; rest: string; line: number } {
-  const mayBreakLines = text.includes('"');
-  const mayNeedCleaning = /NULL|\\N| "/.test(text);
+function splitRows(text: string, delimiter: string, line: number): Unread & { rows: TableRow[] } {
+  const hasQuotes = text.includes('"');
+  const mayNeedCleaning = [' "', 'NULL', '\\N'].some((mark) => text.includes(mark));
   const rows: TableRow[] = [];
   const step = ({ data, errors }: Papa.ParseStepResult<string[]>): void => {
     const fault = errors.length > 0 ? STRAY_QUOTE : undefined;
-    rows.push({ line, cells: mayNeedCleaning ? data.map(cellOf) : data, fault });
-    if (mayBreakLines)
-      for (const cell of data) if (cell.includes('\n')) line += cell.split('\n').length - 1;
-    line += 1;
+    rows.push({ line: line++, cells: mayNeedCleaning ? data.map(cellOf) : data, fault });
+    if (!hasQuotes) return;
+    for (const cell of data) if (cell.includes('\n')) line += cell.split('\n').length - 1;
   };
   Papa.parse(text, { delimiter, newline: '\n', step });
-  const lastLine = rows.pop()?.line ?? line;
-  const rest = text
-    .split('\n')
-    .slice(lastLine - line)
-    .join('\n');
+  const restLine = rows.pop()?.line ?? line;
+  let end = text.length;
+  for (; line > restLine; line--) end = end > 0 ? text.lastIndexOf('\n', end - 1) : -1;
   // The parser outlives this call, and rows that it could still reach would be slow to collect.
-  return { rows: rows.splice(0), rest, line: lastLine };
+  return { rows: rows.splice(0), rest: text.slice(end + 1), line };
 }
 
 function cellOf(text: string): string {

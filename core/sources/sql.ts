@@ -10,8 +10,8 @@ const { INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8 } = pg.types.builtins;
 const NUMBER_TYPES = new Set<number>([INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8]);
 
 /** Every value stays the text that PostgreSQL sent. */
-const getTypeParser = (type: number) => (text: string) =>
-  NUMBER_TYPES.has(type) ? new NumberCell(text) : text;
+const getTypeParser = (type: number): ((text: string) => Cell) =>
+  NUMBER_TYPES.has(type) ? (text) => new NumberCell(text) : String;
 const AS_TEXT = { rowMode: 'array', types: { getTypeParser } } as const;
 
 type Values = (Cell | null)[];

@@ -29,7 +29,7 @@ export async function vetArchive(archive: Buffer): Promise<Buffer> {
 function vetSheet(xml: string): { bytes: Buffer; area: number } {
   const rows: Buffer[] = [];
   const pieces: string[] = [];
-  let cell = { start: 0, address: '', type: '', value: '', hasFormula: false };
+  let cell = { at: 0, address: '', type: '', value: '', hasFormula: false };
   let openName = '';
   let [width, height] = [1, 0];
 
@@ -46,7 +46,7 @@ function vetSheet(xml: string): { bytes: Buffer; area: number } {
     height = Math.max(row, openName === 'row' ? height + 1 : height);
     if (!isEmpty) width = Math.max(width, column);
     if (/\W/.test(type + style)) throw new Error(`the cell ${address} is malformed`);
-    cell = { start: pieces.length, address, type, value: '', hasFormula: false };
+    cell = { at: pieces.length, address, type, value: '', hasFormula: false };
     pieces.push(`<${openName} r="${address}" t="${type}" s="${style}">`);
   });
   parser.on('text', (value) => {
@@ -56,8 +56,7 @@ function vetSheet(xml: string): { bytes: Buffer; area: number } {
   parser.on('closeTag', (tag) => {
     const name = tag.slice(tag.lastIndexOf(':') + 1);
     const shown = name === 'c' && textInPlaceOf(cell);
-    if (shown)
-      pieces.splice(cell.start, Infinity, `<c r="${cell.address}" t="str"><v>${shown}</v>`);
+    if (shown) pieces.splice(cell.at, Infinity, `<c r="${cell.address}" t="str"><v>${shown}</v>`);
     pieces.push(`</${name}>`);
     if (name === 'row') rows.push(Buffer.from(pieces.splice(0).join('')));
     openName = '';
