@@ -16,7 +16,7 @@ test('asks at a terminal, plans by the answers, and saves them for next time', a
   await writeFile(join(folder, 'bills.csv'), BILLS);
   await writeFile(join(folder, 'taken.json'), 'mine');
   const terminal = atTerminal(`billonce ${PLAN.join(' ')} --currency usd`, environment, folder);
-  await terminal.choose(/draft/i);
+  await terminal.choose(/Leave it out/);
   await terminal.type(/name a layout file/, `taken${ENTER}`);
   await terminal.type(/That file exists/, `-2${ENTER}`);
   const { exitCode, text } = await terminal.ended();
