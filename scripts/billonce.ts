@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
+import type { OpenQuestions } from '../core/index.js';
 import { Refusal, messageOf } from '../core/platform/errors.js';
 import { ExitCode } from './exit-code.js';
 import { say } from './output/terminal.js';
@@ -40,7 +41,9 @@ function report(error: unknown): number {
   }
   if (!(error instanceof Refusal)) return ExitCode.failed;
   for (const problem of error.problems) say(`  ${problem}`);
-  if ('questions' in error) for (const line of HOW_TO_ANSWER) say(line);
+  const { questions = [] } = error as Partial<OpenQuestions>;
+  if (questions.some(({ choices }) => choices.length > 0))
+    for (const line of HOW_TO_ANSWER) say(line);
   return ExitCode.refused;
 }
 

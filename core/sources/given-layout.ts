@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { legacyHookDecode } from '@exodus/bytes/encoding.js';
 import { Refusal, messageOf } from '../platform/errors.js';
 import { type Description, descriptionSchema } from './description.js';
 import { knownLayouts } from './known-layouts.js';
@@ -11,7 +10,8 @@ export function loadLayout(given: Description | string): Description {
   const isJson = given.trimStart().startsWith('{');
   const name = isJson ? 'the layout' : `the layout file ${given}`;
   try {
-    return checked(JSON.parse(isJson ? given : legacyHookDecode(readFileSync(given))), name);
+    const json = isJson ? given : new TextDecoder().decode(readFileSync(given));
+    return checked(JSON.parse(json), name);
   } catch (error) {
     if (error instanceof Refusal) throw error;
     if ((error as NodeJS.ErrnoException).code === 'ENOENT')

@@ -1,7 +1,8 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import * as billonce from '../../../core/index.js';
+import { withLayoutLoaded } from '../../../core/plans/options.js';
 import {
   approveScheduledMonth,
   claimScheduledMonth,
@@ -13,11 +14,12 @@ import { periodsNeedingOperator, scheduleStatus } from '../../../core/schedules/
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
 import { billsFor } from '../../support/services.js';
+import { fileOf } from '../sources/sources.js';
 
 const series = 'usage';
 
 /** A schedule made on Sunday 3 January 2027 that bills PERIOD.csv in arrears, at 06:00 UTC. */
-async function startScheduled({ customers, allowEmpty, ...days }) {
+async function startScheduled({ customers, allowEmpty, options = {}, ...days }) {
   const billing = await startInstallation({ customers, at: '2027-01-03T12:00Z' });
   const { database, workerContext, folder } = billing;
   const ceiling = { usd: 100_000 };
@@ -25,7 +27,7 @@ async function startScheduled({ customers, allowEmpty, ...days }) {
     series,
     timing: { ...days, hour: 6, minute: 0, timeZone: 'UTC', bills: 'arrears' },
     source: { kind: 'file', path: join(folder, '{period}.csv') },
-    options: {},
+    options,
     batched: true,
     allowEmpty,
     ceiling,
@@ -229,4 +231,18 @@ test("a schedule fixes its series' length", async () => {
   await expect(
     billonce.triggerSchedule({ series, period: '2026-12', environment }),
   ).rejects.toThrow('billed weekly');
+});
+
+test('a worker reads by the stored layout, whose file is gone', async () => {
+  const { path } = fileOf('{"values": {"status": {"dormant": "draft", "live": "open"}}}', 'json');
+  const options = withLayoutLoaded({ layout: path });
+  await rm(path);
+  const billing = await startScheduled({ customers: 2, every: 'week', day: 1, options });
+  await billing.clock.advance(DAY_MS);
+  const [live, dormant] = billsFor(2);
+  await billing.fire('2026-W53', [
+    { ...live, status: 'live' },
+    { ...dormant, status: 'dormant' },
+  ]);
+  await billing.expectCharged([live]);
 });
