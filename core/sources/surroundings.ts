@@ -54,7 +54,8 @@ export function checkEnvelope(
     const role = paging ?? Object.entries(PAGING).find(([, hint]) => hint.test(words))?.[0];
     const limit = { 'record count': contents.rowCount, 'page count': 1, page: 1, offset: 0 };
     const isPartial =
-      role === 'more' ? !saysNothing(text) : Number(text) > limit[role as keyof typeof limit];
+      (words === 'done' && text === 'false') ||
+      (role === 'more' ? !saysNothing(text) : Number(text) > limit[role as keyof typeof limit]);
     if (isPartial || (words === 'total' && Number.isInteger(+text) && +text > contents.rowCount)) {
       // A count may be of something else, and a total may be of money.
       const isSure = paging !== undefined || (isPartial && role !== 'record count');

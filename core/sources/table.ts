@@ -53,12 +53,20 @@ export function filledCells({ cells }: TableRow): string[] {
   return cells.map(cellText).filter((text) => text !== '');
 }
 
+/** A column of statuses repeats a few words a million times. */
+const keywordsByText = new Map<string, string>();
+const MAX_KEYWORDS_KEPT = 10_000;
+
 /** Names and keywords are compared by their letters and digits alone. */
 export function keyword(text: string): string {
-  return text
+  const known = keywordsByText.get(text);
+  if (known !== undefined) return known;
+  const word = text
     .normalize('NFKD')
     .toLowerCase()
     .replace(/[^\p{L}\p{N}]/gu, '');
+  if (text.length < 50 && keywordsByText.size < MAX_KEYWORDS_KEPT) keywordsByText.set(text, word);
+  return word;
 }
 
 export function keywords(commaSeparated: string): Set<string> {

@@ -6,7 +6,7 @@ import { type Choice, type Questions, choice, columnChoice } from './questions.j
 import { askMeaning, saysNothing, statusMeaning, typeMeaning } from './standing.js';
 import { type TableBatch, type TableRow, keyword, quoted, spaced, textAt } from './table.js';
 import { checkOfUnit } from './unit-check.js';
-import { DOUBTFUL_TYPES, HARMLESS_VALUES, HINTS, YES } from './vocabulary.js';
+import { DOUBTFUL_TYPES, HARMLESS_VALUES, HINTS, NO, YES } from './vocabulary.js';
 import { roughNumber } from './written-amount.js';
 import { readingsOf } from './written-date.js';
 
@@ -117,9 +117,10 @@ function deduction(column: Column): Suspicion | undefined {
     if (saysNothing(text) || statusMeaning(keyword(text)) === 'open') return;
     const isDate = readingsOf(text)['day-first'] !== undefined;
     const isAmount = !isDate && text !== '1' && roughNumber(text) !== undefined;
+    const isList = text === '#VALUE!';
     const isYes = text === '1' || YES.has(keyword(text));
     const isTakenOff = layout.amount.isDue || column.questions.isAmountOpen;
-    if (!stops && !isYes && (isTakenOff || !(isAmount || isDate))) return;
+    if (!stops && !isYes && (isTakenOff || !(isAmount || isDate || isList))) return;
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
     ask(column, 'may say that a row is paid, credited or cancelled.', text, choices);
   };
@@ -156,7 +157,7 @@ function label(column: Column): Suspicion | undefined {
   const isType = HINTS.type.test(words);
   const stopsCharge = (text: string): boolean => {
     const word = keyword(text);
-    if (HINTS.go.test(words)) return saysNothing(text);
+    if (HINTS.go.test(words)) return NO.has(word) || text === '0';
     // Another system would charge it too.
     if (isCollection && /^(charge)?auto/.test(word)) return true;
     // Free text may well mention a refund or a vendor.
@@ -178,7 +179,10 @@ function label(column: Column): Suspicion | undefined {
   const isSuspect = isStatus || isType || isCollection || hasStatuses || HINTS.go.test(words);
   if (!mustBeKnown && !isSuspect && !values.some(stopsCharge)) return undefined;
   const more = [ignoring(name)];
+  let previous = '';
   return (text) => {
+    if (text === previous) return;
+    previous = text;
     const word = keyword(text);
     const isKnown = statusMeaning(word) ?? typeMeaning(word);
     const isDoubtful = (mustBeKnown && isKnown !== 'open') || (isType && DOUBTFUL_TYPES.has(word));
@@ -192,6 +196,9 @@ function label(column: Column): Suspicion | undefined {
 function notDebt(column: Column): Suspicion | undefined {
   if (column.words === 'id' && column.values.some((id) => /^(ch|py|pi|re|txn|sub)_/.test(id))) {
     return (text) => ask(column, 'has ids of payments or subscriptions, not of debts.', text, []);
+  }
+  if (HINTS.payment.test(column.words)) {
+    return (text) => ask(column, 'belongs to a list of payments, not of debts.', text, []);
   }
   if (!HINTS.supplier.test(column.words) || /\bid$/.test(column.words)) return undefined;
   return (text) => ask(column, 'names a supplier, so this may be money that you owe.', text, []);
