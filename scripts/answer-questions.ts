@@ -1,5 +1,6 @@
 import { existsSync, statSync, writeFileSync } from 'node:fs';
 import { extname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { currencyProblem } from '../core/domain/currencies.js';
 import {
   type Description,
@@ -9,6 +10,7 @@ import {
   Refusal,
   type Source,
   amend,
+  loadLayout,
   scanSource,
   withSamples,
 } from '../core/index.js';
@@ -16,6 +18,7 @@ import { messageOf } from '../core/platform/errors.js';
 import { inertJson } from '../core/platform/inert-text.js';
 import { isAtTerminal } from './output/ask.js';
 import { plain, say } from './output/terminal.js';
+import { savedLayout } from './saved-layout.js';
 
 const STOPPED = 'A question about the source is unanswered, so nothing was done.';
 
@@ -29,20 +32,29 @@ export async function answerQuestions(
 ): Promise<ReadOptions> {
   if (!source || !isAtTerminal() || !canBeReadAgain(source)) return options;
   const answered = new Set<string>();
-  let { layout } = options;
+  let reading = options;
   for (;;) {
-    const open = await openQuestionsOf(source, { ...options, layout });
+    const open = await openQuestionsOf(source, reading);
     if (!open) break;
     if (open.questions.some((one) => !canBeAnswered(one) || answered.has(withSamples(one)))) {
       throw open;
     }
     for (const question of open.questions) {
-      layout = amend(layout, await ask(question));
+      const patch = await ask(question);
+      // An answer outranks the option that named another column.
+      const columns = Object.entries(reading.columns ?? {}).filter(
+        ([role]) => !(role in (patch.columns ?? {})),
+      );
+      reading = {
+        ...reading,
+        columns: Object.fromEntries(columns),
+        layout: amend(reading.layout, patch),
+      };
       answered.add(withSamples(question));
     }
   }
-  if (answered.size > 0) await offerToSave(amend(layout, {}));
-  return { ...options, layout };
+  if (answered.size > 0) await offerToSave(reading, options.layout);
+  return reading;
 }
 
 /** A pipe, named or not, gives its bytes once. */
@@ -93,21 +105,37 @@ async function ask(question: Question): Promise<Description> {
   return { currency: code.trim().toLowerCase() };
 }
 
-async function offerToSave(layout: Description): Promise<void> {
+/** Whether the run was given all that this file says, so that saving over it loses nothing. */
+function wasGiven(path: string, given: ReadOptions['layout']): boolean {
+  try {
+    return (
+      given !== undefined && isDeepStrictEqual(amend(given, loadLayout(path)), amend(given, {}))
+    );
+  } catch {
+    return false;
+  }
+}
+
+async function offerToSave(reading: ReadOptions, given: ReadOptions['layout']): Promise<void> {
+  const { layout, flags } = savedLayout(reading);
   const { text } = await import('@clack/prompts');
   const pathOf = (name: string): string => (extname(name) ? name : `${name}.json`);
   for (;;) {
     const name = await text({
       message: 'To be asked no more, name a layout file for these answers. Enter alone saves none.',
       validate: (value) =>
-        value && existsSync(pathOf(value)) ? 'That file exists. Give a new name.' : undefined,
+        value && existsSync(pathOf(value)) && !wasGiven(pathOf(value), given)
+          ? 'That file exists. Give a new name.'
+          : undefined,
       output: process.stderr,
     });
     if (typeof name !== 'string') throw new Refusal('Nothing was done.');
     if (name === '') return;
     try {
-      writeFileSync(pathOf(name), `${inertJson(layout, 2)}\n`, { flag: 'wx' });
-      say(`Saved. Next time, give --layout ${pathOf(name)}`);
+      const flag = wasGiven(pathOf(name), given) ? 'w' : 'wx';
+      writeFileSync(pathOf(name), `${inertJson(layout, 2)}\n`, { flag });
+      const rest = flags.length > 0 ? `, and ${flags.join(' and ')} as now` : '';
+      say(`Saved. Next time, give --layout ${pathOf(name)}${rest}`);
       return;
     } catch (error) {
       say(`Not saved: ${messageOf(error)}`, 'yellow');

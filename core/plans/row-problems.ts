@@ -13,7 +13,7 @@ const MAX_ROWS_PER_CUSTOMER = 10_000;
 
 const CAUSES: Record<Repeat['kind'], (subject: string) => string> = {
   no_reference: (customer) =>
-    `the customer ${customer} is repeated; remove the copy, or give each row its own invoice reference`,
+    `the customer ${customer} is repeated; remove the copy, or give each row its own invoice reference (see --reference-column)`,
   payment_methods: (customer) =>
     `the rows of ${customer} make one charge, but name different payment methods; keep one`,
   mandates: (customer) =>

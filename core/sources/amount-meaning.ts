@@ -54,7 +54,9 @@ export function amountMeaning(
   const isPerInvoice = options.amountBelongsToInvoice ?? per === 'invoice';
 
   const subtract = (description.subtract ?? []).flatMap((other) => columnsCalled(header, other));
-  const saysBalance = HINTS.balance.test(spaced(name)) || AMOUNT_NAMES.due.has(base);
+  const saysBalance =
+    [HINTS.balance, HINTS.pending].some((hint) => hint.test(spaced(name))) ||
+    AMOUNT_NAMES.due.has(base);
   const hasTotalBeside = amountColumnsIn(header, AMOUNT_NAMES.other).some((at) => at !== column);
   const { amountIs } = description;
   return {

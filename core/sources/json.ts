@@ -2,8 +2,9 @@ import { type ParsedElementInfo, TokenParser, TokenType, Tokenizer } from '@stre
 import { Refusal, messageOf } from '../platform/errors.js';
 import { columnName } from './header.js';
 import { checkColumnCount, checkRowLength } from './limits.js';
-import { MAX_DEPTH, RecordTable, flatten } from './records.js';
+import { MAX_DEPTH, RecordTable, flatten, isRecord } from './records.js';
 import { type Cell, NumberCell, type TableBatch, keyword, keywords, quoted } from './table.js';
+import { CUSTOMER_NAMES } from './vocabulary.js';
 
 /** The keys that may lead to the records, as in `{"invoices": {"invoice": [...]}}`. */
 const LIST_NAMES = keywords(`data, rows, records, results, result, response, query response, list,
@@ -41,6 +42,12 @@ export async function* readJson(
   };
   const tokenizer = createParser(({ value, parent, stack }) => {
     if (stack.length === 0) {
+      const [key, records] = (format === 'json' && place === 0 && onlyList(value)) || [];
+      if (key !== undefined && !isInEnvelope) {
+        envelope.set('', columnName(key));
+        records?.forEach(addRecord);
+        isInEnvelope = true;
+      }
       if (isInEnvelope) flatten(value as object, addField);
       else if (!Array.isArray(value)) addRecord(value);
       isInEnvelope = false;
@@ -72,13 +79,32 @@ export async function* readJson(
     for (const piece of chunk.split(/(?<=\n)/)) {
       charactersSinceRecord += piece.length;
       parse(() => tokenizer.write(piece));
-      checkRowLength(charactersSinceRecord, line, 'Is this a list of records?');
+      checkRowLength(
+        charactersSinceRecord,
+        line,
+        'Is this a list of records? Put a long one under "data".',
+      );
       if (piece.endsWith('\n')) line += 1;
     }
     if (table.rows.length > 0) yield { ...table.takeBatch(), envelope };
   }
   parse(() => tokenizer.end());
   if (place > 0) yield { ...table.takeBatch(), envelope };
+}
+
+/** An object's one list of records, under any key. One that names a customer is a record itself. */
+function onlyList(value: unknown): [key: string, records: unknown[]] | undefined {
+  if (!isRecord(value)) return undefined;
+  const fields = Object.entries(value);
+  const customerNames = Object.values(CUSTOMER_NAMES);
+  if (fields.some(([key]) => customerNames.some((names) => names.has(keyword(key)))))
+    return undefined;
+  const lists = fields.filter(
+    (field): field is [string, unknown[]] => Array.isArray(field[1]) && isRecord(field[1][0]),
+  );
+  if (lists.length < 2) return lists[0];
+  const keys = lists.map(([key]) => quoted(key)).join(', ');
+  throw new Refusal(`The JSON has several lists of records: ${keys}. Keep one.`);
 }
 
 /** Keeps the digits of numbers, and refuses a repeated key, where JSON would let the last one win. */

@@ -6,9 +6,11 @@ import {
   columnsCalled,
   columnsIn,
   firstFound,
+  metadataKey,
   readAmountName,
 } from './column-names.js';
 import { type CustomerColumn, chooseCustomerColumn } from './customer-column.js';
+import type { Description } from './description.js';
 import { metadataColumns } from './details.js';
 import { missingColumn } from './header.js';
 import { type Described, describeSource, isIgnored } from './known-layouts.js';
@@ -24,6 +26,8 @@ type OptionalRole = Exclude<ColumnRole, 'customer' | 'amount' | 'status'>;
 /** A description applied to one table: what each column is for, by its index. */
 export interface Layout extends Described {
   header: readonly string[];
+  /** Another system's export that no known layout describes, so its names say little. */
+  isForeign: boolean;
   customer: CustomerColumn;
   amount: AmountMeaning;
   optional: Record<OptionalRole, number | undefined>;
@@ -92,6 +96,7 @@ export function chooseLayout(
     name,
     description,
     header,
+    isForeign: name === undefined && (isNamedByUser(description) || isNested(batch)),
     customer: customer ?? chooseCustomerColumn(batch, description, options, questions),
     amount,
     optional: {
@@ -111,6 +116,17 @@ export function chooseLayout(
     rules: chooseRules(header, unsubtracted, statuses, description),
     metadata: metadataColumns(heeded),
   };
+}
+
+function isNamedByUser({ columns }: Description): boolean {
+  return (columns?.customer ?? columns?.amount) !== undefined;
+}
+
+/** JSON with an envelope, or with objects or lists in its records. */
+function isNested({ envelope, header, rows }: TableBatch): boolean {
+  if (!envelope) return false;
+  const hasObjects = header.some((name) => name.includes('.') && metadataKey(name) === undefined);
+  return envelope.size > 0 || hasObjects || rows.some(({ cells }) => cells.includes('#VALUE!'));
 }
 
 function ownColumn(role: ColumnRole, { columns, layout }: ReadOptions): boolean {

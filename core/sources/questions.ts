@@ -66,6 +66,16 @@ export class Questions {
     return this.asked.size === 0;
   }
 
+  get offerSubtraction(): boolean {
+    return [...this.asked.values()].some(({ choices }) =>
+      choices.some(({ patch }) => patch.subtract),
+    );
+  }
+
+  mention(name: string): boolean {
+    return [...this.asked.keys()].some((text) => text.includes(quoted(name)));
+  }
+
   /** Asking again only adds the sample. */
   ask(text: string, sample: string | undefined, choices: () => Choice[], typed?: 'currency'): void {
     if (!this.asked.has(text) && this.asked.size < MAX_QUESTIONS) {

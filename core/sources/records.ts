@@ -7,7 +7,7 @@ import type { Cell, TableBatch, TableRow } from './table.js';
 /** An application's objects may refer to each other, so flattening has to stop somewhere. */
 export const MAX_DEPTH = 5;
 
-function isRecord(value: unknown): value is Record<string, unknown> {
+export function isRecord(value: unknown): value is Record<string, unknown> {
   if (typeof value !== 'object' || value === null) return false;
   return !(Array.isArray(value) || value instanceof NumberCell || value instanceof Date);
 }

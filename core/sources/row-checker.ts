@@ -1,6 +1,7 @@
 import { type Money, amountProblem, formatMoney } from '../domain/money.js';
 import { Refusal } from '../platform/errors.js';
 import { AmountColumn } from './amount-column.js';
+import { ColumnShapes } from './column-shapes.js';
 import { currencyCode } from './currency-marks.js';
 import { DateColumns } from './date-columns.js';
 import { customerFlaw, isOverwritten, readDetails, referenceFlaw } from './details.js';
@@ -42,6 +43,7 @@ export class RowChecker {
   private layout: Layout;
   private checks: Check[];
   private readonly questions = new Questions();
+  private readonly shapes = new ColumnShapes();
   private readonly lineItems = new LineItems();
   /** Titles and remarks, which are held against the rows at the end. */
   private readonly titles: string[];
@@ -70,7 +72,7 @@ export class RowChecker {
     private readonly options: ReadOptions,
   ) {
     this.layout = chooseLayout(first, options, this.questions);
-    this.checks = checksOfUnread(first, this.layout, this.questions);
+    this.checks = checksOfUnread(first, this.layout, this.questions, this.shapes);
     const { description, amount } = this.layout;
     const { currency = options.currency } = description;
     if (currency && options.currency && currencyCode(currency) !== currencyCode(options.currency)) {
@@ -106,6 +108,7 @@ export class RowChecker {
     yield* this.flush();
     const { layout, rowCount, questions } = this;
     const contents = { layout, rowCount, currencies: this.totals.currencies };
+    this.shapes.ask(layout, questions);
     for (const title of this.titles) checkTitle(title, contents, questions);
     const { oneCurrency } = layout.description;
     if (oneCurrency && contents.currencies.size > 1) throw new Refusal(oneCurrency);
@@ -173,7 +176,7 @@ export class RowChecker {
       );
     }
     this.layout = wider;
-    this.checks = checksOfUnread(batch, wider, this.questions);
+    this.checks = checksOfUnread(batch, wider, this.questions, this.shapes);
   }
 
   private check(row: TableRow, isDelimited: boolean): Outcome {
@@ -232,7 +235,7 @@ export class RowChecker {
     const amountMinor = isCredit ? -size : size;
     const problem =
       isCredit && details.reference === null
-        ? `${formatMoney({ amountMinor, currency })} is negative; a credit note needs its own reference`
+        ? `${formatMoney({ amountMinor, currency })} is negative; a credit note needs its own reference (see --reference-column)`
         : amountProblem({ amountMinor: size, currency });
     if (problem) flaws.unshift(new Flaw(problem));
     if (flaws.length > 0) return flaws;

@@ -145,6 +145,7 @@ const ANSWERS: [label: string, meaning: Meaning][] = [
   ['It is partly paid', 'part paid'],
   ['It is paid', 'paid'],
   ['It is cancelled', 'voided'],
+  ['It is a draft', 'draft'],
   ['It is a credit to the customer', 'credit'],
   ['Leave it out', { leaveOut: 'left out' }],
 ];
@@ -165,6 +166,6 @@ export function askMeaning(
 
 function partlyPaid(text: string): Flaw {
   return new Flaw(
-    `something is already paid (${quoted(text)}); put what is left in a column called amount_due`,
+    `something is already paid (${quoted(text)}); put what is left in a column called amount_due, or name what is paid under "subtract" in --layout`,
   );
 }

@@ -2,7 +2,8 @@ import { currencyRules } from '../domain/currencies.js';
 import type { Layout } from './layout.js';
 import { type Questions, choice } from './questions.js';
 import { type TableBatch, quoted, spaced, textAt } from './table.js';
-import type { Check, Column } from './unread-columns.js';
+import type { Column } from './unread-column.js';
+import type { Check } from './unread-columns.js';
 import { HINTS, PAGING } from './vocabulary.js';
 
 /** Asks where `text`, which stands in `where`, names a unit that the amounts are not read in. */

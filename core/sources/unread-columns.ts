@@ -1,11 +1,13 @@
 import { type Money, currencyProblem } from '../domain/money.js';
+import type { ColumnShapes } from './column-shapes.js';
 import { currencyCode } from './currency-marks.js';
 import { isIgnored } from './known-layouts.js';
 import { type Layout, unreadColumns } from './layout.js';
-import { type Choice, type Questions, choice, columnChoice } from './questions.js';
+import { type Questions, choice, columnChoice } from './questions.js';
 import { askMeaning, saysNothing, statusMeaning, typeMeaning } from './standing.js';
 import { type TableBatch, type TableRow, keyword, quoted, spaced, textAt } from './table.js';
 import { checkOfUnit } from './unit-check.js';
+import { type Column, askAbout, hints, ignoring, leavingOut } from './unread-column.js';
 import { DOUBTFUL_TYPES, HARMLESS_VALUES, HINTS, NO, YES } from './vocabulary.js';
 import { roughNumber } from './written-amount.js';
 import { readingsOf } from './written-date.js';
@@ -13,24 +15,18 @@ import { readingsOf } from './written-date.js';
 /** Looks at a row that would be billed, and asks if it might be billed wrongly. */
 export type Check = (row: TableRow, money: Money | undefined) => void;
 
-export interface Column {
-  index: number;
-  name: string;
-  /** The name, for hints to match. */
-  words: string;
-  /** Its different values among the first rows. */
-  values: string[];
-  layout: Layout;
-  questions: Questions;
-}
-
 type Suspicion = (text: string, row: TableRow, money: Money | undefined) => void;
 
 /**
  * A column is suspected for its name or its first values. It is asked about only once a value would
  * change a charge, so a column of refunds that are all zero costs no question.
  */
-export function checksOfUnread(batch: TableBatch, layout: Layout, questions: Questions): Check[] {
+export function checksOfUnread(
+  batch: TableBatch,
+  layout: Layout,
+  questions: Questions,
+  shapes: ColumnShapes,
+): Check[] {
   const paid = layout.rules.filter(({ kind }) => kind === 'paid').map(({ column }) => column);
   const columns = [...unreadColumns(layout), ...paid].flatMap((index): Column[] => {
     const name = layout.header[index] ?? '';
@@ -41,6 +37,7 @@ export function checksOfUnread(batch: TableBatch, layout: Layout, questions: Que
     ];
   });
   const unread = columns.filter(({ index }) => !paid.includes(index));
+  shapes.follow(unread);
   const watch = (suspect: (column: Column) => Suspicion | undefined, among = unread): Check[] =>
     among.flatMap((column) => {
       const suspicion = suspect(column);
@@ -51,7 +48,8 @@ export function checksOfUnread(batch: TableBatch, layout: Layout, questions: Que
       };
     });
   return [
-    ...[currency, otherAmount, deduction, label, notDebt].flatMap((suspect) => watch(suspect)),
+    (row) => shapes.observe(row, layout),
+    ...[currency, deduction, label, notDebt].flatMap((suspect) => watch(suspect)),
     ...watch(
       paidBesideDue,
       columns.filter(({ index }) => paid.includes(index)),
@@ -64,18 +62,6 @@ function unnamed(index: number): string {
   return `column ${index + 1}`;
 }
 
-function ask({ name, questions }: Column, doubt: string, text: string, choices: Choice[]): void {
-  questions.ask(`The column ${quoted(name)} ${doubt}`, text, () => [...choices, ignoring(name)]);
-}
-
-function ignoring(name: string): Choice {
-  return choice('The column does not matter', { ignore: [name] });
-}
-
-function hints({ words }: Column, hint: RegExp): boolean {
-  return hint.test(words) && !HINTS.harmless.test(words);
-}
-
 function currency(column: Column): Suspicion | undefined {
   const { name, words, values, layout } = column;
   if (layout.optional.currency !== undefined) return undefined;
@@ -84,35 +70,18 @@ function currency(column: Column): Suspicion | undefined {
   const choices = [columnChoice('currency', name)];
   return (text, _, money) => {
     if (currencyCode(text) === money?.currency || text === '$' || /\d[.,]/.test(text)) return;
-    ask(column, 'may give the currency.', text, choices);
+    askAbout(column, 'may give the currency.', text, choices);
   };
 }
 
-function otherAmount(column: Column): Suspicion | undefined {
-  const { amount } = column.layout;
-  const isRival = hints(column, HINTS.balance) || hints(column, HINTS.otherAmount);
-  if (column.questions.isAmountOpen) return undefined;
-  if (amount.isDue ? !/\bforeign\b/.test(column.words) : !isRival) return undefined;
-  const choices = [columnChoice('amount', column.name)];
-  return (text, row) => {
-    const number = roughNumber(text);
-    if (number === undefined || number === roughNumber(textAt(row, amount.column))) return;
-    if (readingsOf(text)['day-first']) return;
-    column.questions.isAmountOpen = true;
-    ask(column, 'may be what is owed, and differs from the amount.', text, choices);
-  };
-}
-
-/** A payment, credit or cancellation: its amount, its date or a yes. */
+/** A payment, credit or cancellation: its date or a yes. `OtherAmount` weighs amounts paid. */
 function deduction(column: Column): Suspicion | undefined {
   const { name, layout } = column;
   const stops = hints(column, HINTS.stop) || /^test mode$/.test(column.words);
   const deducts = hints(column, HINTS.deduction) && !HINTS.balance.test(column.words);
   if ((!stops && !deducts) || HINTS.status.test(column.words)) return undefined;
   const subtract = choice('Take it off the amount', { subtract: [name] });
-  const leaveOut = choice('Leave out the rows that have it', {
-    values: { [name]: { '': 'open', '*': { leaveOut: name } } },
-  });
+  const leaveOut = leavingOut(name);
   return (text) => {
     if (saysNothing(text) || statusMeaning(keyword(text)) === 'open') return;
     const isDate = readingsOf(text)['day-first'] !== undefined;
@@ -120,9 +89,9 @@ function deduction(column: Column): Suspicion | undefined {
     const isList = text === '#VALUE!';
     const isYes = text === '1' || YES.has(keyword(text));
     const isTakenOff = layout.amount.isDue || column.questions.isAmountOpen;
-    if (!stops && !isYes && (isTakenOff || !(isAmount || isDate || isList))) return;
+    if (!stops && !isYes && (isTakenOff || !(isDate || isList))) return;
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
-    ask(column, 'may say that a row is paid, credited or cancelled.', text, choices);
+    askAbout(column, 'may say that a row is paid, credited or cancelled.', text, choices);
   };
 }
 
@@ -195,11 +164,13 @@ function label(column: Column): Suspicion | undefined {
 /** Signs that the rows are not debts to the user at all. */
 function notDebt(column: Column): Suspicion | undefined {
   if (column.words === 'id' && column.values.some((id) => /^(ch|py|pi|re|txn|sub)_/.test(id))) {
-    return (text) => ask(column, 'has ids of payments or subscriptions, not of debts.', text, []);
+    return (text) =>
+      askAbout(column, 'has ids of payments or subscriptions, not of debts.', text, []);
   }
   if (HINTS.payment.test(column.words)) {
-    return (text) => ask(column, 'belongs to a list of payments, not of debts.', text, []);
+    return (text) => askAbout(column, 'belongs to a list of payments, not of debts.', text, []);
   }
   if (!HINTS.supplier.test(column.words) || /\bid$/.test(column.words)) return undefined;
-  return (text) => ask(column, 'names a supplier, so this may be money that you owe.', text, []);
+  return (text) =>
+    askAbout(column, 'names a supplier, so this may be money that you owe.', text, []);
 }

@@ -120,9 +120,17 @@ export const HINTS = {
   currency: mentioning(
     'currenc*, ccy, curr, *wahrung*, wkz, devise, moneda, moeda, divisa, valut*',
   ),
-  balance: mentioning(`balance, bal, due, outstanding, remaining, remainder, residual, owed, owing,
+  balance: mentioning(`balance, bal, due, outstanding, remain*, residual, owed, owing,
     unpaid, open, left, to pay, offen*, rest*betrag, *saldo, solde, reste, restant, pendiente,
     residuo, restante, openstaand*, resterende, do zaplaty`),
+  pending: mentioning('pending'),
+  /** Already counted in an invoice's amount. */
+  pricePart: mentioning(
+    'tax*, vat, gst, discount*, shipping, sub ?total, net, price, quantity, qty',
+  ),
+  party: mentioning('^(?!.*(invoice|doc)).*(customer|cust|client|contact|name|address|city|zip)'),
+  documentNumber: mentioning('number, no, nr, num, doc*, invoice, voucher'),
+  time: mentioning('date, time, at, on, created, updated'),
   otherAmount: mentioning('gross, incl*, inc, with tax, grand, payable, brutto*, ttc, foreign'),
   deduction:
     mentioning(`*paid, pd, payment*, pmts?, adjustments?, rcvd, received, collected, settled, cleared, applied, allocated,

@@ -88,7 +88,7 @@ it('asks everything at once, and reads by the answers', async () => {
     'cus_C,5.00,EUR,Binned,',
   ];
   const questions = await questionsOf(readCsv(lines, usd));
-  const answers = [/owed/, /currency/, /Take it off/, /cancelled/];
+  const answers = [/owed/, /currency/, /cancelled/, /Take it off/];
   expect(questions).toHaveLength(answers.length);
   const layout = questions
     .map(({ choices }, index) => choices.find(({ label }) => answers[index].test(label))!.patch)

@@ -1,0 +1,156 @@
+import { describe, expect, it } from 'vitest';
+import { amend } from '../../../core/sources/description.js';
+import { OpenQuestions, type Question } from '../../../core/sources/questions.js';
+import type { ReadOptions } from '../../../core/sources/types.js';
+import { savedLayout } from '../../../scripts/saved-layout.js';
+import { fileOf, read, readCsv, refusal } from './sources.js';
+
+const columns = { customer: 'Asiakas', amount: 'Summa', reference: 'none' };
+const foreign = { currency: 'eur', layout: { columns } };
+
+/** Three invoices, of 90.50, 70.25 and 40.75, with these further cells. */
+function table(names: string, cells: string[], header = 'Asiakas,Summa'): string[] {
+  const rows = ['Kiln,90.50', 'Loom,70.25', 'Mill,40.75'];
+  return [`${header},${names}`, ...rows.map((row, at) => `${row},${cells[at]}`)];
+}
+
+async function questionsOf(lines: string[], options: ReadOptions = foreign) {
+  const outcome = await readCsv(lines, options).catch((error: unknown) => error);
+  expect(outcome).toBeInstanceOf(OpenQuestions);
+  return (outcome as OpenQuestions).questions;
+}
+
+function answering({ choices }: Question, label: RegExp, options: ReadOptions = foreign) {
+  const { patch } = choices.find((one) => label.test(one.label))!;
+  return { ...options, layout: amend(options.layout, patch) };
+}
+
+describe.each([
+  ['a date on some rows', ['', '2027-01-09', '']],
+  ['a date beside fillers', ['0000-00-00', '1/29/2027', '0001-01-01']],
+  ['a yes or no', ['true', 'true', 'false']],
+  ['a code', ['avoin', 'avoin', 'maksettu']],
+  ['a mark', ['', '*', '']],
+  ['a share of the amount', ['90.50', '20.25', '0']],
+])('%s under an unknown name', (_, cells) => {
+  it('is asked about in a foreign source', async () => {
+    const questions = await questionsOf(table('Tieto', cells));
+    expect(questions.map(({ text }) => text)).toEqual([expect.stringContaining('"Tieto"')]);
+  });
+
+  it("costs no question in a team's own file", async () => {
+    const { bills } = await readCsv(table('Tieto', cells, 'customer,amount'), { currency: 'eur' });
+    expect(bills).toHaveLength(3);
+  });
+});
+
+it('sees a date that only the last of many records has', async () => {
+  const records = Array.from({ length: 4_100 }, () => ({ Asiakas: 'Kiln', Summa: '9.50' }));
+  const rows = [...records, { ...records[0], Tieto: '2027-01-09' }];
+  await expect(read({ kind: 'rows', rows }, foreign)).rejects.toMatchObject(refusal('"Tieto"'));
+});
+
+it('leaves out a draft once each code has its meaning', async () => {
+  const lines = table('Kirjattu', ['true', 'true', 'false']);
+  const first = answering((await questionsOf(lines))[0], /draft/);
+  const second = answering((await questionsOf(lines, first))[0], /owed/, first);
+  expect((await readCsv(lines, second)).bills).toEqual(['Kiln 9050 eur', 'Loom 7025 eur']);
+});
+
+describe('a total, what is paid and what is left', () => {
+  const cells = ['0,90.50', '50,20.25', '40.75,0'];
+  const owed = ['Kiln 9050 eur', 'Loom 2025 eur', 'Mill 0 eur'];
+
+  it.each(['payments_made,payments_pending', 'payments_made,Avoinna', 'Suoritus,remains'])(
+    'lead to the balance under %s, and nothing is taken off it',
+    async (names) => {
+      const lines = table(names, cells);
+      const [question, ...others] = await questionsOf(lines);
+      expect([others, question.choices.filter(({ patch }) => patch.subtract)]).toEqual([[], []]);
+      const result = await readCsv(lines, answering(question, /Take the amount/));
+      expect(result).toMatchObject({ bills: owed, amountIsBalance: true });
+    },
+  );
+
+  it('are not offered as a balance while a subtraction is', async () => {
+    const questions = await questionsOf(table('waived,remaining', cells));
+    expect(questions.map(({ text }) => text)).toEqual([expect.stringContaining('"waived"')]);
+  });
+
+  it('cost no question once the payments are subtracted', async () => {
+    const layout = { columns, subtract: ['Suoritus'] };
+    const { bills } = await readCsv(table('Suoritus,remaining', cells), { ...foreign, layout });
+    expect(bills).toEqual(owed);
+  });
+
+  it('cost no question where the balance is named as the amount', async () => {
+    const lines = table('payments_made,Avoinna', cells, 'Asiakas,gross');
+    const layout = { columns: { ...columns, amount: 'Avoinna' } };
+    expect((await readCsv(lines, { ...foreign, layout })).bills).toEqual(owed);
+  });
+
+  it.each(['Summa', 'due'])(
+    'are told from a number of days, with the amount in %s',
+    async (amount) => {
+      const lines = table('due,remaining', ['30,90.50', '30,20.25', '30,0']);
+      const [question] = await questionsOf(lines, {
+        ...foreign,
+        layout: { columns: { ...columns, amount } },
+      });
+      expect(question.choices[0].option).toBe('--amount-column remaining');
+    },
+  );
+});
+
+it('asks for an unread invoice number, and offers no price', async () => {
+  const lines = [
+    'Asiakas,Summa,Rivi,Netto,Vero,Tosite',
+    'Kiln,1240,1,1000,240,7001',
+    'Loom,620,2,500,120,7002',
+  ];
+  const options = {
+    currency: 'eur',
+    layout: { columns: { customer: 'Asiakas', amount: 'Summa' }, ignore: ['Rivi'] },
+  };
+  const [question] = await questionsOf(lines, options);
+  expect(question.choices.map(({ option }) => option)).toEqual([
+    '--reference-column Tosite',
+    '--reference-column none',
+  ]);
+  const { rows } = await readCsv(lines, answering(question, /Tosite/, options));
+  expect(rows.map(({ reference }) => reference)).toEqual(['7001', '7002']);
+});
+
+describe('a list under an unknown key', () => {
+  const bill = { customer: 'cus_A', amount: '5.50', currency: 'eur' };
+  const readJson = (value: object) => read(fileOf(JSON.stringify(value), 'json'));
+
+  it('is read if it is the only one, and its envelope is checked', async () => {
+    expect((await readJson({ laskut: [bill] })).bills).toEqual(['cus_A 550 eur']);
+    await expect(readJson({ laskut: [bill], has_more: true })).rejects.toMatchObject(
+      refusal('one page'),
+    );
+    await expect(readJson({ a: [bill], b: [bill] })).rejects.toMatchObject(
+      refusal('several lists'),
+    );
+  });
+
+  it("is not read if it is one record's lines", async () => {
+    const { bills } = await readJson({ ...bill, parts: [{ ...bill, amount: '1.00' }] });
+    expect(bills).toEqual(['cus_A 550 eur']);
+  });
+});
+
+it('saves the options in a layout that reads the source alone', async () => {
+  const options: ReadOptions = {
+    columns: { ...columns, tax: undefined },
+    currency: 'eur',
+    match: { by: 'metadata', key: 'tenant' },
+    encoding: 'utf-8',
+    layout: { ignore: ['Tieto'] },
+  };
+  const lines = table('Tieto', ['a', 'a', 'b']);
+  const { layout, flags } = savedLayout(options);
+  expect(await readCsv(lines, { layout })).toEqual(await readCsv(lines, options));
+  expect(flags).toEqual(['--encoding']);
+});
