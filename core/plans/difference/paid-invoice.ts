@@ -59,10 +59,13 @@ export function judgePaid(
   const isWaived = balance.adjustments.some(({ bill }) => bill.status === 'skipped');
   const mayAdjust = terms.adjust === true || (terms.reopen === true && isWaived && owedMinor > 0);
   const isAsCharged = !mayAdjust && row.amountMinor === amountOf(paid);
-  const isSquare = (owedMinor <= 0 && excessMinor <= 0) || isAsCharged;
+  const isUnsettled = paid.some(({ bill }) => bill.status === 'processing');
+  // A refund that waits for a debit has given nothing back yet, and this plan may drop it.
+  const isSquare = isUnsettled
+    ? owedMinor === 0
+    : (owedMinor <= 0 && excessMinor <= 0) || isAsCharged;
   if (isSquare && (!unpaid || (isCarried(unpaid.bill) && !mayAdjust))) return leavePaid;
 
-  const isUnsettled = paid.some(({ bill }) => bill.status === 'processing');
   if (isUnsettled && (mayAdjust || paid.some(({ bill }) => isBeingUndone(bill))))
     return hold(balance, 'still_closing');
   // A later period's source that has an earlier total is far more likely to lag than to correct.
