@@ -35,7 +35,7 @@ export function amountMeaning(
   const contradiction = (what: string, meaning: string): Refusal =>
     new Refusal(`${what} contradicts the source, where ${quoted(name)} ${meaning}. Leave it out.`);
 
-  const isWhole = rows.every((row) => !/[.,]\d\d?\b/.test(textAt(row, column)));
+  const isWhole = rows.every((row) => !/[.,](\d\d|[1-9])\b/.test(textAt(row, column)));
   const unit = description.unit ?? namedUnit;
   const { amountUnit } = options;
   // Decimals show that a column is not in cents, whatever it is called.

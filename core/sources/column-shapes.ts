@@ -94,6 +94,7 @@ export class ColumnShapes {
   private shapes: Shape[] = [];
   private payments: number[] = [];
   private rowCount = 0;
+  private hasReference = false;
 
   /** Records may bring new columns. What was seen of the earlier ones is kept. */
   follow(columns: Column[]): void {
@@ -114,7 +115,8 @@ export class ColumnShapes {
     }
   }
 
-  observe(row: TableRow, { amount }: Layout): void {
+  observe(row: TableRow, { amount, optional }: Layout): void {
+    this.hasReference ||= textAt(row, optional.reference) !== '';
     if (this.amounts.length + this.shapes.length === 0) return void (this.rowCount += 1);
     const at = (column: number): number => roughNumber(textAt(row, column)) ?? 0;
     const stated = at(amount.column);
@@ -135,7 +137,7 @@ export class ColumnShapes {
       ({ column }) => !money.includes(column.index) && !questions.mention(column.name),
     );
     for (const shape of shapes) shape.ask(this.rowCount);
-    if (layout.optional.reference !== undefined) return;
+    if (this.hasReference) return;
     if (layout.description.columns?.reference === 'none') return;
     const numbers = shapes.flatMap((shape) => {
       const sample = shape.documentNumber(this.rowCount);

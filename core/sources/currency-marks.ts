@@ -50,8 +50,8 @@ function plainMark(mark: string): string {
 export function currencyCode(text: string): string {
   const code = text.toLowerCase();
   if (!currencyProblem(code)) return code;
-  // As in `Euro - EUR` and `Euro (EUR)`.
-  const mark = plainMark(/(?: - |\()([A-Z]{3})\)?$/.exec(text)?.[1] ?? text);
+  // As in `Euro - EUR`, `Euro (EUR)` and `code:EUR`.
+  const mark = plainMark(/(?: - |\(|:)([A-Z]{3})\)?$/.exec(text)?.[1] ?? text);
   return TELLING_SIGNS.get(mark) ?? mark;
 }
 

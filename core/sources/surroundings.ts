@@ -56,10 +56,18 @@ export function checkEnvelope(
     const isPartial =
       (words === 'done' && text === 'false') ||
       (role === 'more' ? !saysNothing(text) : Number(text) > limit[role as keyof typeof limit]);
-    if (isPartial || (words === 'total' && Number.isInteger(+text) && +text > contents.rowCount)) {
+    // In any language, a count of pages or records is a whole number other than the list's length.
+    const mayCount =
+      layout.isForeign && !role && !HINTS.notCount.test(words) && /^\d{1,7}$/.test(text);
+    const isOtherCount = mayCount && +text > 1 && +text !== contents.rowCount;
+    if (
+      isPartial ||
+      isOtherCount ||
+      (words === 'total' && Number.isInteger(+text) && +text > contents.rowCount)
+    ) {
       // A count may be of something else, and a total may be of money.
       const isSure = paging !== undefined || (isPartial && role !== 'record count');
-      const problem = `The source is one page of a longer list, by its ${quoted(field)}. Export all of it.`;
+      const problem = `The source ${isPartial ? 'is' : 'may be'} one page of a longer list, by its ${quoted(field)}. Export all of it.`;
       const ignoring = choice('That does not count records', { ignore: [field] });
       questions.ask(problem, text, () => (isSure ? [] : [ignoring]));
       return;

@@ -50,6 +50,7 @@ export function checkOfUnit(
   if (!amount.isWhole) return [];
 
   const isApi =
+    (layout.isForeign && envelope !== undefined) ||
     header.some((text) => HINTS.api.test(spaced(text))) ||
     [...(envelope?.keys() ?? [])].some((field) => PAGING.more.test(spaced(field))) ||
     unread.some(({ words, values }) => /created|date/.test(words) && UNIX.test(values[0] ?? ''));
@@ -58,7 +59,7 @@ export function checkOfUnit(
     if (!isApi && !ids.some((column) => textAt(row, column).startsWith('in_'))) return;
     const text = textAt(row, amount.column);
     const hasCents = !money || currencyRules(money.currency).exponent > 0;
-    if (hasCents && /^\d{3,}$/.test(text)) askUnit(name, text, questions);
+    if (hasCents && /^\d{3,}(\.0)?$/.test(text)) askUnit(name, text, questions);
   };
   return [check];
 }

@@ -91,6 +91,10 @@ function deduction(column: Column): Suspicion | undefined {
     const isTakenOff = layout.amount.isDue || column.questions.isAmountOpen;
     if (!stops && !isYes && (isTakenOff || !(isDate || isList))) return;
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
+    if (isYes && /credit/.test(column.words)) {
+      const values = { [name]: { [text]: 'credit', '*': 'open' } } as const;
+      choices.push(choice('The rows that have it are credit notes', { values }));
+    }
     askAbout(column, 'may say that a row is paid, credited or cancelled.', text, choices);
   };
 }

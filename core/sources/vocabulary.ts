@@ -156,6 +156,8 @@ export const HINTS = {
   multiple: mentioning('micros, thousands, millions, (?<!\\d )000s?, teur, keur'),
   /** Systems that show these mostly keep money in minor units. */
   api: mentioning('fivetran, airbyte, sdc, cents, minor, exponent, precision, decimals, divisor'),
+  /** Numbers beside a list that say nothing of its length. */
+  notCount: mentioning('per, limit, page size, status, code, version, id, time*, took'),
   otherStatus: mentioning('fulfil*, shipping, shipment, delivery, email, sync, tax, marketing'),
   /** These take the meaning out of another hint, as in `credit_limit` or `days_past_due`. */
   harmless:

@@ -154,3 +154,50 @@ it('saves the options in a layout that reads the source alone', async () => {
   expect(await readCsv(lines, { layout })).toEqual(await readCsv(lines, options));
   expect(flags).toEqual(['--encoding']);
 });
+
+describe("an unknown product's JSON", () => {
+  const options = { currency: 'eur', layout: { columns: { ...columns, reference: 'Nro' } } };
+  const record = (Summa, more) => ({ Asiakas: 'Kiln', Nro: `L-${Summa}`, Summa, ...more });
+  const reading = (json, more) => read(fileOf(json, 'json'), { ...options, ...more });
+
+  it.each(['12100', '12100.0'])('is asked for its unit, where an amount is %s', async (amount) => {
+    const json = `{"sivu": 1, "laskut": [{"Asiakas": "Kiln", "Nro": "L-1", "Summa": ${amount}}]}`;
+    await expect(reading(json)).rejects.toMatchObject(refusal('Which unit'));
+    expect((await reading(json, { amountUnit: 'minor' })).bills).toEqual(['Kiln 12100 eur']);
+  });
+
+  it('is asked about a count in its envelope that is not that of its records', async () => {
+    const laskut = [record(9.5), record(7.25), record(4.75)];
+    await expect(reading(JSON.stringify({ sivuja: 2, laskut }))).rejects.toMatchObject(
+      refusal('"sivuja"'),
+    );
+    expect((await reading(JSON.stringify({ sivuja: 1, rivit: 3, laskut }))).bills).toHaveLength(3);
+  });
+
+  it('is asked about a currency that has a prefix', async () => {
+    const json = JSON.stringify([
+      record(9.5, { raha: 'code:EUR' }),
+      record(7.25, { raha: 'code:SEK' }),
+    ]);
+    await expect(reading(json)).rejects.toMatchObject(refusal('may give the currency'));
+  });
+
+  it('can be told that a flag marks credit notes', async () => {
+    const json = JSON.stringify([
+      record(9.5, { isCreditNote: false }),
+      record(7.25, { isCreditNote: true }),
+    ]);
+    const { questions } = await reading(json).catch((error) => error);
+    const { bills } = await reading(json, answering(questions[0], /credit notes/, options));
+    expect(bills).toEqual(['Kiln 950 eur', 'Kiln -725 eur']);
+  });
+});
+
+it('asks for the invoice number where the column of references is empty', async () => {
+  const lines = table('reference,Nro', [',L-101', ',L-102', ',L-103']);
+  const questions = await questionsOf(lines, {
+    currency: 'eur',
+    columns: { customer: 'Asiakas', amount: 'Summa' },
+  });
+  expect(questions.map(({ text }) => text)).toEqual([expect.stringContaining('invoice number')]);
+});
