@@ -1,7 +1,7 @@
 import type { ListedPayment, SuspectedPayment } from './listed-payment.js';
 import type { CodedReason, Wordings } from './reasons.js';
 
-interface Suspicion {
+export interface Suspicion {
   /** Their ids. A release accepts these, and no others. */
   payments: string[];
   /** Of the first. `skipped`: another ledger cancelled it for a skip. */
@@ -9,7 +9,7 @@ interface Suspicion {
   date: string;
 }
 
-interface OtherIntent {
+export interface OtherIntent {
   paymentIntent: string;
 }
 

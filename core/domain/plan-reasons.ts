@@ -3,17 +3,17 @@ import type { RunName } from './run.js';
 
 /** The reasons that a plan gives. Like all reasons, their codes and parameter names are stored. */
 
-interface Named {
+export interface Named {
   /** Absent for a row that has none. */
   reference?: string;
 }
 
 /** An invoice, and the bill that has it. */
-interface Billed extends Named, RunName, Money {
+export interface Billed extends Named, RunName, Money {
   status: string;
 }
 
-interface Match {
+export interface Match {
   /** `id`, `email`, `name` or `metadata:KEY`. */
   matchedBy: string;
 }
