@@ -3,6 +3,7 @@ import { minimumChargeMinor } from '../domain/currencies.js';
 import type { Allocation } from '../domain/invoice.js';
 import { isFinal } from '../domain/statuses.js';
 import { detailsOf } from '../plans/difference/bill-details.js';
+import { sumOf } from '../plans/difference/known-bills.js';
 
 export interface Split {
   /** The bill, corrected to its other invoices. */
@@ -66,8 +67,4 @@ function corrected(bill: Bill, closing: Required<Closing>, nowMs: number): Bill 
     // A create that is under way on the old terms comes to nothing.
     createNumber: bill.createNumber + 1,
   };
-}
-
-function sumOf(invoices: Allocation[]): number {
-  return invoices.reduce((sum, { amountMinor }) => sum + amountMinor, 0);
 }

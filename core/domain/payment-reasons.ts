@@ -1,4 +1,5 @@
 import type { ListedPayment, SuspectedPayment } from './listed-payment.js';
+import { periodAt } from './period.js';
 import type { CodedReason, Wordings } from './reasons.js';
 
 export interface Suspicion {
@@ -51,6 +52,6 @@ export function suspectedDuplicate(
     code: 'suspected_duplicate',
     payments: suspects.map((suspect) => suspect.payment.id),
     match,
-    date: new Date(payment.createdAtMs).toISOString().slice(0, 'YYYY-MM-DD'.length),
+    date: periodAt(payment.createdAtMs, 'day'),
   };
 }

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { referenceHash, unreferencedHash } from '../domain/invoice.js';
+import { periodAt } from '../domain/period.js';
 import type { RunName } from '../domain/run.js';
 import type { Database } from '../platform/database.js';
 import type { ReadSummary, Reading, SourceRow } from '../sources/types.js';
@@ -20,7 +21,7 @@ export async function storeRows(
   rules: object,
 ): Promise<StoredRows> {
   const hash = createHash('sha256');
-  const today = new Date().toISOString().slice(0, 'YYYY-MM-DD'.length);
+  const today = periodAt(Date.now(), 'day');
   const counts = { settledRows: 0, notYetDueRows: 0 };
   await writeBehind(reading.batches, (batch) => {
     for (const { settled, dueOn, amountMinor } of batch) {

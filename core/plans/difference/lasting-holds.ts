@@ -1,4 +1,4 @@
-import { movesMoney } from '../../domain/listed-payment.js';
+import { holdsMoney } from '../../domain/listed-payment.js';
 import type { Reason } from '../../domain/reasons.js';
 import type { Setting } from './charges.js';
 import { type KnownBill, endedUnpaid } from './known-bills.js';
@@ -22,10 +22,7 @@ export function lastingFindings(
 ): Reason[] {
   if (bill.status !== 'held' && !endedUnpaid(bill)) return [];
   const stillStands = (id: string): boolean =>
-    customer.payments?.some(
-      (payment) =>
-        payment.id === id && movesMoney(payment) && payment.refundedMinor < payment.amountMinor,
-    ) === true;
+    customer.payments?.some((payment) => payment.id === id && holdsMoney(payment)) === true;
   return findingsIn(bill.reason).filter((finding) => {
     if (typeof finding === 'string') return false;
     switch (finding.code) {
