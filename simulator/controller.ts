@@ -63,6 +63,11 @@ export class Controller {
     return population.attachMethod(this.#account, customerId, seed);
   }
 
+  /** The customer opens a portal link, recovers it if need be, and saves a card. Gives its id. */
+  followLink(url: string, seed: population.MethodSeed = 'pm_card_visa'): string {
+    return population.followLink(this.#account, url, seed);
+  }
+
   // In the next five, `id` is a payment method's, or a customer's for their default method.
 
   detachPaymentMethod(id: string): void {

@@ -7,6 +7,7 @@ import {
   createMethod,
   updateCustomer,
 } from './model/customers.js';
+import { findSession, recover, saveCard, visit } from './model/portal.js';
 import type { Random } from './model/random.js';
 import type { Metadata, PaymentMethod } from './model/records.js';
 import { type Behaviour, type Decline, declined, findBehaviour } from './model/test-methods.js';
@@ -28,6 +29,7 @@ export interface CustomerSeed {
   id: string;
   email?: string;
   name?: string;
+  preferredLocales?: readonly string[];
   metadata?: Metadata;
   /** The default: `pm_card_visa` unless given. Null saves none. */
   paymentMethod?: MethodSeed | null;
@@ -76,6 +78,7 @@ export function addCustomer(account: Account, seed: CustomerSeed): void {
     created: account.customers.find(id)?.created ?? blank.created,
     email: seed.email ?? null,
     name: seed.name ?? null,
+    preferredLocales: seed.preferredLocales ?? blank.preferredLocales,
     metadata: seed.metadata ?? blank.metadata,
     defaultPaymentMethod: paymentMethod === null ? null : saveMethod(account, id, paymentMethod).id,
     defaultSource: seed.source ? saveMethod(account, id, seed.source).id : null,
@@ -146,4 +149,13 @@ export function enterAgain(account: Account, id: string): string {
   account.emit('payment_method.attached', again);
   setDefaultMethod(account, customer, again.id);
   return again.id;
+}
+
+export function followLink(account: Account, url: string, seed: MethodSeed): string {
+  const linked = findSession(account, url);
+  if (!linked) throw new Error('No such link.');
+  const { email } = activeCustomer(account, linked.customer);
+  const session = visit(account, linked) ? linked : recover(account, linked, email ?? '');
+  const fingerprint = typeof seed === 'string' ? undefined : seed.fingerprint;
+  return saveCard(account, session, behaviourOf(seed), fingerprint).id;
 }

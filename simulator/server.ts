@@ -9,6 +9,8 @@ import type { Limits } from './http/limiter.js';
 import { type Reply, jsonReply } from './http/reply.js';
 import { readRequest } from './http/request.js';
 import { Account } from './model/account.js';
+import { PORTAL_PATH } from './model/portal.js';
+import { portalPage } from './pages/portal.js';
 
 export interface SimulatorOptions {
   /** A free one unless given. */
@@ -57,6 +59,10 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
   }
 
   async function answer(message: IncomingMessage, body: string): Promise<Reply | null> {
+    if (message.url?.startsWith(PORTAL_PATH)) {
+      account.clock.catchUp();
+      return portalPage(account, message.url, new URLSearchParams(body));
+    }
     if (!message.url?.startsWith(CONTROL_PATH)) return gateway.handle(readRequest(message, body));
     try {
       const args = JSON.parse(body || '[]') as unknown[];
@@ -81,9 +87,10 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
   });
   await once(server.listen({ port, host, backlog: 4096 }), 'listening');
   const { address, family, port: boundPort } = server.address() as AddressInfo;
+  account.url = `http://${family === 'IPv6' ? `[${address}]` : address}:${boundPort}`;
 
   return {
-    url: `http://${family === 'IPv6' ? `[${address}]` : address}:${boundPort}`,
+    url: account.url,
     control: controlThrough(callControl),
     async close() {
       const closed = new Promise((resolve) => server.close(resolve));

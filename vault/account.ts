@@ -1,16 +1,6 @@
 import { messageOf } from '../core/platform/errors.js';
 import { ApiError } from './api-error.js';
-import type { StripeRequest } from './request.js';
 import type { Upstream } from './upstream.js';
-
-const READ_ACCOUNT: StripeRequest = {
-  method: 'GET',
-  path: '/v1/account',
-  endpoint: 'GET /v1/account',
-  parameters: new Map(),
-  version: undefined,
-  effect: { action: 'read' },
-};
 
 const ACCOUNT_ID = /\bacct_\w+/;
 
@@ -25,7 +15,7 @@ export function accountFinder(upstream: Upstream, keyFingerprint: string): () =>
 }
 
 async function askStripe(upstream: Upstream, keyFingerprint: string): Promise<string> {
-  const delivery = await upstream.send(READ_ACCOUNT);
+  const delivery = await upstream.read('/v1/account');
   if (delivery.result !== 'answered') {
     const cause = delivery.result === 'unreachable' ? messageOf(delivery.error) : 'no answer came';
     throw new ApiError('stripe_unavailable', `The vault cannot reach Stripe: ${cause}.`);

@@ -102,7 +102,7 @@ function paymentWhoseRefundsAreListed({ path, parameters }: StripeRequest): stri
   return path === '/v1/refunds' && !narrowed && STRIPE_ID.test(payment) ? payment : undefined;
 }
 
-function parseBody(bytes: Buffer): Body | undefined {
+export function parseBody(bytes: Buffer): Body | undefined {
   try {
     return (JSON.parse(bytes.toString()) as Body | null) ?? undefined;
   } catch {

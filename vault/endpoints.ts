@@ -1,3 +1,4 @@
+import { PORTAL_CONFIGURATIONS, PORTAL_SESSIONS } from './portal.js';
 import type { GrantKind } from './protocol.js';
 
 /** How a write is metered. A `write` moves no money. */
@@ -38,6 +39,8 @@ const WRITES: Record<string, Write> = {
   '/v1/customers/:id': write('write', `${CUSTOMER} invoice_settings`),
   '/v1/payment_methods/:id/attach': write('write', 'customer expand'),
   '/v1/payment_methods/:id/detach': write('write', 'expand'),
+  [PORTAL_CONFIGURATIONS]: write('write', 'name metadata features'),
+  [PORTAL_SESSIONS]: write('write', 'customer configuration flow_data after_expiration'),
 };
 
 const READABLE = 'customers payment_methods payment_intents charges refunds disputes events';
@@ -57,6 +60,8 @@ export const READER_ENDPOINTS = [
   'GET /v1/subscriptions',
   CANCEL,
   `POST ${UPDATE_INTENT}`,
+  PORTAL_CONFIGURATIONS,
+  `POST ${PORTAL_SESSIONS}`,
 ];
 
 export const GRANT_ENDPOINTS: Record<GrantKind, string[]> = {

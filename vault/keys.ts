@@ -172,12 +172,15 @@ export class Keys {
   }
 
   #standingOf(row: PolicyRow): KeyState {
+    const isReader = row.purpose === 'reader';
+    // A reader's stored list may be an earlier release's.
+    const endpoints = isReader ? READER_ENDPOINTS : row.allowed_endpoints;
     const policy = {
       id: row.id,
       budget: row.budget,
-      isReader: row.purpose === 'reader',
+      isReader,
       hash: row.secret_hash ?? hashOf(this.#maker.derived(row.id)),
-      rules: row.allowed_endpoints.flatMap((line) => parseRule(line) ?? []),
+      rules: endpoints.flatMap((line) => parseRule(line) ?? []),
       refuseRandomIdempotencyKeys: row.refuse_random_idempotency_keys,
     };
     return { policy, refusal: row.refusal };

@@ -9,6 +9,36 @@ export const BILL_KEY_METADATA = 'billonce_key';
 export const SKIP_METADATA = 'billonce_skipped';
 export const REFUND_KEY_METADATA = 'billonce_refund_key';
 
+/** billonce's customer portal, the only one that the vault allows. Other features are off. */
+export const PORTAL_CONFIGURATION = {
+  name: 'billonce: update a payment method',
+  metadata: { billonce: 'portal' },
+  features: { payment_method_update: { enabled: true } },
+};
+
+/** How long a customer can recover a portal link. */
+export const LINK_LIFE_DAYS = 30;
+
+interface PortalConfiguration {
+  object?: unknown;
+  active?: boolean;
+  metadata?: Record<string, string> | null;
+  features?: object;
+}
+
+/** Whether a configuration, as Stripe gives it, is billonce's and still allows nothing more. */
+export function isOwnPortal({ active, metadata, features = {} }: PortalConfiguration): boolean {
+  const enabled = Object.entries(features as Record<string, { enabled?: boolean } | null>)
+    // Binding a session to its first browser allows nothing.
+    .filter(([name, feature]) => feature?.enabled && name !== 'browser_binding')
+    .map(([name]) => name);
+  return (
+    active === true &&
+    metadata?.billonce === PORTAL_CONFIGURATION.metadata.billonce &&
+    enabled.join() === 'payment_method_update'
+  );
+}
+
 export const MAX_BILLS_PER_PAGE = 10_000;
 
 /** Each refusal and its HTTP status. None is 402, which Stripe's SDKs report as a declined card. */

@@ -8,6 +8,7 @@ import type { Keys } from './keys.js';
 import type { Claim, Meter, Report } from './meter.js';
 import type { Metrics } from './metrics.js';
 import type { Pacer } from './pacer.js';
+import { PORTAL_SESSIONS } from './portal.js';
 import { ProxyRefusal, type Reply, lostAnswerReply, refusalReply } from './refusals.js';
 import { type StripeRequest, readRequest, splitUrl } from './request.js';
 import { credentialIn } from './secrets.js';
@@ -19,6 +20,7 @@ export interface ProxyParts {
   meter: Meter;
   pacer: Pacer;
   upstream: Upstream;
+  checkPortal: (configuration: string) => Promise<void>;
   metrics: Metrics;
   logger: Logger;
 }
@@ -73,7 +75,7 @@ export class Passage {
   }
 
   async #pass(): Promise<Reply> {
-    const { keys, pacer } = this.#parts;
+    const { keys, pacer, checkPortal } = this.#parts;
     const { method = '', url = '', headers, socket } = this.#incoming;
     const body = await readBody(this.#incoming);
     const key = await this.#orUnavailable(keys.identify(credentialIn(headers.authorization)));
@@ -86,6 +88,9 @@ export class Passage {
     // The wait comes before the check, so that what was checked is still true when it is sent.
     const leave = await this.#orUnavailable(pacer.turn(request.endpoint, () => socket.destroyed));
     try {
+      if (request.endpoint === `POST ${PORTAL_SESSIONS}`) {
+        await checkPortal(request.parameters.get('configuration') ?? '');
+      }
       return await this.#forward(request, key.policy.id);
     } finally {
       leave();

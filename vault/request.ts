@@ -4,6 +4,7 @@ import { type Metering, type Rule, UPDATE_INTENT, findWrite } from './endpoints.
 import { type Form, parseForm, rootOf } from './form.js';
 import { BILL_KEY, CURRENCY, MAX_AMOUNT_MINOR, STRIPE_ID } from './formats.js';
 import type { KeyPolicy } from './keys.js';
+import { checkPortalForm } from './portal.js';
 import { BILL_KEY_METADATA, REFUND_KEY_METADATA, SKIP_METADATA } from './protocol.js';
 import { ProxyRefusal } from './refusals.js';
 
@@ -73,6 +74,7 @@ export function readRequest(raw: RawRequest, key: KeyPolicy): StripeRequest {
     if (!allowed) throw parameterNotAllowed(name);
     if (key.isReader && write.pattern === UPDATE_INTENT) checkSkipMark(name, parameters.get(name));
   }
+  checkPortalForm(path, parameters);
 
   const effect = effectOf(write.metering, parameters, write.matcher.exec(path)?.[1]);
   effect.idempotency_key = idempotencyKeyOf(raw.headers, key);
@@ -143,7 +145,7 @@ function idempotencyKeyOf(headers: IncomingHttpHeaders, key: KeyPolicy): string 
 function effectOf(metering: Metering, form: Form, idInPath: string | undefined): Effect {
   switch (metering) {
     case 'write':
-      return { action: 'write' };
+      return { action: 'write', customer: optional(form, 'customer', STRIPE_ID) };
     case 'confirm':
       return { action: 'confirm', target: idInPath };
     case 'refund':

@@ -14,6 +14,7 @@ import { Keys } from './keys.js';
 import { Meter } from './meter.js';
 import { createMetrics } from './metrics.js';
 import { Pacer, choosePace } from './pacer.js';
+import { portalChecker } from './portal.js';
 import { Passage, type ProxyParts } from './proxy.js';
 import { vaultSchema } from './schema.js';
 import { VaultKeyMaker, hashOf } from './secrets.js';
@@ -81,6 +82,7 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
     meter,
     pacer,
     upstream,
+    checkPortal: portalChecker(upstream),
     metrics,
     logger,
   };

@@ -83,6 +83,18 @@ export class Upstream {
     });
   }
 
+  /** A read of the vault's own, which is neither paced nor audited. */
+  read(path: string): Promise<Delivery> {
+    return this.send({
+      method: 'GET',
+      path,
+      endpoint: `GET ${path}`,
+      parameters: new Map(),
+      version: undefined,
+      effect: { action: 'read' },
+    });
+  }
+
   close(): Promise<void> {
     return this.#dispatcher.close();
   }

@@ -1,4 +1,5 @@
 const KEY = /\b((?:sk|rk|vk)_(?:live|test)_|whsec_|pi_[A-Za-z0-9]+_secret_)[\w*+/=-]+/g;
+const PORTAL_LINK = /(\/p\/session[/?])[\w=&%/-]+/g;
 /** It also matches without the `@`, so that no stretch of text is searched twice. */
 const URL_PASSWORD = /([a-z+]:\/\/[^\s:/@"]*:)[^\s@"]+(@(?:[^\s@"/]*@)*)?/g;
 
@@ -12,10 +13,11 @@ export function keepSecret(secret: string | undefined): void {
   kept.add(secret).add(JSON.stringify(secret).slice(1, -1));
 }
 
-/** Blanks API keys, client secrets, passwords in URLs and kept secrets, in text about to be shown. */
+/** Blanks API keys, client secrets, portal links, passwords in URLs and kept secrets. */
 export function redactSecrets(text: string): string {
   let redacted = text
     .replace(KEY, '$1[redacted]')
+    .replace(PORTAL_LINK, '$1[redacted]')
     .replace(URL_PASSWORD, (whole, start: string, at?: string) =>
       at ? `${start}[redacted]@` : whole,
     );

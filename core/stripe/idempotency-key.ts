@@ -1,6 +1,8 @@
+import { randomBytes } from 'node:crypto';
+
 declare const derived: unique symbol;
 
-/** Only `idempotencyKey` makes one, so a write cannot go out under a key made up on the spot. */
+/** Only this file makes one, so a payment cannot go out under a key made up on the spot. */
 export type IdempotencyKey = string & { readonly [derived]: true };
 
 type Operation = 'create' | 'confirm' | 'skip' | 'cancel' | 'refund';
@@ -12,6 +14,11 @@ export function idempotencyKey(
   ...suffix: [string | number, ...(string | number)[]]
 ): IdempotencyKey {
   return [storedKey, operation, ...suffix].join(':') as IdempotencyKey;
+}
+
+/** For the portal, which moves no money, and where a replay would give a link that has expired. */
+export function singleUseKey(operation: 'portal' | 'link'): IdempotencyKey {
+  return `${randomBytes(16).toString('hex')}:${operation}:once` as IdempotencyKey;
 }
 
 export function isDerivedKey(header: unknown): header is IdempotencyKey {

@@ -7,13 +7,14 @@ import type { Answer, Customer } from '../model/records.js';
 import type { PageQuery } from '../model/table.js';
 import { endpoint, inList, listOf } from './endpoint.js';
 import { DEFAULT_METHOD_FIELD } from './expand.js';
-import { id, integer, metadata, paging, text } from './params.js';
+import { id, integer, list, metadata, paging, text } from './params.js';
 
 const expandable = [DEFAULT_METHOD_FIELD];
 
 const details = {
   email: text(512),
   name: text(256),
+  preferred_locales: list(id),
   description: text(5000),
   metadata,
   source: id.optional(),
@@ -29,6 +30,7 @@ function ownMethod(account: Account, owner: Customer, methodId: string, param: s
 function withDetails(account: Account, customer: Customer, params: Details): Customer {
   const { email = customer.email, name = customer.name } = params;
   const { description = customer.description } = params;
+  const { preferred_locales: preferredLocales = customer.preferredLocales } = params;
   const merged = mergeMetadata(customer.metadata, params.metadata);
   let { defaultPaymentMethod, defaultSource } = customer;
 
@@ -45,7 +47,7 @@ function withDetails(account: Account, customer: Customer, params: Details): Cus
     defaultSource = source && ownMethod(account, customer, source, 'default_source');
   }
   const defaults = { defaultPaymentMethod, defaultSource };
-  return { ...customer, email, name, description, metadata: merged, ...defaults };
+  return { ...customer, email, name, preferredLocales, description, metadata: merged, ...defaults };
 }
 
 function listMethods(

@@ -26,6 +26,7 @@ export function customer(
     livemode,
     metadata: row.metadata,
     name: row.name,
+    preferred_locales: [...row.preferredLocales],
     test_clock: row.testClock,
   };
 }
@@ -49,6 +50,7 @@ export function paymentMethod(
 function methodDetails({
   behaviour,
   fingerprint,
+  expiryMonth,
   expiryYear,
   blockedFor,
 }: records.PaymentMethod): object {
@@ -57,7 +59,7 @@ function methodDetails({
       return {
         brand: behaviour.brand ?? 'visa',
         country: behaviour.needsMandate ? 'IN' : 'US',
-        exp_month: 12,
+        exp_month: expiryMonth,
         exp_year: expiryYear,
         fingerprint,
       } satisfies Partial<Stripe.PaymentMethod.Card>;

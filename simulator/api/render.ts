@@ -3,6 +3,7 @@ import type Stripe from 'stripe';
 import type { Answer, Event, Failure, Origin } from '../model/records.js';
 import * as billing from './billing-objects.js';
 import * as objects from './objects.js';
+import * as portal from './portal-objects.js';
 
 export const API_VERSION: Stripe.LatestApiVersion = '2026-12-16.endive';
 
@@ -38,6 +39,10 @@ export function render(answer: Answer, livemode: boolean): Json {
       return billing.invoice(answer, livemode);
     case 'subscription':
       return billing.subscription(answer, livemode);
+    case 'billing_portal.configuration':
+      return portal.configuration(answer, livemode);
+    case 'billing_portal.session':
+      return portal.session(answer, livemode);
     case 'event':
       return renderEvent(answer, livemode);
     case 'error':

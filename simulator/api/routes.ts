@@ -4,6 +4,7 @@ import { customerEndpoints } from './customers.js';
 import { type Endpoint, endpoint } from './endpoint.js';
 import { eventEndpoints } from './events.js';
 import { paymentIntentEndpoints } from './payment-intents.js';
+import { portalEndpoints } from './portal.js';
 import { reversalEndpoints } from './reversals.js';
 
 const endpoints = [
@@ -24,18 +25,17 @@ const endpoints = [
   ...chargeEndpoints,
   ...reversalEndpoints,
   ...billingEndpoints,
+  ...portalEndpoints,
   ...eventEndpoints,
 ];
 const endpointsByRoute = new Map(endpoints.map((each) => [each.route, each]));
 
 export const OPERATIONS = endpoints.map(({ operation }) => operation);
 
-/** In `/v1/<kind>/<id>/<action>`. */
-const ID_SEGMENT = 3;
+/** A path is `/v1/<kind>/<id>/<action>`, where a kind may have a namespace. */
+const ID_IN_PATH = /^(\/v1\/(?:billing_portal\/|(?!billing_portal\/))[^/]+\/)([^/]+)/;
 
 export function findRoute(method: string, path: string): [Endpoint | undefined, pathId: string] {
-  const segments = path.split('/');
-  const pathId = segments[ID_SEGMENT] ?? '';
-  if (pathId) segments[ID_SEGMENT] = ':id';
-  return [endpointsByRoute.get(`${method} ${segments.join('/')}`), pathId];
+  const pathId = ID_IN_PATH.exec(path)?.[2] ?? '';
+  return [endpointsByRoute.get(`${method} ${path.replace(ID_IN_PATH, '$1:id')}`), pathId];
 }

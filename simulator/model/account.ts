@@ -25,7 +25,12 @@ export class Account {
   readonly disputes: Table<records.Dispute, 'charge' | 'intent'>;
   readonly invoices: Table<records.Invoice, keyof typeof BY_STATUS>;
   readonly subscriptions: Table<records.Subscription, keyof typeof BY_STATUS>;
+  readonly portalConfigurations: Table<records.PortalConfiguration, 'active'>;
+  readonly portalSessions: Table<records.PortalSession, 'url'>;
   readonly events: Table<records.Event, 'type'>;
+
+  /** Where its hosted pages are served. */
+  url = '';
 
   readonly settings = {
     debitSeconds: 4 * DAY_SECONDS,
@@ -85,6 +90,10 @@ export class Account {
       `sub_${tag}`,
       BY_STATUS,
     );
+    this.portalConfigurations = new Table('configuration', `bpc_${tag}`, {
+      active: ({ active }) => String(active),
+    });
+    this.portalSessions = new Table('session', `bps_${tag}`, { url: ({ url }) => url });
     this.events = new Table('event', `evt_${tag}`, { type: (event) => event.type });
   }
 

@@ -7,6 +7,8 @@ import { NO_METADATA } from './metadata.js';
 import type { Customer, PaymentMethod } from './records.js';
 import { type Behaviour, findBehaviour } from './test-methods.js';
 
+const NO_LOCALES: readonly string[] = [];
+
 /** Not yet stored. */
 export function blankCustomer(account: Account, id = account.customers.nextId()): Customer {
   return {
@@ -15,6 +17,7 @@ export function blankCustomer(account: Account, id = account.customers.nextId())
     created: account.clock.nowSeconds,
     email: null,
     name: null,
+    preferredLocales: NO_LOCALES,
     description: null,
     metadata: NO_METADATA,
     defaultPaymentMethod: null,
@@ -40,9 +43,11 @@ export interface MethodIdentity {
   fingerprint?: string;
   /** The id of the mandate that it is saved with. Null saves it with none. */
   mandate?: string | null;
+  /** A card's last month: a December three years on, unless given. It alone declines nothing. */
+  expires?: { month: number; year: number };
 }
 
-function fingerprintOf(text: string): string {
+export function fingerprintOf(text: string): string {
   return hash('md5', text).slice(0, 16);
 }
 
@@ -62,7 +67,9 @@ export function createMethod(
     customer,
     detached: false,
     fingerprint,
-    expiryYear: new Date(created * 1000).getUTCFullYear() + CARD_LIFE_YEARS,
+    expiryMonth: identity.expires?.month ?? 12,
+    expiryYear:
+      identity.expires?.year ?? new Date(created * 1000).getUTCFullYear() + CARD_LIFE_YEARS,
     blockedFor: account.methods.slice(['bankAccount', fingerprint])[0]?.blockedFor ?? null,
   });
   if (takesMandate(method) && mandate !== null) createMandate(account, method, mandate);

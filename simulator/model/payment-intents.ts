@@ -62,7 +62,8 @@ export function confirm(account: Account, intent: PaymentIntent, how: Confirmati
   const { needsAuthentication } = method.behaviour;
   let decline = checkMandate(account, method, how) ?? method.behaviour.decline;
   if (how.off_session) {
-    if (needsAuthentication === 'always') decline = AUTHENTICATION_REQUIRED;
+    if (needsAuthentication && needsAuthentication !== 'on_session')
+      decline = AUTHENTICATION_REQUIRED;
   } else if (needsAuthentication) {
     if (!how.error_on_requires_action) return awaitAuthentication(account, intent, method);
     decline = AUTHENTICATION_NOT_HANDLED;

@@ -20,6 +20,7 @@ export interface Customer extends Row {
   readonly object: 'customer';
   readonly email: string | null;
   readonly name: string | null;
+  readonly preferredLocales: readonly string[];
   readonly description: string | null;
   readonly metadata: Metadata;
   readonly defaultPaymentMethod: string | null;
@@ -38,6 +39,7 @@ export interface PaymentMethod extends Row {
   readonly detached: boolean;
   /** The same for every method that holds one card number or bank account. */
   readonly fingerprint: string;
+  readonly expiryMonth: number;
   readonly expiryYear: number;
   /** Why Stripe refuses to debit this bank account. */
   readonly blockedFor: string | null;
@@ -143,7 +145,39 @@ export interface Subscription extends Row {
   readonly latestInvoice: string;
 }
 
+export const PORTAL_FEATURES = [
+  'customer_update',
+  'invoice_history',
+  'payment_method_update',
+  'subscription_cancel',
+  'subscription_pause',
+  'subscription_update',
+] as const;
+
+export interface PortalConfiguration extends Row {
+  readonly object: 'billing_portal.configuration';
+  readonly name: string | null;
+  readonly active: boolean;
+  readonly metadata: Metadata;
+  readonly hasLoginPage: boolean;
+  /** Those that are enabled. */
+  readonly features: readonly (typeof PORTAL_FEATURES)[number][];
+}
+
+export interface PortalSession extends Row {
+  readonly object: 'billing_portal.session';
+  readonly customer: string;
+  readonly configuration: string;
+  readonly flow: 'payment_method_update' | null;
+  readonly url: string;
+  readonly expiresAt: number;
+  /** Whether, and until when, the customer can get a new session once this one has expired. */
+  readonly recovery: { readonly until: number | null } | null;
+}
+
 export type Subject =
+  | PortalConfiguration
+  | PortalSession
   | Customer
   | PaymentMethod
   | Mandate

@@ -19,7 +19,7 @@ export interface Behaviour {
   /** A card declines at once; a bank debit is `processing` first. */
   readonly decline?: Decline;
   readonly refusesToAttach?: true;
-  readonly needsAuthentication?: 'always' | 'on_session';
+  readonly needsAuthentication?: 'always' | 'until_set_up' | 'on_session';
   readonly neverSettles?: true;
   readonly dispute?: 'chargeback' | 'inquiry';
   readonly refund?: 'pending' | 'fails';
@@ -77,8 +77,7 @@ const behaviours: Record<string, Behaviour> = {
   pm_card_chargeCustomerFail: card({ decline: declined('generic_decline', 'try_again_later') }),
   pm_card_radarBlock: card({ decline: declined('fraudulent') }),
   pm_card_authenticationRequired: card({ needsAuthentication: 'always' }),
-  // SetupIntents are not modelled, so this card is never set up.
-  pm_card_authenticationRequiredOnSetup: card({ needsAuthentication: 'always' }),
+  pm_card_authenticationRequiredOnSetup: card({ needsAuthentication: 'until_set_up' }),
   pm_card_authenticationRequiredSetupForOffSession: card({ needsAuthentication: 'on_session' }),
   pm_card_createDispute: card({ dispute: 'chargeback' }),
   pm_card_createDisputeInquiry: card({ dispute: 'inquiry' }),
@@ -109,3 +108,13 @@ const behavioursByTestId = new Map(Object.entries(behaviours));
 export function findBehaviour(testId: string): Behaviour | undefined {
   return behavioursByTestId.get(testId.replace('_visa_charge', '_charge'));
 }
+
+/** The test ids of the numbers that a customer can type. */
+export const TEST_CARD_NUMBERS = new Map([
+  ['4242424242424242', 'pm_card_visa'],
+  ['5555555555554444', 'pm_card_mastercard'],
+  ['4000000000000002', 'pm_card_chargeDeclined'],
+  ['4000000000000341', 'pm_card_chargeCustomerFail'],
+  ['4000002760003184', 'pm_card_authenticationRequired'],
+  ['4000002500003155', 'pm_card_authenticationRequiredOnSetup'],
+]);
