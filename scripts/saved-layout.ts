@@ -16,9 +16,12 @@ export function savedLayout(options: ReadOptions): { layout: Description; flags:
     const by = match.by === 'metadata' ? `metadata:${match.key}` : match.by;
     layout.match = { ...layout.match, [customer]: by };
   }
+  // A known layout may have a finer unit, which the option only agrees with.
+  const savesUnit = layout.columns?.amount !== undefined;
+  if (savesUnit && options.amountUnit) layout.unit ??= options.amountUnit;
   const unsaved = {
     '--match': savesMatch ? undefined : match,
-    '--amount-unit': options.amountUnit,
+    '--amount-unit': savesUnit ? undefined : options.amountUnit,
     '--amount-per': amountBelongsToInvoice === false || undefined,
     '--format': options.format,
     '--sheet': options.sheet,

@@ -80,12 +80,19 @@ class Shape {
   /** A sample, if the column may number the invoices. Short numbers mostly count the rows. */
   documentNumber(rowCount: number): string | undefined {
     const { words } = this.column;
-    if (!this.isDocumentNumber || this.filledCount < rowCount) return undefined;
+    const isNamed = HINTS.documentNumber.test(words);
+    // A draft has no number yet.
+    if (!this.isDocumentNumber || (this.filledCount < rowCount && !isNamed)) return undefined;
     if (HINTS.party.test(words) || HINTS.pricePart.test(words)) return undefined;
     if (AMOUNT_NAMES.other.has(keyword(words))) return undefined;
-    const isNamed = HINTS.documentNumber.test(words);
     return [...this.counts.keys()].find((text) => isNamed || text.length > 2);
   }
+}
+
+/** A source that has needed answers is seldom a team's own file, and may list old invoices. */
+function mayBeExport({ name, isForeign, description }: Layout): boolean {
+  const hasAnswers = (description.values ?? description.subtract) !== undefined;
+  return isForeign || (name === undefined && hasAnswers);
 }
 
 /** Follows the unread columns through every row that would be charged, and asks at the end. */
@@ -110,7 +117,7 @@ export class ColumnShapes {
     this.payments = this.amounts.flatMap(({ kind, column }) =>
       kind === 'deduction' ? [column.index] : [],
     );
-    if (columns[0]?.layout.isForeign) {
+    if (columns[0] && mayBeExport(columns[0].layout)) {
       this.shapes = keptOrNew(this.shapes, (column) => new Shape(column));
     }
   }
@@ -136,7 +143,7 @@ export class ColumnShapes {
     const shapes = this.shapes.filter(
       ({ column }) => !money.includes(column.index) && !questions.mention(column.name),
     );
-    for (const shape of shapes) shape.ask(this.rowCount);
+    if (layout.isForeign) for (const shape of shapes) shape.ask(this.rowCount);
     if (this.hasReference) return;
     if (layout.description.columns?.reference === 'none') return;
     const numbers = shapes.flatMap((shape) => {

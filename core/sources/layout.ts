@@ -23,6 +23,13 @@ import { AMOUNT_NAMES, LINE_ITEM_NAMES, OTHER_NAMES } from './vocabulary.js';
 
 type OptionalRole = Exclude<ColumnRole, 'customer' | 'amount' | 'status'>;
 
+const UNIT_NAMES: Record<AmountMeaning['unit'], string> = {
+  major: 'major units',
+  minor: 'minor units',
+  'iso-minor': 'minor units',
+  hundredths: 'hundredths',
+};
+
 /** A description applied to one table: what each column is for, by its index. */
 export interface Layout extends Described {
   header: readonly string[];
@@ -91,12 +98,13 @@ export function chooseLayout(
   const usualStatuses = description.columns?.status === 'none' ? [] : named('status').flat();
   const statuses = [...find('status', []), ...usualStatuses];
   const unsubtracted = heeded.map((text, column) => (amount.subtract.includes(column) ? '' : text));
+  const isForeign = name === undefined && (isNamedByUser(description) || isNested(batch));
 
   return {
     name,
     description,
     header,
-    isForeign: name === undefined && (isNamedByUser(description) || isNested(batch)),
+    isForeign,
     customer: customer ?? chooseCustomerColumn(batch, description, options, questions),
     amount,
     optional: {
@@ -113,7 +121,7 @@ export function chooseLayout(
       sourceId: fact('sourceId', sourceIds),
     },
     taxName: readAmountName(header[tax ?? -1] ?? ''),
-    rules: chooseRules(header, unsubtracted, statuses, description),
+    rules: chooseRules(batch, unsubtracted, statuses, description, isForeign),
     metadata: metadataColumns(heeded),
   };
 }
@@ -159,11 +167,11 @@ export function describeLayout(layout: Layout): string[] {
   const unused = unreadColumns(layout).filter((column) => header[column] !== '');
   const { match } = customer;
   const by = match.by === 'metadata' ? `the metadata key ${quoted(match.key)}` : match.by;
-  const unit = amount.unit === 'major' ? 'major' : 'minor';
+  const unit = UNIT_NAMES[amount.unit];
   return [
     ...(layout.name ? [`The layout is ${layout.name}: ${quoted(description.title ?? '')}.`] : []),
     `Customers are from ${customer.isHeading ? 'the headings' : name(customer.column)}, matched by ${by}.`,
-    `Amounts are from ${name(amount.column)}, in ${unit} units.`,
+    `Amounts are from ${name(amount.column)}, in ${unit}.`,
     ...(amount.per === 'line' ? ["Each invoice's lines are added up."] : []),
     ...(others.length > 0 ? [`Also read: ${others.join(', ')}.`] : []),
     ...(unused.length > 0 ? [`Not used: ${unused.map(name).join(', ')}.`] : []),

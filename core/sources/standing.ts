@@ -2,7 +2,7 @@ import { columnsCalled, columnsIn } from './column-names.js';
 import type { Description, Meaning } from './description.js';
 import type { Layout } from './layout.js';
 import { type Choice, type Questions, choice } from './questions.js';
-import { Flaw, type TableRow, keyword, quoted, textAt } from './table.js';
+import { Flaw, type TableBatch, type TableRow, keyword, quoted, textAt } from './table.js';
 import type { Settlement } from './types.js';
 import {
   DOUBTFUL_TYPES,
@@ -20,6 +20,8 @@ export interface Rule {
   column: number;
   kind: 'status' | 'paid' | 'type' | 'described';
   described: Map<string, Meaning>;
+  /** A bare `type` in a team's own file may as well be that of a plan or a customer. */
+  mayBeOtherType?: boolean;
 }
 
 /** What the rules together say of a row. With nothing set, it is owed. */
@@ -35,10 +37,11 @@ export interface Standing {
 
 /** `heeded` is the header without the names that are not to be read by their general meaning. */
 export function chooseRules(
-  header: readonly string[],
+  { header, rows }: TableBatch,
   heeded: readonly string[],
   statuses: number[],
   { values = {} }: Description,
+  isForeign: boolean,
 ): Rule[] {
   const rules = new Map<number, Rule>();
   const add = (column: number, kind: Rule['kind']): Rule => {
@@ -47,7 +50,11 @@ export function chooseRules(
     return rule;
   };
   // Types come first, because a credit note has statuses of its own.
-  for (const column of columnsIn(heeded, TYPE_NAMES)) add(column, 'type');
+  for (const column of columnsIn(heeded, TYPE_NAMES)) {
+    const hasDocuments = rows.some((row) => typeMeaning(keyword(textAt(row, column))));
+    const isBare = keyword(header[column] ?? '') === 'type';
+    add(column, 'type').mayBeOtherType = isBare && !isForeign && !hasDocuments;
+  }
   for (const column of statuses) add(column, 'status').kind = 'status';
   for (const column of columnsIn(heeded, PAID_NAMES)) add(column, 'paid');
   for (const [name, meanings] of Object.entries(values)) {
@@ -59,9 +66,9 @@ export function chooseRules(
   return [...rules.values()];
 }
 
-/** A value with no letter or digit, such as `+`, stands for itself. */
+/** A value with no letter, such as `+` or `-1`, stands for itself. */
 function key(value: string): string {
-  return keyword(value) || value;
+  return /\p{L}/u.test(value) ? keyword(value) : value;
 }
 
 export function saysNothing(text: string): boolean {
@@ -90,7 +97,7 @@ export function typeMeaning(word: string): Meaning | undefined {
   return TYPES.invoice.test(word) ? 'open' : undefined;
 }
 
-function meaningOf(rule: Rule, name: string, text: string, isCredit: boolean): Meaning | undefined {
+function meaningOf(rule: Rule, text: string, isCredit: boolean): Meaning | undefined {
   const { kind, described } = rule;
   const word = key(text);
   const meaning =
@@ -102,8 +109,7 @@ function meaningOf(rule: Rule, name: string, text: string, isCredit: boolean): M
   if (kind === 'status') return status;
   if (text === '') return 'open';
   if (kind === 'described') return status ?? typeMeaning(word);
-  // A bare `type` may as well be that of a plan or a customer.
-  const isFree = described.size === 0 && keyword(name) === 'type' && !DOUBTFUL_TYPES.has(word);
+  const isFree = rule.mayBeOtherType && described.size === 0 && !DOUBTFUL_TYPES.has(word);
   return typeMeaning(word) ?? (isFree ? 'open' : undefined);
 }
 
@@ -117,7 +123,7 @@ export function readStanding(
   const unknown: [name: string, text: string][] = [];
   for (const rule of rules) {
     const [name, text] = [header[rule.column] ?? '', textAt(row, rule.column)];
-    const meaning = meaningOf(rule, name, text, standing.isCredit);
+    const meaning = meaningOf(rule, text, standing.isCredit);
     if (meaning === 'open') continue;
     if (meaning === undefined) {
       unknown.push([name, text]);
@@ -125,7 +131,7 @@ export function readStanding(
     } else if (meaning === 'credit') standing.isCredit = true;
     else if (meaning === 'part paid') {
       const isTakenOff = amount.isDue || (amount.subtract.length > 0 && rule.kind !== 'paid');
-      if (!isTakenOff) standing.flaw ??= partlyPaid(text);
+      if (!isTakenOff) standing.flaw ??= partlyPaid(name, text);
     } else if (meaning === 'draft') standing.leftOut ??= standing.settled ? undefined : meaning;
     else if (typeof meaning === 'string') standing.settled ??= meaning;
     else if ('leaveOut' in meaning) standing.leftOut = meaning.leaveOut;
@@ -164,8 +170,8 @@ export function askMeaning(
   ]);
 }
 
-function partlyPaid(text: string): Flaw {
+function partlyPaid(name: string, text: string): Flaw {
   return new Flaw(
-    `something is already paid (${quoted(text)}); put what is left in a column called amount_due, or name what is paid under "subtract" in --layout`,
+    `something is already paid (${quoted(text)} under ${quoted(name)}); put what is left in a column called amount_due, or give a --layout that names what is paid under "subtract", or that column's meanings under "values"`,
   );
 }

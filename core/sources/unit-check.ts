@@ -1,7 +1,8 @@
 import { currencyRules } from '../domain/currencies.js';
+import { type Money, formatMoney } from '../domain/money.js';
 import type { Layout } from './layout.js';
 import { type Questions, choice } from './questions.js';
-import { type TableBatch, quoted, spaced, textAt } from './table.js';
+import { type TableBatch, type TableRow, filledCells, quoted, spaced, textAt } from './table.js';
 import type { Column } from './unread-column.js';
 import type { Check } from './unread-columns.js';
 import { HINTS, PAGING } from './vocabulary.js';
@@ -28,9 +29,25 @@ function askUnit(where: string, sample: string, questions: Questions): void {
   ]);
 }
 
+/** Some systems keep hundredths of every currency, also of those that have none. */
+function checkHundredths(
+  text: string,
+  { amountMinor, currency }: Money,
+  questions: Questions,
+): void {
+  const { exponent } = currencyRules(currency);
+  if (exponent === 2 || (exponent === 0 && amountMinor % 100 !== 0)) return;
+  const meaning = (minor: number): string =>
+    `5000 means ${formatMoney({ amountMinor: minor, currency })}`;
+  questions.ask(`Which unit is ${currency.toUpperCase()} in?`, text, () => [
+    choice(meaning(5000), { unit: 'iso-minor' }),
+    choice(meaning(50 * 10 ** exponent), { unit: 'hundredths' }),
+  ]);
+}
+
 /** Whole amounts may be cents, where anything in the table says so or points to an API. */
 export function checkOfUnit(
-  { header, envelope }: TableBatch,
+  { header, rows, envelope }: TableBatch,
   unread: Column[],
   layout: Layout,
   questions: Questions,
@@ -41,7 +58,17 @@ export function checkOfUnit(
   for (const column of unread.filter(({ words }) => HINTS.unit.test(words))) {
     for (const text of column.values) checkNamedUnit(column.name, text, layout, questions);
   }
-  if (amount.isUnitStated) return [];
+  const isExport =
+    layout.isForeign && (envelope !== undefined || rows.slice(0, 1).some(hasTimestamp));
+  const isStripes = (row: TableRow): boolean =>
+    [optional.sourceId, optional.reference].some((at) => textAt(row, at).startsWith('in_'));
+  if (amount.isUnitStated) {
+    const isMinor = amount.unit.endsWith('minor') && description.unit !== 'iso-minor';
+    const check: Check = (row, money) => {
+      if (money && !isStripes(row)) checkHundredths(textAt(row, amount.column), money, questions);
+    };
+    return isExport && isMinor ? [check] : [];
+  }
   const sign = unread.find(({ words }) => /^(object|livemode)$/.test(words))?.name;
   // A known layout leaves its unit out only where the product has more than one.
   if (sign ?? layout.name) {
@@ -50,18 +77,23 @@ export function checkOfUnit(
   if (!amount.isWhole) return [];
 
   const isApi =
-    (layout.isForeign && envelope !== undefined) ||
+    isExport ||
     header.some((text) => HINTS.api.test(spaced(text))) ||
     [...(envelope?.keys() ?? [])].some((field) => PAGING.more.test(spaced(field))) ||
     unread.some(({ words, values }) => /created|date/.test(words) && UNIX.test(values[0] ?? ''));
-  const ids = [optional.sourceId, optional.reference];
   const check: Check = (row, money) => {
-    if (!isApi && !ids.some((column) => textAt(row, column).startsWith('in_'))) return;
+    if (!isApi && !isStripes(row)) return;
     const text = textAt(row, amount.column);
     const hasCents = !money || currencyRules(money.currency).exponent > 0;
-    if (hasCents && /^\d{3,}(\.0)?$/.test(text)) askUnit(name, text, questions);
+    const mayBeHundredths = isExport && /00(\.0)?$/.test(text);
+    if ((hasCents || mayBeHundredths) && /^\d{3,}(\.0)?$/.test(text))
+      askUnit(name, text, questions);
   };
   return [check];
 }
 
 const UNIX = /^1\d{9}(\d{3})?$/;
+
+function hasTimestamp(row: TableRow): boolean {
+  return filledCells(row).some((text) => /^\d{4}-\d\d-\d\dT\d\d:\d\d/.test(text));
+}

@@ -128,8 +128,8 @@ export const HINTS = {
   pricePart: mentioning(
     'tax*, vat, gst, discount*, shipping, sub ?total, net, price, quantity, qty',
   ),
-  party: mentioning('^(?!.*(invoice|doc)).*(customer|cust|client|contact|name|address|city|zip)'),
-  documentNumber: mentioning('number, no, nr, num, doc*, invoice, voucher'),
+  party: /^(?!.*(invoice|doc)).*\b(customer|cust|client|contact|name|address|city|zip)\b/,
+  documentNumber: mentioning('number, no, nr, nro, num, doc*, invoice, voucher'),
   time: mentioning('date, time, at, on, created, updated'),
   otherAmount: mentioning('gross, incl*, inc, with tax, grand, payable, brutto*, ttc, foreign'),
   deduction:

@@ -155,6 +155,17 @@ it('saves the options in a layout that reads the source alone', async () => {
   expect(flags).toEqual(['--encoding']);
 });
 
+it('saves the unit, so that cents are never read as whole units the month after', async () => {
+  const { layout, flags } = savedLayout({ columns, currency: 'eur', amountUnit: 'minor' });
+  const { bills } = await readCsv(['Asiakas,Summa', 'Kiln,9050'], { layout });
+  expect([bills, flags]).toEqual([['Kiln 9050 eur'], []]);
+});
+
+it("asks for the unit of whole amounts in a table that has a program's timestamps", async () => {
+  const lines = ['Asiakas,Summa,Luotu', 'Kiln,9050,2027-01-04T09:15:00Z'];
+  await expect(readCsv(lines, foreign)).rejects.toMatchObject(refusal('Which unit'));
+});
+
 describe("an unknown product's JSON", () => {
   const options = { currency: 'eur', layout: { columns: { ...columns, reference: 'Nro' } } };
   const record = (Summa, more) => ({ Asiakas: 'Kiln', Nro: `L-${Summa}`, Summa, ...more });
@@ -200,4 +211,42 @@ it('asks for the invoice number where the column of references is empty', async 
     columns: { customer: 'Asiakas', amount: 'Summa' },
   });
   expect(questions.map(({ text }) => text)).toEqual([expect.stringContaining('invoice number')]);
+});
+
+it('asks whether yen in minor units are hundredths too', async () => {
+  const json = JSON.stringify({ laskut: [{ Asiakas: 'Kiln', Summa: 500_000, currency: 'JPY' }] });
+  const options: ReadOptions = { layout: { columns }, amountUnit: 'minor' };
+  await expect(read(fileOf(json, 'json'), foreign)).rejects.toMatchObject(refusal('Which unit'));
+  const { questions } = await read(fileOf(json, 'json'), options).catch((error) => error);
+  const billsIf = async (label) =>
+    (await read(fileOf(json, 'json'), answering(questions[0], label, options))).bills;
+  expect(await billsIf(/means 50 /)).toEqual(['Kiln 5000 jpy']);
+  expect(await billsIf(/means 5,000/)).toEqual(['Kiln 500000 jpy']);
+});
+
+it.each([
+  ['in a foreign source', ['OFFER', 'OFFER', 'OFFER'], 'Asiakas,Summa', foreign],
+  ['beside invoices', ['INVOICE', 'OFFER', 'INVOICE'], 'customer,amount', { currency: 'eur' }],
+])('asks about an unknown type %s', async (_, types, header, options) => {
+  const questions = await questionsOf(table('type', types, header), options);
+  expect(questions.map(({ text }) => text)).toEqual([expect.stringContaining('"OFFER"')]);
+});
+
+it('tells a described number from its negative', async () => {
+  const values = { Merkki: { '1': 'open', '-1': 'voided' } } as const;
+  const options = { ...foreign, layout: { columns, values } };
+  const { bills } = await readCsv(table('Merkki', ['1', '-1', '1']), options);
+  expect(bills).toEqual(['Kiln 9050 eur', 'Mill 4075 eur']);
+});
+
+it('takes no names for statuses', async () => {
+  const { bills } = await readCsv(table('Client name', ['Kiln', 'Loom', 'Mill']), foreign);
+  expect(bills).toHaveLength(3);
+});
+
+it('asks for the invoice number in an export that has needed other answers', async () => {
+  const lines = table('status,Nro', ['live,L-101', 'live,L-102', 'live,'], 'customer,amount');
+  const options = { currency: 'eur', layout: { values: { status: { live: 'open' } } } } as const;
+  const [question] = await questionsOf(lines, options);
+  expect(question.choices[0].label).toContain('"Nro"');
 });
