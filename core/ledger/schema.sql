@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 2, digest 7dd804c5071a22744c8ee34a685602dd4a0213341bb658dade8c562030450cb9
+-- Definitions: revision 3, digest 9251dbcfc435f092e7736f6a09688235a4d5fa6493d085fb802b25a5541baaf3
 
 CREATE SCHEMA billonce;
 

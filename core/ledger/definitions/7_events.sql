@@ -11,6 +11,13 @@ LANGUAGE sql STABLE AS $$
     'metadata', coalesce(details -> 'metadata', '{}'))
 $$;
 
+-- Null if the collection window ends first.
+CREATE OR REPLACE FUNCTION billonce.next_try_at(bill billonce.bills) RETURNS text
+LANGUAGE sql STABLE AS $$
+  SELECT to_char(bill.due_at AT TIME ZONE 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"') FROM billonce.runs
+  WHERE id = bill.run_id AND billonce.is_owed_a_try(bill, runs)
+$$;
+
 -- What the log keeps of a bill.
 CREATE OR REPLACE FUNCTION billonce.bill_event(bill billonce.bills)
 RETURNS TABLE (amount_minor bigint, refunded_minor bigint, version integer, bill_key text,
@@ -26,7 +33,10 @@ LANGUAGE sql STABLE AS $$
       ELSE 'payment_method' END,
     CASE bill.status WHEN 'needs_customer' THEN bill.declined - 'times' - 'justRejected' END,
     -- Only an unpaid bill's details can still be corrected.
-    CASE WHEN NOT billonce.was_paid(bill.status) THEN billonce.event_details(bill.details) END
+    CASE WHEN NOT billonce.was_paid(bill.status) THEN billonce.event_details(bill.details) || CASE bill.status
+      WHEN 'retrying' THEN jsonb_build_object('nextTryAt', billonce.next_try_at(bill))
+      WHEN 'held' THEN jsonb_build_object('reasonCode', bill.reason -> 'code')
+      ELSE '{}' END END
 $$;
 
 -- Whether a bill needs the same of its customer as in its last event, and has since only been
@@ -55,9 +65,9 @@ SET jit = off AS $$
 BEGIN
   INSERT INTO billonce.event_log (id, type, amount_minor, refunded_minor, version, bill_key,
     currency, status, reason, payment_intent, needs, declined, data)
-  SELECT billonce.event_id(key, added.status, plan_id), 'bill.needs_customer', event.*
+  SELECT billonce.event_id(key, added.status, plan_id), 'bill.' || added.status, event.*
   FROM added, billonce.bill_event(added::billonce.bills) AS event
-  WHERE added.status = 'needs_customer';
+  WHERE added.status IN ('needs_customer', 'held') AND NOT added.set_aside;
   RETURN NULL;
 END $$;
 
@@ -79,11 +89,15 @@ BEGIN
   FROM (
     SELECT is_now::billonce.bills AS bill, was.status AS previous, unnest(ARRAY[
       CASE
-        -- Nobody should be asked to pay a bill that is being stopped or corrected.
-        WHEN is_now.status = 'needs_customer' AND is_now.closing IS NOT NULL THEN NULL
+        -- Nobody should be asked to act on a bill that is being stopped or corrected.
+        WHEN is_now.status IN ('needs_customer', 'retrying', 'held') AND is_now.closing IS NOT NULL THEN NULL
+        -- An attempt that is rolled back also ends in `retrying`, but counts no decline.
+        WHEN is_now.status = 'retrying' AND billonce.is_in_flight(was.status)
+          AND is_now.reason ->> 'code' = 'declined' AND is_now.declined IS DISTINCT FROM was.declined
+          THEN 'declined'
         WHEN is_now.status = 'needs_customer' AND was.status <> 'needs_customer'
           AND billonce.is_still_waiting(is_now::billonce.bills) THEN NULL
-        WHEN is_now.status IN ('paid', 'failed', 'disputed', 'needs_customer')
+        WHEN is_now.status IN ('paid', 'failed', 'disputed', 'needs_customer', 'held')
           AND (was.status, was.amount_minor, was.currency)
             <> (is_now.status, is_now.amount_minor, is_now.currency) THEN is_now.status::text
         -- A partial refund has failed.
