@@ -16,6 +16,7 @@ const onDatabase = [
     'core/ledger',
     'core/plans',
     'core/reconciliation',
+    'core/recovery',
     'core/reports',
     'core/series',
     'business',

@@ -73,6 +73,16 @@ export type {
   SkipOptions,
 } from './collection/use-cases.js';
 
+/** A link at which the customer saves a payment method, which is then tried. It is a credential. */
+export const link = lazy(async () => (await import('./recovery/use-cases.js')).link);
+/** What the customer's browser needs to finish each payment that their bank wants authenticated. */
+export const paymentsToAuthenticate = lazy(
+  async () => (await import('./recovery/use-cases.js')).paymentsToAuthenticate,
+);
+export type { Authentication } from './recovery/authentication.js';
+export type { Link } from './recovery/link.js';
+export type { BillsLink } from './recovery/link-for-bills.js';
+
 /** What a refund would do. It records what Stripe proves, and moves no money. */
 export const previewRefund = lazy(
   async () => (await import('./refunds/use-cases.js')).previewRefund,

@@ -25,6 +25,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
   },
   'Fix:': {
     retry: 'Try unpaid bills again now',
+    link: 'Print the link at which a customer saves a new payment method',
     skip: 'Mark bills as paid elsewhere or waived',
     release: 'Let held bills be charged',
     reopen: 'Collect an invoice anew that was skipped, given back, or held as a known debt',

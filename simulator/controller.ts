@@ -11,6 +11,7 @@ import {
   putInvoice,
   putSubscription,
 } from './model/billing.js';
+import { answerChallenge, confirmInBrowser } from './model/browser-payments.js';
 import { activeCustomer, detach, updateCustomer } from './model/customers.js';
 import { type DisputeKind, closeDispute, openDispute } from './model/disputes.js';
 import { endMandates } from './model/mandates.js';
@@ -98,6 +99,16 @@ export class Controller {
     const intent = this.#account.intents.get(paymentIntentId);
     if (isOpen(intent)) payOnSession(this.#account, intent);
     return isOpen(intent);
+  }
+
+  /** The first half of what Stripe.js does. Gives the status, which may be `requires_action`. */
+  confirmInBrowser(clientSecret: string, paymentMethod: string): string {
+    return confirmInBrowser(this.#account, clientSecret, paymentMethod).status;
+  }
+
+  /** The second half. It throws if the payment then fails, or came too late. */
+  answerChallenge(clientSecret: string, passes = true): void {
+    answerChallenge(this.#account, clientSecret, passes);
   }
 
   dispute(paymentIntentId: string, kind?: DisputeKind): void {

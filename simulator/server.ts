@@ -11,6 +11,7 @@ import { readRequest } from './http/request.js';
 import { Account } from './model/account.js';
 import { PORTAL_PATH } from './model/portal.js';
 import { portalPage } from './pages/portal.js';
+import { STRIPE_JS_PATH, stripeJs } from './pages/stripe-js.js';
 
 export interface SimulatorOptions {
   /** A free one unless given. */
@@ -62,6 +63,10 @@ export async function startSimulator(options: SimulatorOptions = {}): Promise<Si
     if (message.url?.startsWith(PORTAL_PATH)) {
       account.clock.catchUp();
       return portalPage(account, message.url, new URLSearchParams(body));
+    }
+    if (message.url === STRIPE_JS_PATH) {
+      account.clock.catchUp();
+      return stripeJs(account, new URLSearchParams(body));
     }
     if (!message.url?.startsWith(CONTROL_PATH)) return gateway.handle(readRequest(message, body));
     try {

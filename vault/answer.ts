@@ -62,7 +62,7 @@ interface Body {
   object?: unknown;
   data?: unknown;
   has_more?: unknown;
-  error?: { payment_intent?: unknown };
+  error?: { code?: unknown; payment_intent?: unknown };
 }
 
 export function evidenceIn(request: StripeRequest, answer: StripeAnswer): Evidence {

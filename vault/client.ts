@@ -99,7 +99,7 @@ export class VaultClient {
     return this.#call('POST', `${grantPath(grantId)}/key`);
   }
 
-  /** A key that reads, and cancels PaymentIntents, but moves no money. */
+  /** A key that reads, cancels PaymentIntents and makes portal links, but moves no money. */
   mintReaderKey(): Promise<KeySecret> {
     return this.#call('POST', '/reader-key');
   }

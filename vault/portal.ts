@@ -52,11 +52,13 @@ export function portalChecker(upstream: Upstream): (configuration: string) => Pr
     if (Date.now() < (trustedUntil.get(configuration) ?? 0)) return;
     const delivery = await upstream.read(`${PORTAL_CONFIGURATIONS}/${configuration}`);
     const answer = delivery.result === 'answered' ? delivery.answer : undefined;
-    if (answer?.status !== 200 && answer?.status !== 404) {
-      const message = `The vault cannot read the portal configuration (${answer?.status ?? 'no answer'}).`;
-      throw new ProxyRefusal('vault_unavailable', message);
+    if (answer === undefined || answer.status === 429 || answer.status >= 500) {
+      throw new ProxyRefusal('vault_unavailable', 'Stripe did not show the portal configuration.');
     }
-    if (!isOwnPortal(parseBody(answer.body) ?? {})) throw notOwnPortal();
+    const body = parseBody(answer.body) ?? {};
+    // No session can come of one that does not exist, which lets `doctor` try the key's permission.
+    if (answer.status === 404 && body.error?.code === 'resource_missing') return;
+    if (!isOwnPortal(body)) throw notOwnPortal();
     trustedUntil.set(configuration, Date.now() + TRUSTED_MS);
   };
 }

@@ -17,6 +17,7 @@ const CHECKS = [
   'stripe key',
   'stripe account',
   'stripe permissions',
+  'customer portal',
   'temporal',
   'search attributes',
   'worker',

@@ -1,7 +1,6 @@
-import { randomBytes } from 'node:crypto';
 import { type FindsObject, describeAccount, refuseOtherAccount } from '../ledger/account.js';
 import type { Database } from '../platform/database.js';
-import { idempotencyKey } from '../stripe/idempotency-key.js';
+import { singleUseKey } from '../stripe/idempotency-key.js';
 import type { VaultClient } from '../../vault/client.js';
 import { type KeySecret, REFUSAL_HEADER, type VaultInfo } from '../../vault/protocol.js';
 import { type Examination, TIMEOUT_MS, type Verdict, failed, ok, warning } from './examination.js';
@@ -10,6 +9,7 @@ interface Probe {
   permission: string;
   method: 'GET' | 'POST';
   path: string;
+  form?: Record<string, string>;
   /** The status that shows the key to have the permission. */
   allowed: number;
 }
@@ -41,6 +41,24 @@ const ADVISED: Probe[] = [
   ...['invoices', 'subscriptions'].map(listing),
 ];
 
+/** In order: the vault lets a session through only once it has read the configuration. */
+const PORTAL: Probe[] = [
+  listing('billing_portal/configurations'),
+  {
+    permission: 'write billing_portal/sessions',
+    method: 'POST',
+    path: '/v1/billing_portal/sessions',
+    form: {
+      customer: 'cus_billonceDoctor',
+      configuration: 'bpc_billonceDoctor',
+      'flow_data[type]': 'payment_method_update',
+      'after_expiration[type]': 'customer_login',
+      'after_expiration[customer_login][expires_at]': '1',
+    },
+    allowed: 400,
+  },
+];
+
 const GRANT_PERMISSIONS =
   "Grant these in Stripe's Dashboard, under API keys, or restart the vault with another key.";
 
@@ -65,6 +83,7 @@ export async function examineStripe(
   if (!known) return;
   const ask = askingThrough(vault, vaultUrl);
   await exam.check('stripe permissions', () => judgePermissions(ask));
+  await exam.check('customer portal', () => judgePortal(ask));
   const database = await ledger;
   if (database)
     await exam.check('stripe account', async () => judgeAccount(database, await asking, ask));
@@ -81,15 +100,28 @@ async function judgeAccount(database: Database, info: VaultInfo, ask: Ask): Prom
   return ok(describeAccount(info));
 }
 
-async function judgePermissions(ask: Ask): Promise<Verdict> {
-  async function lacking(probe: Probe): Promise<string[]> {
-    const status = await ask(probe);
-    if (status === probe.allowed) return [];
-    if (status === 401 || status === 403) return [probe.permission];
-    throw new Error(`Stripe answered ${status} when asked to ${probe.permission}`);
-  }
+async function lacking(ask: Ask, probe: Probe): Promise<string[]> {
+  const status = await ask(probe);
+  if (status === probe.allowed) return [];
+  if (status === 401 || status === 403) return [probe.permission];
+  throw new Error(`Stripe answered ${status} when asked to ${probe.permission}`);
+}
 
-  const missing = (await Promise.all([...REQUIRED, ...ADVISED].map(lacking))).flat();
+async function judgePortal(ask: Ask): Promise<Verdict> {
+  for (const probe of PORTAL) {
+    const [missing] = await lacking(ask, probe);
+    if (missing === undefined) continue;
+    return warning(
+      `the key may not ${missing}, so no customer can be given a link`,
+      "Let the key write Customer portal, in Stripe's Dashboard under API keys.",
+    );
+  }
+  return ok('the key may make links');
+}
+
+async function judgePermissions(ask: Ask): Promise<Verdict> {
+  const probes = [...REQUIRED, ...ADVISED];
+  const missing = (await Promise.all(probes.map((probe) => lacking(ask, probe)))).flat();
   if (missing.length === 0) {
     return ok('may read what billonce reads, and write PaymentIntents; refunding is not tried');
   }
@@ -99,17 +131,17 @@ async function judgePermissions(ask: Ask): Promise<Verdict> {
   return verdict(`the key may not ${missing.join(', ')}`, GRANT_PERMISSIONS);
 }
 
-/** Under the key that only reads and cancels, so no fault here could move money. */
+/** Under the reader's key, so no fault here could move money. */
 function askingThrough(vault: VaultClient, vaultUrl: string): Ask {
-  const key = idempotencyKey(randomBytes(16).toString('hex'), 'cancel', 'doctor');
   let minting: Promise<KeySecret> | undefined;
-  return async ({ permission, method, path }) => {
+  return async ({ permission, method, path, form }) => {
     const { vault_key } = await (minting ??= vault.mintReaderKey());
     const { status, headers, body } = await fetch(vaultUrl.replace(/\/+$/, '') + path, {
       method,
+      body: form && new URLSearchParams(form),
       headers: {
         authorization: `Bearer ${vault_key}`,
-        ...(method === 'POST' && { 'idempotency-key': key }),
+        ...(method === 'POST' && { 'idempotency-key': singleUseKey('doctor') }),
       },
       signal: AbortSignal.timeout(TIMEOUT_MS),
     });

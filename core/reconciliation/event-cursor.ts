@@ -61,3 +61,10 @@ export async function countRecentPayments(database: Queryable): Promise<number> 
   );
   return rows[0]?.payments ?? 0;
 }
+
+export async function anyBillWaits(database: Queryable): Promise<boolean> {
+  const { rowCount } = await database.query(
+    'SELECT FROM billonce.tallies WHERE billonce.is_waiting(status) HAVING sum(bills) > 0',
+  );
+  return rowCount === 1;
+}

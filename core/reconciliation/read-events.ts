@@ -11,6 +11,7 @@ import {
 import { confirmAccount } from './account.js';
 import {
   type EventCursor,
+  anyBillWaits,
   countRecentPayments,
   readEventCursor,
   saveEventCursor,
@@ -32,11 +33,15 @@ const FEW_PAYMENTS = 100;
 const SLOWDOWN = 4;
 const SLOWEST_MS = 20 * MINUTE_MS;
 
-/** Every five minutes would use most of a small account's reads, so it gets every fourth pass. */
+/**
+ * Every five minutes would use most of a small account's reads, so it gets every fourth pass, except
+ * while a customer may be about to save a card.
+ */
 export async function areEventsDue({ database, settings }: Context): Promise<boolean> {
   const cursor = await readEventCursor(database);
   if (cursor === undefined) return false;
   if ((await countRecentPayments(database)) >= FEW_PAYMENTS) return true;
+  if (await anyBillWaits(database)) return true;
   const intervalMs = settings.BILLONCE_POLL_INTERVAL;
   const gapMs = Math.min(intervalMs * SLOWDOWN, SLOWEST_MS);
   // Passes start a little early or late, so the nearest one counts.

@@ -6,7 +6,7 @@ import { type Answer, type Failure, NoAnswer, classifyAnswer, valueOf } from './
 import type { IdempotencyKey } from './idempotency-key.js';
 import { VaultTransport } from './transport.js';
 
-/** Whose vault key a request goes under: a grant's, or the one that only reads and cancels. */
+/** Whose vault key a request goes under: a grant's, or the one that moves no money. */
 export type Authority = { grantId: string } | 'reader';
 
 type Call<Value> = (

@@ -16,8 +16,8 @@ export function idempotencyKey(
   return [storedKey, operation, ...suffix].join(':') as IdempotencyKey;
 }
 
-/** For the portal, which moves no money, and where a replay would give a link that has expired. */
-export function singleUseKey(operation: 'portal' | 'link'): IdempotencyKey {
+/** For writes that move no money, where a replay would mislead, as with a link that has expired. */
+export function singleUseKey(operation: 'portal' | 'link' | 'doctor'): IdempotencyKey {
   return `${randomBytes(16).toString('hex')}:${operation}:once` as IdempotencyKey;
 }
 

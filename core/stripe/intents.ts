@@ -82,10 +82,19 @@ function outcomeOfConfirm(intent: Stripe.PaymentIntent, requestId?: string): Int
 }
 
 export async function readIntent(gateway: Gateway, id: string): Promise<IntentOutcome> {
-  const answer = await gateway.read((stripe) =>
-    stripe.paymentIntents.retrieve(id, { expand: WITH_CHARGE }),
+  return (await readIntentWithSecret(gateway, id)).outcome;
+}
+
+/** The secret is null once the PaymentIntent is paid, processing or cancelled. */
+export async function readIntentWithSecret(
+  gateway: Gateway,
+  id: string,
+): Promise<{ outcome: IntentOutcome; clientSecret: string | null }> {
+  const intent = valueOf(
+    await gateway.read((stripe) => stripe.paymentIntents.retrieve(id, { expand: WITH_CHARGE })),
   );
-  return outcomeOfIntent(valueOf(answer));
+  const clientSecret = intent.status.startsWith('requires_') ? intent.client_secret : null;
+  return { outcome: outcomeOfIntent(intent), clientSecret };
 }
 
 /**

@@ -30,18 +30,14 @@ export async function createPortalSession(
     );
   };
   const first = await create();
-  if (first.kind !== 'refused' && (first.kind !== 'rejected' || isMissing(first))) return first;
+  if (first.kind !== 'refused' && first.kind !== 'rejected') return first;
   // The configuration may have been edited or deactivated since it was found.
   configurations.delete(gateway);
   return create();
 }
 
-function isMissing({ code }: { code?: string }): boolean {
-  return code === 'resource_missing';
-}
-
 /** The id of billonce's configuration, which is made if the account has none that is unedited. */
-export function portalConfiguration(gateway: Gateway): Promise<string> {
+function portalConfiguration(gateway: Gateway): Promise<string> {
   const known = configurations.get(gateway);
   if (known) return known;
   const found = findOrCreate(gateway);

@@ -59,7 +59,7 @@ function factsOf(bill: BillStory): Record<string, string | false | null | undefi
     Authentication:
       awaitsAuthentication &&
       paymentIntent &&
-      `have your app confirm ${paymentIntent} with the customer present; make no new payment`,
+      `have your app confirm ${paymentIntent} with the customer present, by the library's paymentsToAuthenticate; make no new payment`,
     Charge: bill.charge,
     'Cancelled intents': bill.canceledIntents.join(', '),
     Refunded: refundedMinor > 0 && formatMoney({ amountMinor: refundedMinor, currency }),

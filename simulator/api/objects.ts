@@ -1,5 +1,6 @@
 // Stored records in Stripe's shapes. The SDK's declarations check each field's name and type.
 import type Stripe from 'stripe';
+import { clientSecretOf } from '../model/browser-payments.js';
 import { holdsFunds } from '../model/disputes.js';
 import type * as records from '../model/records.js';
 
@@ -119,7 +120,7 @@ export function paymentIntent(
     canceled_at: row.cancellation?.at ?? null,
     cancellation_reason: row.cancellation?.reason ?? null,
     capture_method: 'automatic_async',
-    client_secret: `${row.id}_secret_simulated`,
+    client_secret: clientSecretOf(row),
     created: row.created,
     currency: terms.currency,
     customer: terms.customer,

@@ -125,7 +125,7 @@ function awaitAuthentication(
   return account.emit('payment_intent.requires_action', waiting);
 }
 
-function attempt(
+export function attempt(
   account: Account,
   intent: PaymentIntent,
   method: PaymentMethod,
@@ -151,7 +151,11 @@ function followCharge(account: Account, intent: PaymentIntent, charge: Charge): 
   return account.emit(`payment_intent.${status}`, account.intents.put({ ...charged, ...changes }));
 }
 
-function fail(account: Account, intent: PaymentIntent, lastFailure: FailedAttempt): PaymentIntent {
+export function fail(
+  account: Account,
+  intent: PaymentIntent,
+  lastFailure: FailedAttempt,
+): PaymentIntent {
   const failed = account.intents.put({
     ...intent,
     status: 'requires_payment_method',

@@ -52,6 +52,12 @@ export const AUTHENTICATION_REQUIRED = declined(
   'authentication_required',
 );
 export const AUTHENTICATION_NOT_HANDLED = declined('authentication_not_handled');
+const AUTHENTICATION_FAILED_CODE = 'payment_intent_authentication_failure';
+export const AUTHENTICATION_FAILED = declined(
+  AUTHENTICATION_FAILED_CODE,
+  undefined,
+  AUTHENTICATION_FAILED_CODE,
+);
 export const ACCOUNT_BLOCKED = declined(
   'bank_account_unusable',
   undefined,

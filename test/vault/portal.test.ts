@@ -41,7 +41,6 @@ test("only billonce's own configuration and flow reach Stripe", async () => {
     [CONFIGURATIONS, { ...OWN, 'login_page[enabled]': true }],
     [SESSIONS, session(someoneElses.id)],
     [SESSIONS, session(wider.id)],
-    [SESSIONS, session('bpc_unknown')],
     [SESSIONS, { ...session(own), 'flow_data[type]': 'subscription_cancel' }],
     [SESSIONS, { ...session(own), 'flow_data[after_completion][type]': 'redirect' }],
     [SESSIONS, { ...session(own), [EXPIRES_AT]: secondsIn(365) }],

@@ -1,0 +1,40 @@
+import { z } from 'zod';
+import {
+  ACTOR_OPTIONS,
+  type ActorOptions,
+  type CallOptions,
+  type Run,
+  byOf,
+  checkOptions,
+  checkRequired,
+} from '../call.js';
+import { withConnections } from '../connections.js';
+import { runNameFrom } from '../runs/run-name.js';
+import { type Authentication, authenticationsOf } from './authentication.js';
+import { type BillsLink, linkForBills } from './link-for-bills.js';
+
+const CUSTOMER = { customer: z.string().trim().min(1) };
+
+export function link(
+  run: Run,
+  customer: string,
+  options: ActorOptions & CallOptions = {},
+): Promise<BillsLink> {
+  checkRequired({ customer }, CUSTOMER);
+  checkOptions(options, ACTOR_OPTIONS);
+  const name = runNameFrom(run.period, run.series);
+  return withConnections(['database', 'vault'], options, async (connections) =>
+    linkForBills(await connections.context(), name, customer, byOf(options)),
+  );
+}
+
+export function paymentsToAuthenticate(
+  customer: string,
+  options: CallOptions = {},
+): Promise<Authentication[]> {
+  checkRequired({ customer }, CUSTOMER);
+  checkOptions(options, {});
+  return withConnections(['database', 'vault'], options, async (connections) =>
+    authenticationsOf(await connections.context(), customer),
+  );
+}
