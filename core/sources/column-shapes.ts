@@ -1,3 +1,4 @@
+import { isCurrency } from './currency-marks.js';
 import type { Layout } from './layout.js';
 import { OtherAmount } from './other-amounts.js';
 import { type Questions, choice, columnChoice } from './questions.js';
@@ -68,6 +69,7 @@ class Shape {
     const isHarmless = HINTS.harmless.test(words) || HINTS.party.test(words);
     if (!this.isCode || !isVaried || isHarmless || HINTS.pricePart.test(words)) return;
     const values = [...counts].sort(([, a], [, b]) => a - b).map(([text]) => text);
+    if (values.every(isCurrency)) return;
     // Longer numbers that never repeat are quantities or ids.
     if (counts.size === filledCount && values.some((text) => /^-?\d\d+$/.test(text))) return;
     const rarest = values.find(

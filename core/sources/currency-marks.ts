@@ -55,6 +55,10 @@ export function currencyCode(text: string): string {
   return TELLING_SIGNS.get(mark) ?? mark;
 }
 
+export function isCurrency(text: string): boolean {
+  return !currencyProblem(currencyCode(text));
+}
+
 /**
  * The stated currency, which every sign beside the amount must agree with, or else the one that
  * those signs tell. Undefined where nothing tells.

@@ -105,6 +105,8 @@ function meaningOf(rule: Rule, text: string, isCredit: boolean): Meaning | undef
     (described.has('') && saysNothing(text) ? described.get('') : described.get('*'));
   if (meaning) return meaning;
   if (kind === 'paid') return YES.has(word) ? 'paid' : saysNothing(text) ? 'open' : 'part paid';
+  // Where other statuses had to be explained, it may mean an unfinished order or a payment in flight.
+  if (word === 'pending' && described.size > 0) return undefined;
   const status = (isCredit ? CREDIT_MEANINGS.get(word) : undefined) ?? statusMeaning(word);
   if (kind === 'status') return status;
   if (text === '') return 'open';
@@ -151,6 +153,8 @@ const ANSWERS: [label: string, meaning: Meaning][] = [
   ['It is partly paid', 'part paid'],
   ['It is paid', 'paid'],
   ['It is cancelled', 'voided'],
+  ['It is refunded', 'refunded'],
+  ['It is written off', 'written off'],
   ['It is a draft', 'draft'],
   ['It is a credit to the customer', 'credit'],
   ['Leave it out', { leaveOut: 'left out' }],
@@ -172,6 +176,6 @@ export function askMeaning(
 
 function partlyPaid(name: string, text: string): Flaw {
   return new Flaw(
-    `something is already paid (${quoted(text)} under ${quoted(name)}); put what is left in a column called amount_due, or give a --layout that names what is paid under "subtract", or that column's meanings under "values"`,
+    `something is already paid (${quoted(text)} under ${quoted(name)}); put what is left in a column called amount_due, or give a --layout with "amountIs": "due" if the amount is what is left, or else with what is paid under "subtract" or that column's meanings under "values"`,
   );
 }

@@ -1,6 +1,6 @@
-import { type Money, currencyProblem } from '../domain/money.js';
+import type { Money } from '../domain/money.js';
 import type { ColumnShapes } from './column-shapes.js';
-import { currencyCode } from './currency-marks.js';
+import { currencyCode, isCurrency } from './currency-marks.js';
 import { isIgnored } from './known-layouts.js';
 import { type Layout, unreadColumns } from './layout.js';
 import { type Questions, choice, columnChoice } from './questions.js';
@@ -64,10 +64,16 @@ function unnamed(index: number): string {
 
 function currency(column: Column): Suspicion | undefined {
   const { name, words, values, layout } = column;
-  if (layout.optional.currency !== undefined) return undefined;
-  const isCode = (text: string): boolean => !currencyProblem(currencyCode(text));
-  if (!HINTS.currency.test(words) && !(values.length > 0 && values.every(isCode))) return undefined;
-  const choices = [columnChoice('currency', name)];
+  const hasCodes = values.length > 0 && values.every(isCurrency);
+  // Books kept in one currency name it beside each invoice's, and the amount may be in either.
+  const isSuspect =
+    layout.optional.currency === undefined
+      ? hasCodes || HINTS.currency.test(words)
+      : hasCodes && layout.name === undefined;
+  if (!isSuspect) return undefined;
+  const taking = columnChoice('currency', name);
+  const rival = layout.header[layout.optional.currency ?? -1];
+  const choices = [rival ? choice(taking.label, { ...taking.patch, ignore: [rival] }) : taking];
   return (text, _, money) => {
     if (currencyCode(text) === money?.currency || text === '$' || /\d[.,]/.test(text)) return;
     askAbout(column, 'may give the currency.', text, choices);
@@ -90,6 +96,11 @@ function deduction(column: Column): Suspicion | undefined {
     const isYes = text === '1' || YES.has(keyword(text));
     const isTakenOff = layout.amount.isDue || column.questions.isAmountOpen;
     if (!stops && !isYes && (isTakenOff || !(isDate || isList))) return;
+    if (isList) {
+      const doubt =
+        'is a list, which cannot be read. If it has part payments, export what is left to pay.';
+      return askAbout(column, doubt, '', [leaveOut]);
+    }
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
     if (isYes && /credit/.test(column.words)) {
       const values = { [name]: { [text]: 'credit', '*': 'open' } } as const;

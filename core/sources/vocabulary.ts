@@ -20,7 +20,7 @@ export const CUSTOMER_NAMES = {
 export const AMOUNT_NAMES = {
   /** What is left to pay. It outranks an invoice's total. */
   due: keywords(`amount due, due amount, invoice amount due, total due, total due amount,
-    total amount due, balance due, open balance, amount remaining, amount owed, amount outstanding,
+    total amount due, balance due, open balance, open amount, amount remaining, amount owed, amount outstanding,
     outstanding, outstanding amount, outstanding balance`),
   other: keywords(`amount, amt, total, total amount, invoice total, invoice amount, charge amount,
     amount to charge, balance, betrag, montant, importe, importo, bedrag`),

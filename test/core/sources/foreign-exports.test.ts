@@ -250,3 +250,24 @@ it('asks for the invoice number in an export that has needed other answers', asy
   const [question] = await questionsOf(lines, options);
   expect(question.choices[0].label).toContain('"Nro"');
 });
+
+it('asks which currency the amount is in, where a row names two', async () => {
+  const lines = table('currency,base', ['USD,USD', 'EUR,USD', 'USD,USD'], 'customer,amount');
+  const [question] = await questionsOf(lines, {});
+  const { bills } = await readCsv(lines, answering(question, /currency from "base"/, {}));
+  expect(bills).toEqual(['Kiln 9050 usd', 'Loom 7025 usd', 'Mill 4075 usd']);
+});
+
+it('asks what "pending" means among statuses that had to be explained', async () => {
+  const lines = table('status', ['Shipped', 'Pending', 'Unpaid'], 'customer,amount');
+  const layout = { values: { status: { Shipped: 'paid' } } } as const;
+  const [question] = await questionsOf(lines, { currency: 'eur', layout });
+  expect(question.text).toContain('"Pending"');
+});
+
+it('says that a list of payments cannot be read', async () => {
+  const rows = [{ customer: 'Kiln', amount: '9.50', payments: [{ amount: '1.00' }] }];
+  await expect(read({ kind: 'rows', rows }, { currency: 'eur' })).rejects.toMatchObject(
+    refusal('is a list, which cannot be read'),
+  );
+});
