@@ -1,6 +1,6 @@
 import type { Totals } from '../domain/statuses.js';
 import { type Run, findRun } from '../ledger/runs.js';
-import { refundedOf, totalsOf } from '../ledger/totals.js';
+import { refundedOf } from '../ledger/totals.js';
 import { lastPeriod } from '../plans/history.js';
 import type { Transaction } from '../platform/database.js';
 import {
@@ -21,6 +21,7 @@ import {
   largestBills,
   listDecisions,
   stripeAccountOf,
+  totalsCountingOnce,
 } from './run-summaries.js';
 
 /** All that the page shows. Its size does not depend on the number of bills. */
@@ -57,7 +58,7 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
     run,
     at: new Date(),
     account: await stripeAccountOf(snapshot),
-    ...(await totalsOf(snapshot, run)),
+    ...(await totalsCountingOnce(snapshot, run)),
     coverage: await countCoverage(snapshot, run),
     refunded: await refundedOf(snapshot, run),
     previous: await previousTotals(snapshot, run),
@@ -74,5 +75,7 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
 async function previousTotals(snapshot: Transaction, run: Run): Promise<Overview['previous']> {
   const period = await lastPeriod(snapshot, run);
   const earlier = period && (await findRun(snapshot, { series: run.series, period }));
-  return earlier ? { period: earlier.period, ...(await totalsOf(snapshot, earlier)) } : undefined;
+  return earlier
+    ? { period: earlier.period, ...(await totalsCountingOnce(snapshot, earlier)) }
+    : undefined;
 }

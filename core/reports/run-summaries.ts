@@ -1,8 +1,9 @@
 import type { Details } from '../domain/bill.js';
 import type { Money } from '../domain/money.js';
 import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
-import type { Status } from '../domain/statuses.js';
+import type { Status, Totals } from '../domain/statuses.js';
 import type { Run } from '../ledger/runs.js';
+import { totalsOf } from '../ledger/totals.js';
 import type { Queryable } from '../platform/database.js';
 import { WORTH_A_LOOK } from '../runs/exceptions.js';
 import { JOIN_PLANNED } from './listed-bills.js';
@@ -31,6 +32,45 @@ export async function countCoverage(database: Queryable, run: Run): Promise<Cove
     [run.id],
   );
   return (rows as [Coverage])[0];
+}
+
+/**
+ * The run's totals, less what was skipped and then reopened. A skipped bill keeps such an invoice,
+ * and a later bill has it too.
+ */
+export async function totalsCountingOnce(database: Queryable, run: Run): Promise<Totals> {
+  const { counts, totals } = await totalsOf(database, run);
+  if (counts.skipped === undefined) return { counts, totals };
+  const { rows } = await database.query<Money & { bills: number }>(
+    `WITH lines AS (
+       SELECT key, currency, amount_minor AS bill_minor,
+         coalesce((invoice ->> 'amountMinor')::bigint, amount_minor) AS line_minor,
+         (SELECT count(*) > 0 FROM billonce.bills AS later
+          WHERE (later.customer, later.run_id) = (skipped.customer, $1) AND NOT later.set_aside
+            AND later.seq > skipped.seq AND CASE WHEN invoice IS NULL
+              -- Release 0.1.0 kept only the references.
+              THEN coalesce(later.details -> 'references' @> (skipped.details -> 'references'),
+                NOT later.details ? 'references' AND NOT skipped.details ? 'references')
+              ELSE later.details -> 'invoices' @> jsonb_build_array(jsonb_build_object('hash', invoice -> 'hash'))
+            END) AS is_reopened
+       FROM billonce.bills AS skipped LEFT JOIN jsonb_array_elements(details -> 'invoices') AS invoice ON true
+       WHERE run_id = $1 AND status = 'skipped'
+     ), reopened AS (
+       SELECT currency, bill_minor, bool_and(is_reopened OR line_minor < 0) AS is_whole,
+         sum(line_minor) FILTER (WHERE is_reopened) AS part_minor
+       FROM lines GROUP BY key, currency, bill_minor HAVING bool_or(is_reopened AND line_minor > 0)
+     )
+     SELECT currency, count(*) FILTER (WHERE is_whole) AS bills,
+       sum(CASE WHEN is_whole THEN bill_minor ELSE least(greatest(part_minor, 0), bill_minor) END)::bigint AS "amountMinor"
+     FROM reopened GROUP BY currency`,
+    [run.id],
+  );
+  for (const { currency, bills, amountMinor } of rows) {
+    counts.skipped -= bills;
+    const byStatus = (totals[currency] ??= {});
+    byStatus.skipped = (byStatus.skipped ?? 0) - amountMinor;
+  }
+  return { counts, totals };
 }
 
 export interface DeclineCount {
