@@ -31,7 +31,7 @@ export type { Plan, PlanOptions, ReadPlanOptions, ReopenOptions, Rows } from './
 export type { StartOptions } from './plans/start.js';
 export type { GuardOptions } from './plans/guards.js';
 export type { PlanSummary, Sum } from './plans/plan-summary.js';
-export type { EffectTotal, Movement, StuckBills } from './plans/review.js';
+export type { EffectTotal, ExpiredCards, Movement, StuckBills } from './plans/review.js';
 export type { WaitingPlan } from './plans/waiting-plans.js';
 export type { ColumnRole, Match, ReadOptions, Source } from './sources/types.js';
 export type { Description } from './sources/description.js';

@@ -39,8 +39,3 @@ export async function blockMethod(
     [customer, id, fingerprint, code],
   );
 }
-
-export async function isAnyMethodBlocked(database: Queryable): Promise<boolean> {
-  const { rowCount } = await database.query('SELECT FROM billonce.blocked_methods LIMIT 1');
-  return rowCount === 1;
-}

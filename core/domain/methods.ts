@@ -4,6 +4,8 @@ export interface SavedMethod {
   /** These two are absent if only the id was read, or if the type has none. */
   fingerprint?: string;
   cardVersion?: string;
+  /** A card's last month, such as `2027-01`. */
+  cardExpiry?: string;
 }
 
 /** Why a customer has no method to charge, as their bill says it. */

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 9251dbcfc435f092e7736f6a09688235a4d5fa6493d085fb802b25a5541baaf3
+-- Definitions: revision 3, digest 8d87bc6a2896e43a470b678e4b7444bc82925d8882072e75a24a8366e74a96e5
 
 CREATE SCHEMA billonce;
 
@@ -212,6 +212,7 @@ CREATE UNLOGGED TABLE billonce.draft_customers (
     fingerprint text,
     no_method_reason jsonb,
     credit jsonb,
+    card_expiry text,
     CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
 );
 
@@ -392,7 +393,8 @@ CREATE TABLE billonce.plan_customers (
     no_method_reason jsonb,
     rows jsonb NOT NULL,
     hashes text[] NOT NULL COLLATE pg_catalog."C",
-    stripe_debts jsonb
+    stripe_debts jsonb,
+    card_expiry text
 );
 
 CREATE UNLOGGED TABLE billonce.reconciled_bills (

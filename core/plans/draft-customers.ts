@@ -7,6 +7,7 @@ export interface DraftCustomer {
   customer: string;
   paymentMethod?: string;
   fingerprint?: string;
+  cardExpiry?: string;
   /** The customer's credit balance in Stripe. */
   credit?: Money | null;
   /** Set for an id that Stripe was asked about in vain. */
@@ -20,9 +21,10 @@ export async function addDraftCustomers(
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.draft_customers
-       (plan_id, alias, customer, payment_method, fingerprint, credit, absence)
+       (plan_id, alias, customer, payment_method, fingerprint, card_expiry, credit, absence)
      SELECT $1, * FROM jsonb_to_recordset($2) AS customers
-       (alias text, customer text, "paymentMethod" text, fingerprint text, credit jsonb, absence text)`,
+       (alias text, customer text, "paymentMethod" text, fingerprint text, "cardExpiry" text,
+        credit jsonb, absence text)`,
     [planId, JSON.stringify(customers)],
   );
 }

@@ -7,6 +7,7 @@ export interface DraftMethod {
   customer: string;
   paymentMethod?: string;
   fingerprint?: string;
+  cardExpiry?: string;
   noMethodReason?: Reason;
 }
 
@@ -36,10 +37,11 @@ export async function setDraftMethods(
   methods: DraftMethod[],
 ): Promise<void> {
   await database.query(
-    `UPDATE billonce.draft_customers AS found SET (payment_method, fingerprint, no_method_reason) =
-       ("paymentMethod", given.fingerprint, "noMethodReason")
+    `UPDATE billonce.draft_customers AS found
+     SET (payment_method, fingerprint, card_expiry, no_method_reason) =
+       ("paymentMethod", given.fingerprint, "cardExpiry", "noMethodReason")
      FROM json_to_recordset($2) AS given
-       (customer text, "paymentMethod" text, fingerprint text, "noMethodReason" jsonb)
+       (customer text, "paymentMethod" text, fingerprint text, "cardExpiry" text, "noMethodReason" jsonb)
      WHERE plan_id = $1 AND found.customer = given.customer`,
     [planId, JSON.stringify(methods)],
   );

@@ -1,5 +1,4 @@
 import pMap from 'p-map';
-import { isAnyMethodBlocked } from '../collection/blocked-methods.js';
 import { inBulk } from '../ledger/bulk.js';
 import type { Database } from '../platform/database.js';
 import type { Match } from '../sources/types.js';
@@ -27,8 +26,7 @@ export interface Search {
 
 /** Puts in the draft every Stripe customer whom one of its rows may mean. */
 export async function findCustomers(search: Search, wantedCount: number): Promise<void> {
-  const withFingerprints = await isAnyMethodBlocked(search.database);
-  const pages = listCustomers(search.gateway, { withFingerprints });
+  const pages = listCustomers(search.gateway, { withMethods: true });
   if (search.match.by === 'id') await findByIds(search, pages, wantedCount);
   // Only the whole list shows that an e-mail, name or key has no second match.
   else await storePages(search, pages, Infinity);
@@ -114,6 +112,7 @@ function entry(alias: string, { id, defaultMethod: method, credit }: Customer): 
     customer: id,
     paymentMethod: method?.id,
     fingerprint: method?.fingerprint,
+    cardExpiry: method?.cardExpiry,
     credit,
   };
 }

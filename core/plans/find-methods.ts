@@ -33,7 +33,12 @@ export async function findMethods(
       const found = await retryRead(() => lookUpSoleMethod(gateway, customer));
       return typeof found === 'string'
         ? { customer, noMethodReason: MISSING_METHOD_REASONS[found] }
-        : { customer, paymentMethod: found.id, fingerprint: found.fingerprint };
+        : {
+            customer,
+            paymentMethod: found.id,
+            fingerprint: found.fingerprint,
+            cardExpiry: found.cardExpiry,
+          };
     },
     { concurrency: readsAtOnce(search) },
   );

@@ -45,16 +45,17 @@ export async function freezePlan(
      ), found AS (
        SELECT alias, CASE WHEN count(DISTINCT customer) = 1 THEN min(customer) END AS customer,
          CASE WHEN count(DISTINCT customer) > 1 THEN 'several_matches' ELSE min(absence) END AS absence,
-         min(payment_method) AS payment_method, min(no_method_reason::text)::jsonb AS no_method_reason
+         min(payment_method) AS payment_method, min(card_expiry) AS card_expiry,
+         min(no_method_reason::text)::jsonb AS no_method_reason
        FROM billonce.draft_customers WHERE plan_id = $1 GROUP BY alias
      ), debts AS (
        SELECT customer, jsonb_agg(debt) AS debts FROM billonce.draft_debts WHERE plan_id = $1 GROUP BY 1
      )
      INSERT INTO billonce.plan_customers (plan_id, customer, label, alias, absence, payment_method,
-       no_method_reason, rows, hashes, stripe_debts)
+       card_expiry, no_method_reason, rows, hashes, stripe_debts)
      SELECT $1, coalesce(customer, label), label, CASE WHEN $2 <> 'id' THEN alias END,
        CASE WHEN found.alias IS NULL THEN 'no_match' ELSE absence END,
-       payment_method, no_method_reason, rows, hashes, debts
+       payment_method, card_expiry, no_method_reason, rows, hashes, debts
      FROM listed LEFT JOIN found USING (alias) LEFT JOIN debts USING (customer)`,
     [planId, matchedBy],
   );

@@ -13,10 +13,12 @@ import {
   type Correction,
   type CurrencyMovement,
   type EffectTotal,
+  type ExpiredCards,
   type Plan,
   type StuckBills,
   billsByCause,
   effectTotals,
+  expiredCards,
   findPlan,
   largestCorrections,
   movementSince,
@@ -24,6 +26,7 @@ import {
   refundTotals,
   unlistedTotals,
 } from './review.js';
+import { changesAnything } from './source-guards.js';
 
 const EXAMPLES_PER_CAUSE = 100;
 const LARGEST_SHOWN = 5;
@@ -45,6 +48,8 @@ export interface PlanSummary extends Plan, Totals {
   effects: Partial<Record<Effect, number>>;
   corrections: Correction[];
   cannotCharge: StuckBills[];
+  /** They are tried all the same, since banks often accept them. */
+  expiredCards: ExpiredCards;
   /** What is stopped, carried, refunded or left as it is, and needs nobody. */
   notCharged: StuckBills[];
   /** What an adjustment gives back. */
@@ -57,6 +62,8 @@ export interface PlanSummary extends Plan, Totals {
   inAll: Sum;
   /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
   droppedRefunds: Sum;
+  /** Approval would add, correct, stop or refund something. */
+  changesBills: boolean;
   /** The period's run is paused, and stays so until `resume`. */
   paused: boolean;
   sinceLastPeriod: { period: string; currencies: CurrencyMovement[] } | null;
@@ -93,12 +100,14 @@ export function summarizePlan(
       effects,
       corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
       cannotCharge: listed(true),
+      expiredCards: await expiredCards(bulk, planId, EXAMPLES_PER_CAUSE),
       notCharged: listed(false),
       toRefund: sumOf(await refundTotals(bulk, planId)),
       unlisted: sumOf(unlisted),
       inOtherRuns: sumOf(await otherRunTotals(bulk, plan)),
       inAll: sumOf([...planned, ...unlisted]),
       droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
+      changesBills: await changesAnything(bulk, planId),
       paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:
         period === undefined

@@ -39,6 +39,12 @@ export interface StuckBills {
   examples: StuckBill[];
 }
 
+export interface ExpiredCards {
+  customers: number;
+  /** The first few. `expiry` is the card's last month, such as `2027-01`. */
+  examples: { customer: string; label: string; expiry: string }[];
+}
+
 export interface Correction {
   label: string;
   before: Money;
@@ -107,6 +113,23 @@ export async function billsByCause(
     [planId, examplesPerCause],
   );
   return rows.map((row) => ({ ...row, examples: row.examples.map(withWordedReason) }));
+}
+
+export async function expiredCards(
+  database: Queryable,
+  planId: string,
+  limit: number,
+): Promise<ExpiredCards> {
+  const { rows } = await database.query<ExpiredCards>(
+    `WITH expired AS MATERIALIZED (
+       SELECT customer, label, card_expiry AS expiry FROM billonce.plan_method_gaps
+       WHERE plan_id = $1 AND need = 'expired_card'
+     )
+     SELECT (SELECT count(*) FROM expired) AS customers, coalesce(json_agg(shown), '[]') AS examples
+     FROM (SELECT * FROM expired ORDER BY label LIMIT $2) AS shown`,
+    [planId, limit],
+  );
+  return (rows as [ExpiredCards])[0];
 }
 
 export async function largestCorrections(

@@ -47,7 +47,7 @@ async function withExactEmail(gateway: Gateway, typed: string): Promise<string[]
 async function withNameOrEmail(gateway: Gateway, folded: string): Promise<Leads> {
   const ids: string[] = [];
   let count = 0;
-  for await (const page of listCustomers(gateway, { withFingerprints: false })) {
+  for await (const page of listCustomers(gateway, { withMethods: false })) {
     for (const { id, name, email } of page) {
       if ([name, email].some((own) => own && fold(own) === folded)) ids.push(id);
     }

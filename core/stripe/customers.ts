@@ -1,7 +1,7 @@
 import type Stripe from 'stripe';
 import type { SavedMethod } from '../domain/methods.js';
 import type { Money } from '../domain/money.js';
-import { lacksPermission } from './answer.js';
+import { NotPermitted } from './answer.js';
 import { DEFAULT_METHOD_FIELD, defaultMethodOf, readCustomer } from './default-method.js';
 import { type Gateway, retryRead } from './gateway.js';
 
@@ -17,20 +17,24 @@ export interface Customer {
 
 /**
  * Every customer who is neither deleted nor on a test clock, newest first. Each page costs one
- * call. Fingerprints make a page slower, and are left out if the key may not read them.
+ * call. A default method's details make a page slower, and are left out if the key may not read them.
  */
 export async function* listCustomers(
   gateway: Gateway,
-  { withFingerprints }: { withFingerprints: boolean },
+  { withMethods }: { withMethods: boolean },
 ): AsyncGenerator<Customer[]> {
-  const expansion = { expand: [`data.${DEFAULT_METHOD_FIELD}`] };
-  const expands =
-    withFingerprints &&
-    !lacksPermission(await gateway.read((v1) => v1.customers.list({ ...expansion, limit: 1 })));
-  const pages = gateway.pages((stripe, paging) =>
-    stripe.customers.list({ ...(expands && expansion), ...paging }),
-  );
-  for await (const page of pages) yield page.map(asCustomer);
+  const expand = withMethods ? [`data.${DEFAULT_METHOD_FIELD}`] : undefined;
+  const pages = gateway.pages((stripe, paging) => stripe.customers.list({ expand, ...paging }));
+  let hasBegun = false;
+  try {
+    for await (const page of pages) {
+      hasBegun = true;
+      yield page.map(asCustomer);
+    }
+  } catch (error) {
+    if (hasBegun || !withMethods || !(error instanceof NotPermitted)) throw error;
+    yield* listCustomers(gateway, { withMethods: false });
+  }
 }
 
 export async function retrieveCustomer(

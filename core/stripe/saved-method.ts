@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type Stripe from 'stripe';
 import type { SavedMethod } from '../domain/methods.js';
 
-type Traits = Omit<SavedMethod, 'id'>;
+type Traits = Pick<SavedMethod, 'fingerprint' | 'cardVersion'>;
 
 /** What tells one card or account from another. It travels through Temporal, hence the hash. */
 export function traitsOf(method: Stripe.PaymentMethod): Traits {
@@ -17,5 +17,8 @@ export function traitsOf(method: Stripe.PaymentMethod): Traits {
 }
 
 export function asSavedMethod(method: string | Stripe.PaymentMethod): SavedMethod {
-  return typeof method === 'string' ? { id: method } : { id: method.id, ...traitsOf(method) };
+  if (typeof method === 'string') return { id: method };
+  const { id, card } = method;
+  const cardExpiry = card && `${card.exp_year}-${String(card.exp_month).padStart(2, '0')}`;
+  return { id, ...traitsOf(method), cardExpiry };
 }

@@ -3,7 +3,7 @@ import { exportPlan, plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { answerQuestions } from '../answer-questions.js';
 import { ExitCode } from '../exit-code.js';
-import { planDocument, planLines } from '../output/plan.js';
+import { nextStepLines, planDocument, planLines } from '../output/plan.js';
 import { print, printJson, say } from '../output/terminal.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
 
@@ -14,12 +14,11 @@ export const command = addPlanOptions(new Command('plan'))
     const reading = await answerQuestions(source, options.reading);
     const summary = await plan(source, { ...options, reading });
     if (flags.out !== undefined) await exportPlan(summary.id, flags.out);
-    const nextStep = `Nothing has been charged. To go ahead: billonce run --plan ${summary.id}`;
     if (flags.json) {
       printJson(planDocument(summary));
-      say(nextStep);
+      for (const line of nextStepLines(summary)) say(line);
     } else {
-      for (const line of [...planLines(summary), nextStep]) print(line);
+      for (const line of [...planLines(summary), ...nextStepLines(summary)]) print(line);
     }
     if (summary.counts.held) process.exitCode = ExitCode.personNeeded;
   });

@@ -115,12 +115,20 @@ export function planLines(summary: PlanSummary): string[] {
     breakdownLines(summary),
     correctionLines(summary),
     ...[...summary.cannotCharge, ...summary.notCharged].map(stuckLines),
+    expiredCardLines(summary),
     movementLines(summary),
     closingLines(summary),
   ];
   return sections
     .filter((lines) => lines.length > 0)
     .flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
+}
+
+export function nextStepLines(summary: PlanSummary): string[] {
+  const { id, inAll, changesBills, droppedRefunds } = summary;
+  if (!changesBills && inAll.bills + droppedRefunds.bills === 0)
+    return ['It changes nothing either, so there is no need to run it.'];
+  return [`Nothing has been charged. To go ahead: billonce run --plan ${id}`];
 }
 
 export function planDocument({ id, remarks, ...summary }: PlanSummary): object {
@@ -170,23 +178,39 @@ function stuckLines({ cause, bills, examples }: StuckBills): string[] {
   const reasons = new Set(shown.map(({ reason }) => reason));
   const sharedReason = reasons.size === 1 && bills > 1 ? shown[0]?.reason : undefined;
   const lines = shown.map((bill) => {
-    const who = bill.label === bill.customer ? bill.label : `${bill.label} (${bill.customer})`;
     const reason = !sharedReason && bill.reason ? `: ${bill.reason}` : '';
     const what = [
       bill.line && `line ${bill.line}`,
-      who,
+      who(bill),
       shortList(bill.references),
       formatMoney(bill),
     ];
     return what.filter(Boolean).join(', ') + reason;
   });
-  if (bills > shown.length) lines.push(`and ${(bills - shown.length).toLocaleString('en')} more`);
+  lines.push(...andMore(bills - shown.length));
   if (sharedReason) lines.push(`In each case, ${sharedReason}`);
   const [heading, advice] = CAUSES[cause];
   return [
     `${heading} (${plural(bills, 'bill')}):`,
     ...[...lines, ...(advice ? [advice] : [])].map(indent),
   ];
+}
+
+function expiredCardLines({ expiredCards: { customers, examples } }: PlanSummary): string[] {
+  if (customers === 0) return [];
+  const shown = examples.slice(0, EXAMPLES_SHOWN).map((card) => `${who(card)}, ${card.expiry}`);
+  return [
+    `The card has expired, and is tried all the same (${plural(customers, 'customer')}):`,
+    ...[...shown, ...andMore(customers - shown.length)].map(indent),
+  ];
+}
+
+function who({ label, customer }: { label: string; customer: string }): string {
+  return label === customer ? label : `${label} (${customer})`;
+}
+
+function andMore(count: number): string[] {
+  return count > 0 ? [`and ${count.toLocaleString('en')} more`] : [];
 }
 
 function shortList(references: string[]): string {

@@ -27,3 +27,17 @@ LANGUAGE sql STABLE SET jit = off AS $$
         SELECT true FROM billonce.plan_customers AS ours
         WHERE (ours.plan_id, ours.customer) = (one, theirs.customer)))
 $$;
+
+-- The customers whom a plan would charge, and who should first save a payment method. Saving one
+-- does not help where the row names its own.
+CREATE OR REPLACE VIEW billonce.plan_method_gaps AS
+SELECT plan_id, customer, label,
+  CASE WHEN payment_method IS NULL THEN 'no_method' ELSE 'expired_card' END AS need,
+  payment_method, card_expiry
+FROM billonce.plan_customers AS listed
+WHERE CASE WHEN payment_method IS NULL THEN no_method_reason ->> 'code' <> 'methods_unreadable'
+    ELSE card_expiry < to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM') END
+  AND NOT rows @? '$[*].paymentMethod'
+  AND EXISTS (
+    SELECT FROM billonce.plan_bills WHERE (plan_id, customer) = (listed.plan_id, listed.customer)
+      AND billonce.is_chargeable(status_shown) AND effect NOT IN ('elsewhere', 'left'));
