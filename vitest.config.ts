@@ -7,6 +7,7 @@ const pure = [
   ...testsIn(['core/domain', 'core/platform', 'core/sources', 'core/stripe']),
   ...testsIn(['docs', 'simulator']),
   'test/core/notifications/public-reason.test.ts',
+  'test/core/notifications/mail/{smtp,templates}.test.ts',
   'test/core/refunds/rules.test.ts',
   'test/core/schedules/{calendar,source-template}.test.ts',
 ];

@@ -26,6 +26,11 @@ const WORKING: Name[] = [
   'BILLONCE_SOURCE_URL',
   'BILLONCE_WEBHOOK_URL',
   'BILLONCE_WEBHOOK_SECRET',
+  'BILLONCE_SMTP_URL',
+  'BILLONCE_MAIL_FROM',
+  'BILLONCE_MAIL_REDIRECT',
+  'BILLONCE_MAIL_TEMPLATES_PATH',
+  'BILLONCE_MAIL_RUN_CAP',
 ];
 
 /** A command must agree with a running part on these, or it would not do what it says. */

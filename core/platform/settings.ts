@@ -37,6 +37,28 @@ const webhookSecret = z
   .transform((text) => text.replace(/^whsec_/, ''))
   .pipe(z.base64({ error: SECRET_FORM, abort: true }).min(32, SECRET_FORM));
 
+const smtpUrl = z
+  .string()
+  .refine(
+    (text) => text === 'none' || isSmtpUrl(text),
+    'must be smtp://USER:PASSWORD@HOST:PORT, the same with smtps, or none. Percent-encode the user and password',
+  );
+
+function isSmtpUrl(text: string): boolean {
+  const form = /^smtps?:\/\/[^/?#]+\/?(\?tls=off)?$/;
+  try {
+    decodeURIComponent(text);
+    return form.test(text) && new URL(text).hostname !== '';
+  } catch {
+    return false;
+  }
+}
+
+const ADDRESS = /[^\s\p{Cc}<>()[\],;:"\\@]+@[^\s\p{Cc}<>()[\],;:"\\@]+/u.source;
+/** One address, and nothing that a header could take for a second. */
+export const MAIL_ADDRESS = new RegExp(`^${ADDRESS}$`, 'u');
+const NAMED_MAIL_ADDRESS = new RegExp(`^(${ADDRESS}|[^\\p{Cc}<>]*<${ADDRESS}>)$`, 'u');
+
 /** Secrets with no recognisable prefix, which must be registered to be redacted. */
 const OPAQUE_SECRETS = [
   'BILLONCE_VAULT_TOKEN',
@@ -167,6 +189,31 @@ export const settingsSchema = z.object({
     readBy: 'Worker',
     description:
       'Signs notifications: 24 bytes or more, as from `echo whsec_$(openssl rand -base64 32)`',
+  }),
+  BILLONCE_SMTP_URL: smtpUrl.optional().meta({
+    readBy: 'Worker',
+    description:
+      'Turns on e-mail to customers: `smtp://USER:PASSWORD@HOST:587` or `smtps://…`. Another machine must offer TLS, unless `?tls=off`. `none` turns it off and discards what waits',
+  }),
+  BILLONCE_MAIL_FROM: z
+    .string()
+    .regex(NAMED_MAIL_ADDRESS, 'must be one address, as in Acme <billing@example.com>')
+    .optional()
+    .meta({
+      readBy: 'Worker',
+      description: 'The sender, who also gets replies: `Acme <billing@example.com>`',
+    }),
+  BILLONCE_MAIL_REDIRECT: z.string().regex(MAIL_ADDRESS, 'must be one address').optional().meta({
+    readBy: 'Worker',
+    description: 'With a test key, all e-mail goes here. Unset: nowhere. A live key ignores it',
+  }),
+  BILLONCE_MAIL_TEMPLATES_PATH: z.string().optional().meta({
+    readBy: 'Worker, commands',
+    description: 'A folder of templates that replace the built-in ones',
+  }),
+  BILLONCE_MAIL_RUN_CAP: count.optional().meta({
+    readBy: 'Worker',
+    description: 'The most messages for one run. Unset: as many as it has bills, and at least 200',
   }),
   BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').meta({
     readBy: 'Vault, worker',
