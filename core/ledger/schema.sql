@@ -294,6 +294,43 @@ CREATE TABLE billonce.invoices (
     bill_keys text[] NOT NULL COLLATE pg_catalog."C"
 );
 
+CREATE TABLE billonce.mail_queue (
+    customer text NOT NULL COLLATE pg_catalog."C",
+    plan_id text DEFAULT ''::text NOT NULL,
+    due_at timestamp with time zone DEFAULT now() NOT NULL,
+    token uuid DEFAULT gen_random_uuid() NOT NULL,
+    delays integer DEFAULT 0 NOT NULL,
+    problem text
+);
+
+CREATE TABLE billonce.message_bills (
+    message_id uuid NOT NULL,
+    bill_key text NOT NULL COLLATE pg_catalog."C",
+    need text NOT NULL,
+    payment_method text,
+    news text[] NOT NULL
+);
+
+CREATE TABLE billonce.message_counts (
+    series text NOT NULL,
+    period text NOT NULL,
+    messages integer NOT NULL
+);
+
+CREATE TABLE billonce.messages (
+    id uuid NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    series text NOT NULL,
+    period text NOT NULL,
+    kind text NOT NULL,
+    status text NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    address text,
+    has_link boolean NOT NULL,
+    detail text,
+    CONSTRAINT messages_status_check CHECK ((status = ANY (ARRAY['unknown'::text, 'sent'::text, 'deferred'::text, 'refused'::text, 'no_address'::text])))
+);
+
 CREATE TABLE billonce.method_checks (
     plan_id text NOT NULL,
     looked_up_at timestamp with time zone NOT NULL,
@@ -576,6 +613,18 @@ ALTER TABLE ONLY billonce.event_log
 ALTER TABLE ONLY billonce.invoices
     ADD CONSTRAINT invoices_pkey PRIMARY KEY (hash, customer, recurrence);
 
+ALTER TABLE ONLY billonce.mail_queue
+    ADD CONSTRAINT mail_queue_pkey PRIMARY KEY (customer, plan_id);
+
+ALTER TABLE ONLY billonce.message_bills
+    ADD CONSTRAINT message_bills_pkey PRIMARY KEY (message_id, bill_key);
+
+ALTER TABLE ONLY billonce.message_counts
+    ADD CONSTRAINT message_counts_pkey PRIMARY KEY (series, period);
+
+ALTER TABLE ONLY billonce.messages
+    ADD CONSTRAINT messages_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY billonce.method_checks
     ADD CONSTRAINT method_checks_pkey PRIMARY KEY (plan_id);
 
@@ -680,6 +729,12 @@ CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btr
 
 CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
 
+CREATE INDEX mail_due ON billonce.mail_queue USING btree (due_at);
+
+CREATE INDEX messages_of_bill ON billonce.message_bills USING btree (bill_key);
+
+CREATE INDEX messages_of_customer ON billonce.messages USING btree (customer, at);
+
 CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills USING btree (payment_intent) WHERE (payment_intent IS NOT NULL);
 
 CREATE INDEX open_bills ON billonce.bills USING btree (run_id, seq) WHERE (due_at IS NOT NULL);
@@ -704,6 +759,8 @@ CREATE INDEX unmatched_payments_bill_key_idx ON billonce.unmatched_payments USIN
 
 CREATE INDEX unmatched_payments_customer_idx ON billonce.unmatched_payments USING btree (customer);
 
+CREATE INDEX unsent_messages ON billonce.messages USING btree (at) WHERE (status <> 'sent'::text);
+
 CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, seq) WHERE (needs IS NOT NULL);
 
 ALTER TABLE ONLY billonce.accepted_payments
@@ -711,6 +768,9 @@ ALTER TABLE ONLY billonce.accepted_payments
 
 ALTER TABLE ONLY billonce.differences
     ADD CONSTRAINT differences_reconciliation_id_fkey FOREIGN KEY (reconciliation_id) REFERENCES billonce.reconciliations(id) ON DELETE CASCADE;
+
+ALTER TABLE ONLY billonce.message_bills
+    ADD CONSTRAINT message_bills_message_id_fkey FOREIGN KEY (message_id) REFERENCES billonce.messages(id);
 
 ALTER TABLE ONLY billonce.reconciliations
     ADD CONSTRAINT reconciliations_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);
