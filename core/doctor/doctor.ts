@@ -49,7 +49,8 @@ async function examineServers(
     ),
     examineTemporal(exam, settings, environment),
     examineVault(exam, settings).then(async (vault) => {
-      if (vault && vaultUrl) await examineStripe(exam, vault, vaultUrl, ledger);
+      const mailIsOn = settings.BILLONCE_SMTP_URL !== undefined;
+      if (vault && vaultUrl) await examineStripe(exam, vault, vaultUrl, ledger, mailIsOn);
     }),
   ]);
   await database?.end();

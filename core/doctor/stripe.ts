@@ -70,6 +70,7 @@ export async function examineStripe(
   vault: VaultClient,
   vaultUrl: string,
   ledger: Promise<Database | undefined>,
+  mailIsOn: boolean,
 ): Promise<void> {
   const asking = vault.info();
   const known = await exam.check(
@@ -83,7 +84,7 @@ export async function examineStripe(
   if (!known) return;
   const ask = askingThrough(vault, vaultUrl);
   await exam.check('stripe permissions', () => judgePermissions(ask));
-  await exam.check('customer portal', () => judgePortal(ask));
+  await exam.check('customer portal', () => judgePortal(ask, mailIsOn));
   const database = await ledger;
   if (database)
     await exam.check('stripe account', async () => judgeAccount(database, await asking, ask));
@@ -107,11 +108,11 @@ async function lacking(ask: Ask, probe: Probe): Promise<string[]> {
   throw new Error(`Stripe answered ${status} when asked to ${probe.permission}`);
 }
 
-async function judgePortal(ask: Ask): Promise<Verdict> {
+async function judgePortal(ask: Ask, mailIsOn: boolean): Promise<Verdict> {
   for (const probe of PORTAL) {
     const [missing] = await lacking(ask, probe);
     if (missing === undefined) continue;
-    return warning(
+    return (mailIsOn ? failed : warning)(
       `the key may not ${missing}, so no customer can be given a link`,
       "Let the key write Customer portal, in Stripe's Dashboard under API keys.",
     );

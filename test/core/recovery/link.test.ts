@@ -1,8 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { doctor, link } from '../../../core/index.js';
 import { redactSecrets } from '../../../core/platform/secrets.js';
 import { DAY_MS } from '../../support/clock.js';
 import { directStripe } from '../../support/direct-stripe.js';
+import { startMailbox } from '../../support/mailbox.js';
 import { RUN, STRIPE_KEY } from '../../support/services.js';
 import { CONFIRM, DEBIT, GOOD, HARD, SOFT, row, startCollection } from '../collection/rig.js';
 
@@ -106,9 +107,9 @@ test('a configuration that is widened in the Dashboard is no longer used', async
 
 test("doctor tries the portal's permissions, and makes nothing", async () => {
   const rig = await startCollection({});
-  const portal = async (denied) => {
+  const portal = async (denied, more = {}) => {
     await rig.stripe.setKey(STRIPE_KEY, { denied });
-    const environment = { ...rig.environment, TEMPORAL_ADDRESS: undefined };
+    const environment = { ...rig.environment, TEMPORAL_ADDRESS: undefined, ...more };
     return (await doctor({ environment })).checks.find(({ name }) => name === 'customer portal');
   };
 
@@ -120,6 +121,9 @@ test("doctor tries the portal's permissions, and makes nothing", async () => {
     status: 'warning',
     detail: expect.stringContaining('not write'),
   });
+  const mail = await startMailbox();
+  onTestFinished(mail.close);
+  expect(await portal([SESSIONS], mail.environment)).toMatchObject({ status: 'failed' });
   expect(await portal([])).toMatchObject({ status: 'ok' });
   expect((await directStripe(rig).billingPortal.configurations.list()).data).toEqual([]);
 });
