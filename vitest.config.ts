@@ -24,6 +24,7 @@ const onDatabase = [
   ]),
   'test/core/collection/{by-invoice,declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/{declines-and-holds,notifications}.test.ts',
+  'test/core/notifications/mail/outbox.test.ts',
   'test/core/refunds/by-invoice.test.ts',
   'test/core/schedules/outcomes.test.ts',
   'test/chaos/plants.test.ts',

@@ -114,6 +114,13 @@ export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js'
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';
 
+/** Fills each e-mail template in with made-up bills. It needs no server, and sends nothing. */
+export const previewMail = lazy(
+  async () => (await import('./notifications/mail/preview.js')).previewMail,
+);
+export type { MailPreview, PreviewMailOptions } from './notifications/mail/preview.js';
+export type { MessageKind } from './notifications/mail/rules.js';
+
 /** The series that have a run, a schedule or settings, each with what it goes by. */
 export const listSeries = lazy(async () => (await import('./series/use-cases.js')).listSeries);
 /** A series' period length, retry gaps, collection window and guard thresholds. */

@@ -16,6 +16,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     show: "Show the history of a customer's bills, an invoice or a payment",
     report: 'Export a run as CSV, JSON or a page for finance',
     reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
+    mail: 'Preview the e-mails that customers get',
   },
   'Stop:': {
     pause: 'Hold new charges until resume',

@@ -20,7 +20,7 @@ function compile() {
 function copyData() {
   for (const folder of ['core', 'vault']) {
     const files = readdirSync(join(root, folder), { recursive: true });
-    for (const file of files.filter((name) => /\.(sql|json)$/.test(name))) {
+    for (const file of files.filter((name) => /\.(sql|json|liquid)$/.test(name))) {
       cpSync(join(root, folder, file), join(outDir, folder, file));
     }
   }

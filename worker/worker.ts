@@ -7,6 +7,7 @@ import type { BillSteps } from '../core/collection/collect-bill.js';
 import { readSigningKey } from '../core/collection/signing-key.js';
 import type { Connections } from '../core/connections.js';
 import { declareReceiver, keepDelivering } from '../core/notifications/delivery.js';
+import { keepSending, openOutbox } from '../core/notifications/mail/sender.js';
 import { senderFor } from '../core/notifications/receiver.js';
 import { type Logger, createLogger } from '../core/platform/logger.js';
 import { temporalOptions } from '../core/platform/temporal.js';
@@ -49,6 +50,7 @@ export async function startWorker(
   const { settings, environment } = connections;
   const send = senderFor(settings);
   await declareReceiver(connections.database, settings, logger);
+  const mailer = await openOutbox(connections, logger);
 
   const stopping = new AbortController();
   const drain = new Drain(stopping.signal);
@@ -98,6 +100,7 @@ export async function startWorker(
   await heartbeat.beat();
   const beating = heartbeat.keepBeating(stopping.signal);
   const delivering = send && keepDelivering(settings, send, logger, stopping.signal);
+  const mailing = mailer && keepSending(context, mailer, logger, stopping.signal);
   // Benign: Temporal hands the work on, and neither logs nor counts it as a failure.
   const startNoMore = (): void =>
     stopping.abort(
@@ -105,7 +108,7 @@ export async function startWorker(
     );
   const stopped = worker.run().finally(async () => {
     startNoMore();
-    await Promise.all([drain.finish(), delivering, beating]);
+    await Promise.all([drain.finish(), delivering, mailing, beating]);
     await connection.close();
   });
   const isPolling = (): boolean => worker.getState() === 'RUNNING';

@@ -6,6 +6,7 @@ import { type Environment, type Settings, readSettings } from '../platform/setti
 import { findDiskStall } from '../runs/stall.js';
 import { Examination, type Finding, TIMEOUT_MS, failed, ok } from './examination.js';
 import { examineLedger } from './ledger.js';
+import { examineMail } from './mail.js';
 import { judgeSettings } from './settings.js';
 import { examineStripe } from './stripe.js';
 import { examineTemporal } from './temporal.js';
@@ -47,6 +48,7 @@ async function examineServers(
         return readable ? ok('has room') : { status: 'skipped', detail: 'waits on the database' };
       }),
     ),
+    examineMail(exam, settings, ledger),
     examineTemporal(exam, settings, environment),
     examineVault(exam, settings).then(async (vault) => {
       const mailIsOn = settings.BILLONCE_SMTP_URL !== undefined;

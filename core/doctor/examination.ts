@@ -22,6 +22,8 @@ const CHECKS = [
   'search attributes',
   'worker',
   'notifications',
+  'mail server',
+  'mail',
 ] as const;
 
 export type Check = (typeof CHECKS)[number];

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { z } from 'zod';
 import { parseDurationMs } from './duration.js';
 import { Refusal } from './errors.js';
@@ -207,10 +208,14 @@ export const settingsSchema = z.object({
     readBy: 'Worker',
     description: 'With a test key, all e-mail goes here. Unset: nowhere. A live key ignores it',
   }),
-  BILLONCE_MAIL_TEMPLATES_PATH: z.string().optional().meta({
-    readBy: 'Worker, commands',
-    description: 'A folder of templates that replace the built-in ones',
-  }),
+  BILLONCE_MAIL_TEMPLATES_PATH: z
+    .string()
+    .transform((path) => resolve(path))
+    .optional()
+    .meta({
+      readBy: 'Worker, commands',
+      description: 'A folder of templates that replace the built-in ones',
+    }),
   BILLONCE_MAIL_RUN_CAP: count.optional().meta({
     readBy: 'Worker',
     description: 'The most messages for one run. Unset: as many as it has bills, and at least 200',

@@ -1,6 +1,7 @@
 import type { Money } from '../domain/money.js';
 import { type Unworded, type WordedReason, withWordedReason } from '../domain/reasons.js';
 import type { Status } from '../domain/statuses.js';
+import type { MessageKind } from '../notifications/mail/rules.js';
 import type { Queryable } from '../platform/database.js';
 
 interface Planned extends Money {
@@ -57,8 +58,19 @@ interface Refund {
   detail: string | null;
 }
 
+interface Message {
+  kind: 'message';
+  id: string;
+  template: MessageKind;
+  /** `unknown`: it may have gone, so it is not sent again. `deferred`: it is, while it stays true. */
+  status: 'sent' | 'unknown' | 'deferred' | 'refused' | 'no_address';
+  address: string | null;
+  hasLink: boolean;
+  detail: string | null;
+}
+
 export type TimelineEntry = { at: Date } & (
-  Planned | RunEvent | Attempt | Move | Intervention | Refund
+  Planned | RunEvent | Attempt | Move | Intervention | Refund | Message
 );
 
 /** Each gives `at` and an entry's fields, for `bill`. What happened at one instant goes in this order. */
@@ -92,6 +104,12 @@ const SOURCES: Record<TimelineEntry['kind'], string> = {
     SELECT committed_at AS at, number, payment_intent AS "paymentIntent",
       payment_method AS "paymentMethod", outcome, reason, charge, request_id AS "requestId"
     FROM billonce.attempts WHERE bill_key = bill.key AND committed_at IS NOT NULL`,
+  // A notice ahead of the run names no bill.
+  message: `
+    SELECT at, id, kind AS template, status, address, has_link AS "hasLink", detail
+    FROM billonce.messages WHERE customer = bill.customer AND NOT bill.set_aside AND coalesce(
+      (SELECT bool_or(bill_key = bill.key) FROM billonce.message_bills WHERE message_id = id),
+      (series, period) = (SELECT series, period FROM billonce.runs WHERE runs.id = bill.run_id))`,
 };
 
 /** The rows that stood for `bill` in the approved plans of its run. */

@@ -68,6 +68,14 @@ function factsOf(bill: BillStory): Record<string, string | false | null | undefi
   };
 }
 
+const MESSAGE_STATUSES = {
+  sent: 'sent',
+  unknown: 'may or may not have been sent, and will not be again',
+  deferred: 'put off by the mail server',
+  refused: 'not sent',
+  no_address: 'not sent: the customer has no e-mail address in Stripe',
+};
+
 const because = (reason: string | null): string => (reason ? `: ${reason}` : '');
 const listed = (ids: (string | null)[]): string => ids.filter(Boolean).join(', ');
 
@@ -98,6 +106,11 @@ function describe(
       return [`${entry.from} -> ${entry.to}${entry.to === 'unknown' ? '' : because(entry.reason)}`];
     case 'intervention':
       return [`${entry.action} by ${entry.actor}${because(entry.reason)}`];
+    case 'message':
+      return [
+        `e-mail (${entry.template}${entry.hasLink ? ', with a link' : ''})${entry.address ? ` to ${entry.address}` : ''}`,
+        MESSAGE_STATUSES[entry.status] + because(entry.detail),
+      ];
     case 'refund': {
       const amount = formatMoney({ amountMinor: entry.amountMinor, currency });
       return [
