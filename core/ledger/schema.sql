@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 8d87bc6a2896e43a470b678e4b7444bc82925d8882072e75a24a8366e74a96e5
+-- Definitions: revision 3, digest e9719c93e47826eb18cf9597a187126df2a9be443eca10cfc77005272a498650
 
 CREATE SCHEMA billonce;
 
@@ -141,6 +141,69 @@ CREATE TABLE billonce.account (
     stripe_account text NOT NULL,
     livemode boolean NOT NULL,
     CONSTRAINT account_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.messages (
+    id uuid NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    series text NOT NULL,
+    period text NOT NULL,
+    kind text NOT NULL,
+    status text NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    address text,
+    has_link boolean NOT NULL,
+    detail text,
+    CONSTRAINT messages_status_check CHECK ((status = ANY (ARRAY['unknown'::text, 'sent'::text, 'deferred'::text, 'refused'::text, 'no_address'::text])))
+);
+
+CREATE TABLE billonce.plan_bills (
+    plan_id text NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    set_aside boolean NOT NULL,
+    lines integer[] NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    details jsonb NOT NULL,
+    payment_method text,
+    status billonce.status NOT NULL,
+    reason jsonb,
+    cause text,
+    alias text COLLATE pg_catalog."C",
+    action text,
+    version integer,
+    effect text,
+    status_shown billonce.status,
+    before jsonb,
+    refund jsonb,
+    basis uuid,
+    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
+);
+
+CREATE TABLE billonce.plan_customers (
+    plan_id text NOT NULL,
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    alias text COLLATE pg_catalog."C",
+    absence text,
+    payment_method text,
+    no_method_reason jsonb,
+    rows jsonb NOT NULL,
+    hashes text[] NOT NULL COLLATE pg_catalog."C",
+    stripe_debts jsonb,
+    card_expiry text
+);
+
+CREATE TABLE billonce.run_events (
+    id bigint NOT NULL,
+    run_id integer NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    action text NOT NULL,
+    actor text NOT NULL,
+    reason text,
+    plan_id text
 );
 
 CREATE TABLE billonce.attempts (
@@ -317,20 +380,6 @@ CREATE TABLE billonce.message_counts (
     messages integer NOT NULL
 );
 
-CREATE TABLE billonce.messages (
-    id uuid NOT NULL,
-    customer text NOT NULL COLLATE pg_catalog."C",
-    series text NOT NULL,
-    period text NOT NULL,
-    kind text NOT NULL,
-    status text NOT NULL,
-    at timestamp with time zone DEFAULT now() NOT NULL,
-    address text,
-    has_link boolean NOT NULL,
-    detail text,
-    CONSTRAINT messages_status_check CHECK ((status = ANY (ARRAY['unknown'::text, 'sent'::text, 'deferred'::text, 'refused'::text, 'no_address'::text])))
-);
-
 CREATE TABLE billonce.method_checks (
     plan_id text NOT NULL,
     looked_up_at timestamp with time zone NOT NULL,
@@ -395,45 +444,6 @@ CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
-CREATE TABLE billonce.plan_bills (
-    plan_id text NOT NULL,
-    key text NOT NULL COLLATE pg_catalog."C",
-    customer text NOT NULL COLLATE pg_catalog."C",
-    label text NOT NULL COLLATE pg_catalog."C",
-    set_aside boolean NOT NULL,
-    lines integer[] NOT NULL,
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    details jsonb NOT NULL,
-    payment_method text,
-    status billonce.status NOT NULL,
-    reason jsonb,
-    cause text,
-    alias text COLLATE pg_catalog."C",
-    action text,
-    version integer,
-    effect text,
-    status_shown billonce.status,
-    before jsonb,
-    refund jsonb,
-    basis uuid,
-    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
-);
-
-CREATE TABLE billonce.plan_customers (
-    plan_id text NOT NULL,
-    customer text NOT NULL COLLATE pg_catalog."C",
-    label text NOT NULL COLLATE pg_catalog."C",
-    alias text COLLATE pg_catalog."C",
-    absence text,
-    payment_method text,
-    no_method_reason jsonb,
-    rows jsonb NOT NULL,
-    hashes text[] NOT NULL COLLATE pg_catalog."C",
-    stripe_debts jsonb,
-    card_expiry text
-);
-
 CREATE UNLOGGED TABLE billonce.reconciled_bills (
     reconciliation_id integer NOT NULL,
     seq bigint NOT NULL
@@ -455,16 +465,6 @@ ALTER TABLE billonce.reconciliations ALTER COLUMN id ADD GENERATED ALWAYS AS IDE
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
-);
-
-CREATE TABLE billonce.run_events (
-    id bigint NOT NULL,
-    run_id integer NOT NULL,
-    at timestamp with time zone DEFAULT now() NOT NULL,
-    action text NOT NULL,
-    actor text NOT NULL,
-    reason text,
-    plan_id text
 );
 
 ALTER TABLE billonce.run_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
