@@ -84,6 +84,7 @@ function textFlaw(text: string, rule: TextRule): Flaw | undefined {
     (text.length > rule.maxLength && `is over ${rule.maxLength} characters long`) ||
     (UNPRINTABLE.test(rule.mayBreakLines ? text.replace(/[\t\n\r]/g, '') : text) &&
       'holds a control code or a broken character') ||
+    (text === '#VALUE!' && 'is a spreadsheet error, or stands for a list, which cannot be read') ||
     (SPREADSHEET_ERROR.test(text) && 'is a spreadsheet error') ||
     rule.complaint?.(text);
   return complaint ? new Flaw(`the ${rule.label} ${quoted(text)} ${complaint}`) : undefined;

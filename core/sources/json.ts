@@ -48,7 +48,7 @@ export async function* readJson(
         records?.forEach(addRecord);
         isInEnvelope = true;
       }
-      if (isInEnvelope) flatten(value as object, addField);
+      if (isInEnvelope) flatten(withLinksByRelation(value as Record<string, unknown>), addField);
       else if (!Array.isArray(value)) addRecord(value);
       isInEnvelope = false;
     } else if (Array.isArray(parent) && stack.length === 1) {
@@ -90,6 +90,14 @@ export async function* readJson(
   }
   parse(() => tokenizer.end());
   if (place > 0) yield { ...table.takeBatch(), envelope };
+}
+
+/** `links: [{rel: "next", href}]` becomes `links.next.href`, which shows that a page follows. */
+function withLinksByRelation(envelope: Record<string, unknown>): object {
+  const { links } = envelope;
+  if (!Array.isArray(links)) return envelope;
+  const named = links.filter(isRecord).map((link) => [String(link.rel), { href: link.href }]);
+  return { ...envelope, links: Object.fromEntries(named) as object };
 }
 
 /** An object's one list of records, under any key. One that names a customer is a record itself. */

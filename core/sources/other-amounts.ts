@@ -127,7 +127,10 @@ export class OtherAmount {
       const { column, differing, positive } = one;
       const { isAmountOpen, offerSubtraction } = column.questions;
       if (isAmountOpen || (rival && offerSubtraction)) return;
-      askAbout(column, one.doubt, (rival ? differing : positive) ?? '', one.choices());
+      const offered =
+        one.kind === 'balance' ? rivals.filter(({ kind }) => kind === 'balance') : [one];
+      const choices = offered.flatMap((each) => each.choices());
+      askAbout(column, one.doubt, (rival ? differing : positive) ?? '', choices);
     }
   }
 

@@ -271,3 +271,22 @@ it('says that a list of payments cannot be read', async () => {
     refusal('is a list, which cannot be read'),
   );
 });
+
+it('refuses a list whose links include the next page', async () => {
+  const items = [{ customer: 'cus_A', amount: '9.50', currency: 'eur' }];
+  const reading = (...rels) =>
+    read(
+      fileOf(JSON.stringify({ items, links: rels.map((rel) => ({ rel, href: '/2' })) }), 'json'),
+    );
+  await expect(reading('self', 'next')).rejects.toMatchObject(refusal('one page'));
+  expect((await reading('self')).bills).toEqual(['cus_A 950 eur']);
+});
+
+it('offers every balance that may be what is owed', async () => {
+  const cells = ['90.50,90.50', '0.00,20.25', '40.75,40.75'];
+  const [{ choices }] = await questionsOf(table('To pay today,To pay', cells));
+  expect(choices.flatMap(({ patch }) => patch.columns?.amount ?? [])).toEqual([
+    'To pay today',
+    'To pay',
+  ]);
+});
