@@ -112,7 +112,15 @@ test('each decline is told once, then the end of the window, and a saved card pa
 });
 
 test('nobody hears of a bill that was since paid, skipped, held or stopped', async () => {
-  const ids = ['cus_paid', 'cus_new_card', 'cus_skipped', 'cus_held', 'cus_open', 'cus_cancelled'];
+  const ids = [
+    'cus_paid',
+    'cus_new_card',
+    'cus_skipped',
+    'cus_held',
+    'cus_closing',
+    'cus_open',
+    'cus_cancelled',
+  ];
   const mail = await start(Object.fromEntries(ids.map((id) => [id, HARD])));
   await mail.run(mail.rows.slice(0, -1));
   await mail.run(mail.rows.slice(-1), OTHER_RUN);
@@ -121,6 +129,11 @@ test('nobody hears of a bill that was since paid, skipped, held or stopped', asy
   await mail.query(
     `UPDATE billonce.bills SET status = 'held', due_at = 'infinity', version = version + 1
      WHERE customer = 'cus_held'`,
+  );
+  // A skip whose cancel Stripe has yet to answer.
+  await mail.query(
+    `UPDATE billonce.bills SET closing = '{"status": "skipped", "reason": null}', faults = 1
+     WHERE customer = 'cus_closing'`,
   );
   // The ledger hears of neither of these two.
   await mail.stripe.payAsCustomer((await mail.bill('cus_paid')).paymentIntent);
