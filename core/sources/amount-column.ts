@@ -1,6 +1,7 @@
 import { currencyRules } from '../domain/currencies.js';
 import { type Decimal, isAmbiguous, shiftDecimal } from '../domain/decimal.js';
 import { type Money, toMoney } from '../domain/money.js';
+import { readAmountName } from './column-names.js';
 import { currencyCode, settleCurrency } from './currency-marks.js';
 import type { Layout } from './layout.js';
 import { ColumnFormat } from './number-format.js';
@@ -66,7 +67,9 @@ export class AmountColumn {
     let left = Math.abs(money.amountMinor);
     for (const column of layout.amount.subtract) {
       if (textAt(row, column) === '') continue;
-      const paid = this.readMoney(row, layout, column);
+      const paid = isInOtherUnit(row, layout, column)
+        ? new Flaw('the amount is in another unit than what it is taken off')
+        : this.readMoney(row, layout, column);
       if (paid instanceof Flaw) {
         return new Flaw(`under ${quoted(layout.header[column] ?? '')}, ${paid.cause}`);
       }
@@ -142,6 +145,12 @@ export class AmountColumn {
   private decimalCount(currency: string, layout: Layout): number {
     return layout.amount.unit === 'major' ? currencyRules(currency).exponent : 0;
   }
+}
+
+function isInOtherUnit(row: TableRow, { amount, header }: Layout, column: number): boolean {
+  if (amount.unit === 'major') return readAmountName(header[column] ?? '').unit !== undefined;
+  const hasCents = (at: number): boolean => /[.,]\d\d$/.test(textAt(row, at));
+  return hasCents(column) && !hasCents(amount.column);
 }
 
 function inUnit(

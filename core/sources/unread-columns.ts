@@ -54,8 +54,22 @@ export function checksOfUnread(
       paidBesideDue,
       columns.filter(({ index }) => paid.includes(index)),
     ),
+    ...checkOfNet(layout, questions),
     ...checkOfUnit(batch, unread, layout, questions),
   ];
+}
+
+/** Tax is reported and never added, so an amount before tax would be billed short. */
+function checkOfNet({ header, amount, optional, name }: Layout, questions: Questions): Check[] {
+  const [net = '', tax] = [header[amount.column], header[optional.tax ?? -1]];
+  if (name !== undefined || tax === undefined || !HINTS.beforeTax.test(spaced(net))) return [];
+  const doubt = `${quoted(net)} may be before tax, and ${quoted(tax)} is never added. Export the amount with tax.`;
+  const check: Check = (row) => {
+    const text = textAt(row, optional.tax);
+    if (saysNothing(text)) return;
+    questions.ask(doubt, text, () => [choice('No tax is to be added', { ignore: [tax] })]);
+  };
+  return [check];
 }
 
 function unnamed(index: number): string {

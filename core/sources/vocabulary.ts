@@ -139,7 +139,10 @@ export const HINTS = {
     betaald, betalt, betald, zaplacono`),
   stop: mentioning(`void*, cancel*, deleted, draft, dispute*, uncollect*, forgiven, reversed, closed,
     hold, waived, test, sandbox, do not, self billed, partner billing, auto collect*, auto (charge|pay), autopay, storn*, annul*`),
-  go: mentioning('livemode, billable, chargeable, collectible, ^(is )?(open|due|unpaid)$'),
+  go: mentioning(
+    'livemode, billable, chargeable, collectible, ^(is )?(open|due|unpaid|posted|published|delivered|finali[sz]ed)$',
+  ),
+  beforeTax: mentioning('net, netto*, excl*, ex (vat|tax|gst), sub ?total, untaxed, ht'),
   status: mentioning(`*status, statut, stato, situacao, (invoice|payment|workflow) (state|stage),
     estado (de )?(la )?(factura|pago|cobro)`),
   /** In an address these name a region. */

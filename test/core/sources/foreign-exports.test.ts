@@ -290,3 +290,25 @@ it('offers every balance that may be what is owed', async () => {
     'To pay',
   ]);
 });
+
+it.each([
+  ['amount_cents,deposit', '9050,10.00'],
+  ['amount,deposit_cents', '90.50,10'],
+])('subtracts nothing that is in another unit: %s', async (names, cells) => {
+  const layout = { subtract: [names.split(',')[1]], currency: 'eur' };
+  const { bills, causes } = await readCsv([`customer,${names}`, `cus_A,${cells}`], { layout });
+  expect([bills, causes]).toEqual([[], [expect.stringContaining('another unit')]]);
+});
+
+it('asks before it bills a net amount that has tax beside it', async () => {
+  const lines = ['customer,NetAmount,VATAmount', 'cus_A,100.00,20.00'];
+  const options = { currency: 'gbp', columns: { amount: 'NetAmount' } };
+  const [question] = await questionsOf(lines, options);
+  expect(question.text).toContain('before tax');
+  expect((await readCsv(lines, answering(question, /No tax/, options))).bills).toHaveLength(1);
+});
+
+it('asks about an invoice that was never posted', async () => {
+  const lines = table('Posted', ['true', 'false', 'true'], 'customer,amount');
+  expect((await questionsOf(lines, { currency: 'eur' }))[0].text).toContain('"Posted"');
+});
