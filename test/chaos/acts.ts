@@ -146,7 +146,8 @@ async function skip(operator: Operator, dice: Dice) {
   const ids = chosen.map(({ id }) => id);
   const { bills } = await operator.command('skip', ...ids, '--reason=waived', '--wait=2s');
   for (const customer of chosen) {
-    customer.skipped = bills.find((bill) => bill.customer === customer.id).status === 'skipped';
+    const { status } = bills.find((bill) => bill.customer === customer.id);
+    if (status === 'skipped') customer.skippedAtMs = Date.now();
   }
 }
 

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { buildPath } from '../support/build.js';
+import { REDIRECT } from '../support/mailbox.js';
 import { audit } from './audit.js';
 import { PLANTS, plant } from './plants.js';
 
@@ -15,6 +16,8 @@ function cleanBooks() {
     revocations: [{ fromMs: 20, untilMs: 30 }],
     payments: [{ ...bill, amount: 1000, status: 'succeeded', amountRefunded: 0, receivedAtMs: 40 }],
     refunds: [],
+    declines: [],
+    messages: [],
     ledger: [{ ...bill, status: 'paid', amountMinor: 1000, refundedMinor: 0 }],
   };
 }
@@ -28,6 +31,27 @@ function leaveUnpaid(books) {
   books.ledger[0].status = 'failed';
 }
 
+/** The customer is declined once, and gets these messages. */
+function tell(books, ...changes) {
+  books.declines = [{ customer: 'cus_0' }];
+  books.messages = changes.map((change, index) => ({
+    customer: 'cus_0',
+    recipients: [REDIRECT],
+    messageId: `<${index}>`,
+    text: 'We could not collect $10.00',
+    writtenAtMs: 15,
+    ...change,
+  }));
+}
+
+const LATER = { writtenAtMs: 60_000 };
+const WRONG = ['wrong message'];
+function tellUnpaid(books) {
+  leaveUnpaid(books);
+  books.customers[0].excused = true;
+  tell(books, LATER);
+}
+
 const DOCTORED = {
   'nothing wrong': [() => undefined, []],
   'a second charge': [(b) => b.payments.push(b.payments[0]), ['duplicate', 'ledger differs']],
@@ -39,7 +63,7 @@ const DOCTORED = {
   'a bill saved by a rerun': [(b) => (b.customers[0].givenUp = true), ['missed']],
   'a lost card unpaid': [(b) => [leaveUnpaid(b), (b.customers[0].kind = 'lostCard')], []],
   'a charge while revoked': [(b) => (b.payments[0].receivedAtMs = 25), ['after revoke']],
-  'a skipped bill charged': [(b) => (b.customers[0].skipped = true), ['charged though skipped']],
+  'a skipped bill charged': [(b) => (b.customers[0].skippedAtMs = 35), ['charged though skipped']],
   'a refund as asked': [(b) => [refund(b, 250), (b.customers[0].refundMinor = 250)], []],
   'two refunds': [
     (b) => [refund(b, 250, 250), (b.customers[0].refundMinor = 250)],
@@ -47,6 +71,16 @@ const DOCTORED = {
   ],
   'a refund nobody asked for': [(b) => refund(b, 250), ['refund unasked']],
   'a refund never made': [(b) => (b.customers[0].refundMinor = 250), ['refund missed']],
+  'a decline told of': [tellUnpaid, []],
+  'the same news twice': [(b) => tell(b, {}, {}), ['told twice']],
+  'one message twice': [(b) => tell(b, {}, { messageId: '<0>', text: '10.00' }), ['told twice']],
+  'a message with no decline': [(b) => [tell(b, {}), (b.declines = [])], WRONG],
+  'a message after payment': [(b) => tell(b, LATER), WRONG],
+  'a message after a skip': [(b) => [tellUnpaid(b), (b.customers[0].skippedAtMs = 35)], WRONG],
+  'a message while revoked': [(b) => [tellUnpaid(b), delete b.revocations[0].untilMs], WRONG],
+  'a message with another amount': [(b) => tell(b, { text: '$9.99' }), WRONG],
+  'a lost card named': [(b) => tell(b, { text: '$10.00: lost card' }), WRONG],
+  'a message not redirected': [(b) => tell(b, { recipients: ['cus_0@example.com'] }), WRONG],
   'a payment not recorded': [(b) => (b.ledger[0].status = 'unknown'), ['ledger differs']],
   'a refund not recorded': [(b) => (b.payments[0].amountRefunded = 250), ['ledger differs']],
   'a bill recorded twice': [(b) => b.ledger.push(b.ledger[0]), ['ledger differs']],

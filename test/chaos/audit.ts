@@ -1,5 +1,6 @@
 import { type Status, wasPaid } from '../../core/domain/statuses.js';
-import type { PaymentEntry, RefundEntry } from '../../simulator/control.js';
+import type { DeclineEntry, PaymentEntry, RefundEntry } from '../../simulator/control.js';
+import { type Message, messageProblems } from './audit-messages.js';
 import { type Customer, canPay } from './customers.js';
 
 export const FINDING_KINDS = [
@@ -11,6 +12,8 @@ export const FINDING_KINDS = [
   'refunded twice',
   'refund unasked',
   'refund missed',
+  'told twice',
+  'wrong message',
   'ledger differs',
   'no convergence',
 ] as const;
@@ -40,25 +43,36 @@ export interface Evidence {
   revocations: Revocation[];
   payments: PaymentEntry[];
   refunds: RefundEntry[];
+  declines: DeclineEntry[];
+  messages: Message[];
   /** Only ever judged: it excuses nothing in Stripe's books. */
   ledger: LedgerBill[];
 }
 
-type Problem = [Finding['kind'], string];
+export type Problem = [Finding['kind'], string];
 
-export function audit({ customers, revocations, payments, refunds, ledger }: Evidence): Finding[] {
-  const [paymentsOf, refundsOf, billsOf] = [
+export function audit(evidence: Evidence): Finding[] {
+  const { customers, revocations, payments, refunds, declines, messages, ledger } = evidence;
+  const [paymentsOf, refundsOf, declinesOf, messagesOf, billsOf] = [
     byCustomer(payments),
     byCustomer(refunds.filter(({ status }) => status !== 'failed')),
+    byCustomer(declines),
+    byCustomer(messages),
     byCustomer(ledger),
   ];
   const known = new Map(customers.map((customer) => [customer.id, customer]));
-  const everyone = new Set([...known.keys(), ...paymentsOf.keys(), ...billsOf.keys()]);
+  const everyone = new Set(
+    [known, paymentsOf, messagesOf, billsOf].flatMap((by) => [...by.keys()]),
+  );
   return [...everyone].flatMap((id) => {
     const paid = paymentsOf.get(id) ?? [];
     return [
       ...chargeProblems(known.get(id), paid, revocations),
       ...refundProblems(known.get(id)?.refundMinor, refundsOf.get(id) ?? []),
+      ...messageProblems(known.get(id), messagesOf.get(id) ?? [], declinesOf.get(id) ?? [], {
+        payments: paid,
+        revocations,
+      }),
       ...ledgerProblems(billsOf.get(id) ?? [], paid),
     ].map(([kind, detail]) => ({ kind, detail: `${id} ${detail}` }));
   });
@@ -79,7 +93,7 @@ function* chargeProblems(
       customer.approvals.some((approval) => approval.amountMinor === amount && covers(approval));
     if (!approved) yield ['unapproved', charged];
     if (revocations.some(covers)) yield ['after revoke', charged];
-    if (customer?.skipped) yield ['charged though skipped', charged];
+    if (customer?.skippedAtMs) yield ['charged though skipped', charged];
   }
   if (!customer || !canPay(customer) || customer.excused) return;
   if (!payments.some(({ status }) => status === 'succeeded')) yield ['missed', 'never paid'];

@@ -2,7 +2,9 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pLimit from 'p-limit';
+import { startMailbox } from '../support/mailbox.js';
 import { ACTS, type ActName } from './acts.js';
+import { asMessage } from './audit-messages.js';
 import { type Finding, audit } from './audit.js';
 import { addToStripe, castCustomers } from './customers.js';
 import { Dice } from './dice.js';
@@ -55,8 +57,10 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const folder = await mkdtemp(join(tmpdir(), `billonce-chaos-${seed}-`));
   const journal = new Journal(join(folder, 'events.log'));
   const seconds = SECONDS_PER.act * acts.length + SECONDS_PER.kill * kills;
+  const mailbox = await startMailbox();
   const installation = new Installation(build, folder, {
     ...SHORT_DELAYS,
+    ...mailbox.environment,
     BILLONCE_STRIPE_RATE: `${Math.max(10, Math.ceil(bills / seconds))}`,
     BILLONCE_STRIPE_CONCURRENCY: batched ? '30' : '4',
   });
@@ -66,6 +70,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     batched,
     installation,
     journal,
+    mailbox,
     customers: castCustomers(bills, dice.fork()),
     revocations: [],
     allTried: false,
@@ -96,6 +101,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     const counts = {
       ...journal.counts,
       'Stripe faults': faultsByKind,
+      messages: { received: mailbox.messages.length },
       'bills ended': scene.counts,
     };
     const result = { bills, seconds: journal.seconds, counts, findings };
@@ -109,6 +115,7 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
     ending.abort();
     await Promise.all(tasks);
     await installation.close();
+    await mailbox.close();
     if (!keep) await rm(folder, { recursive: true });
   }
 }
@@ -178,12 +185,15 @@ async function byProgress(scene: Scene, steps: (() => Promise<unknown>)[]) {
   }
 }
 
-async function auditNow({ installation: { stripe, connections }, customers, revocations }: Scene) {
+async function auditNow({ installation, mailbox, customers, revocations }: Scene) {
+  const { stripe, connections } = installation;
+  const messages = mailbox.messages.map(asMessage);
   const { rows: ledger } = await connections.database.query(
     `SELECT customer, status, amount_minor AS "amountMinor", currency,
        payment_intent AS "paymentIntent", refunded_minor AS "refundedMinor"
      FROM billonce.bills WHERE NOT set_aside`,
   );
   const [payments, refunds] = [await stripe.payments(), await stripe.refunds()];
-  return audit({ customers, revocations, payments, refunds, ledger });
+  const declines = await stripe.declines();
+  return audit({ customers, revocations, payments, refunds, declines, messages, ledger });
 }

@@ -20,6 +20,7 @@ describe.concurrent('while parts are killed and Stripe misbehaves', () => {
       const { kills, blows, 'bills ended': ended } = result.counts;
       expect(Object.values(kills).reduce((sum, count) => sum + count)).toBe(run.kills);
       expect(blows['with a charge in flight']).toBeGreaterThan(0);
+      expect(result.counts.messages.received).toBeGreaterThan(0);
       expect(ended.paid).toBeGreaterThan(run.bills / 2);
     },
   );

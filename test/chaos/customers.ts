@@ -10,8 +10,8 @@ export interface Customer {
   approvals: { amountMinor: number; fromMs: number; untilMs?: number }[];
   /** It may end unpaid: Stripe was told to reject it, or a skip was asked for. */
   excused?: boolean;
-  /** `skip` has answered that the bill is skipped. */
-  skipped?: boolean;
+  /** When `skip` answered that the bill is skipped. */
+  skippedAtMs?: number;
   /** It was seen `failed` inside its collection window, which a later rerun would hide. */
   givenUp?: boolean;
   refundMinor?: number;
@@ -64,7 +64,11 @@ export function castCustomers(count: number, dice: Dice): Customer[] {
 }
 
 export async function addToStripe(stripe: SimulatorControl, customers: Customer[]) {
-  const seeds = customers.map((each) => ({ id: each.id, paymentMethod: traitsOf(each).method }));
+  const seeds = customers.map((each) => ({
+    id: each.id,
+    email: `${each.id}@example.com`,
+    paymentMethod: traitsOf(each).method,
+  }));
   for (let from = 0; from < seeds.length; from += CUSTOMERS_PER_CALL) {
     await stripe.addCustomers(seeds.slice(from, from + CUSTOMERS_PER_CALL));
   }

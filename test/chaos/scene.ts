@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunName } from '../../core/domain/run.js';
+import type { startMailbox } from '../support/mailbox.js';
 import type { Revocation } from './audit.js';
 import type { Customer } from './customers.js';
 import type { Installation } from './installation.js';
@@ -11,6 +12,7 @@ export interface Scene {
   batched: boolean;
   installation: Installation;
   journal: Journal;
+  mailbox: Awaited<ReturnType<typeof startMailbox>>;
   customers: Customer[];
   revocations: Revocation[];
   /** The run's state and its bills by status, when they were last looked at. */
