@@ -9,6 +9,7 @@ import { basicEnvironment, variablesMatching } from '../../embedded/environment.
 import { runningServices, stopServices } from '../../embedded/services.js';
 import { startSimulator } from '../../simulator/server.js';
 import type { Verdict } from '../demo/books.js';
+import { openInbox } from '../demo/inbox.js';
 import { leaveAReport, tellTheStory } from '../demo/story.js';
 import { ExitCode } from '../exit-code.js';
 import { printTable } from '../output/table.js';
@@ -20,19 +21,22 @@ export const command = new Command('demo')
     const interrupt = new AbortController();
     const interrupted = untilInterrupted().then(() => interrupt.abort());
     const simulator = await startSimulator({ seed: 1, latencyMs: { min: 50, max: 250 } });
+    const inbox = await openInbox();
     const home = await mkdtemp(join(tmpdir(), 'billonce-demo-'));
     // None of the user's own settings gets in: the demo must never reach their Stripe or ledger.
     const environment = {
       ...basicEnvironment(),
       ...variablesMatching(process.env, /^(BILLONCE_(CACHE|TEMPORAL_CLI)|TERM|NO_COLOR)$/),
+      ...inbox.environment,
       BILLONCE_HOME: home,
+      BILLONCE_POLL_INTERVAL: '3s',
       STRIPE_API_BASE: simulator.url,
       STRIPE_SECRET_KEY: 'sk_test_demo',
     };
     try {
       const period = new Date().toISOString().slice(0, 7);
       const { signal } = interrupt;
-      const stage = { period, stripe: simulator.control, home, environment, signal };
+      const stage = { period, stripe: simulator.control, inbox, home, environment, signal };
       const verdict = await tellTheStory(stage);
       if (!isSound(verdict)) process.exitCode = ExitCode.failed;
       if (!json) printVerdict(verdict);
@@ -48,7 +52,11 @@ export const command = new Command('demo')
       }
     } finally {
       await stopServices(environment);
-      await Promise.all([simulator.close(), rm(home, { recursive: true, force: true })]);
+      await Promise.all([
+        simulator.close(),
+        inbox.close(),
+        rm(home, { recursive: true, force: true }),
+      ]);
     }
   });
 

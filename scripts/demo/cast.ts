@@ -11,9 +11,17 @@ const METHODS: Record<string, string> = {
 export const LOSES_REPLY = ['cus_Ash', 'cus_Pine'];
 /** The worker is killed while Stripe's answer about this customer is on its way. */
 export const KILLED_DURING = 'cus_Juniper';
+/** Follows the link in billonce's message, and saves a good card. */
+export const SAVES_A_CARD = 'cus_Fir';
+
+export function addressOf(customer: string): string {
+  return `${customer.replace('cus_', '').toLowerCase()}@example.com`;
+}
 
 export async function setTheStage(stripe: SimulatorControl, customers: string[]): Promise<void> {
-  await stripe.addCustomers(customers.map((id) => ({ id, paymentMethod: METHODS[id] })));
+  await stripe.addCustomers(
+    customers.map((id) => ({ id, email: addressOf(id), paymentMethod: METHODS[id] })),
+  );
   const operation = 'payment_intents.confirm';
   for (const customer of LOSES_REPLY) {
     await stripe.addFault({ kind: 'drop_reply', operation, customer });

@@ -10,17 +10,21 @@ import { describeServices } from '../../embedded/services.js';
 import type { SimulatorControl } from '../../simulator/control.js';
 import { say } from '../output/terminal.js';
 import { type Verdict, auditBooks, readOwed } from './books.js';
-import { KILLED_DURING, LOSES_REPLY, setTheStage } from './cast.js';
+import { KILLED_DURING, LOSES_REPLY, SAVES_A_CARD, addressOf, setTheStage } from './cast.js';
+import type { Inbox } from './inbox.js';
 
 const BIN = fileURLToPath(new URL('../billonce.js', import.meta.url));
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('billonce/package.json'));
 const FILE = join(PACKAGE, 'examples', 'bills.csv');
 
 const REPORT = 'billonce-demo-report.html';
+/** Beyond a lease that the killed worker may have held. */
+const PATIENCE_MS = 180_000;
 
 export interface Stage {
   period: string;
   stripe: SimulatorControl;
+  inbox: Inbox;
   home: string;
   environment: Environment;
   signal: AbortSignal;
@@ -42,10 +46,13 @@ export async function tellTheStory(stage: Stage): Promise<Verdict> {
     killWorkerMidCharge(stage, ended.signal),
   ]);
 
-  chapter('2. Run the same file again, as if by mistake');
+  chapter(`2. ${SAVES_A_CARD}, whose card has expired, gets an e-mail and saves a new one`);
+  await answerTheMessage(stage);
+
+  chapter('3. Run the same file again, as if by mistake');
   await billonce(stage, run);
 
-  chapter("3. Check the simulator's own books");
+  chapter("4. Check the simulator's own books");
   return auditBooks(stage.stripe, rows);
 }
 
@@ -56,10 +63,43 @@ export async function leaveAReport(stage: Stage): Promise<string> {
     () => mkdtemp(join(tmpdir(), 'billonce-report-')),
   );
   const path = join(folder, REPORT);
-  chapter('4. Compare the ledger with Stripe, and write the page for finance');
+  chapter('5. Compare the ledger with Stripe, and write the page for finance');
   await billonce(stage, ['reconcile', stage.period]);
   await billonce(stage, ['report', stage.period, '--out', path]);
   return path;
+}
+
+async function answerTheMessage({ stripe, inbox, signal }: Stage): Promise<void> {
+  const address = addressOf(SAVES_A_CARD);
+  const { subject, text } = await waitFor(`a message to ${address}`, signal, () =>
+    inbox.messages.find(({ to }) => to === address),
+  );
+  const link = /http:\S+/.exec(text)?.[0];
+  if (link === undefined) throw new Error(`The message to ${address} has no link.`);
+  const lines = [`To: ${address}`, `Subject: ${subject}`, '', ...text.trim().split('\n')];
+  for (const line of lines) say(`  | ${line.replace(link, '(the link)')}`);
+
+  await stripe.followLink(link);
+  say('They follow the link and save a card. Nobody tells billonce.', 'yellow');
+  const { paymentIntent } = await waitFor(`a payment by ${SAVES_A_CARD}`, signal, async () =>
+    (await stripe.payments()).find(({ customer }) => customer === SAVES_A_CARD),
+  );
+  say(`It sees the card in Stripe's events, and charges it on the bill's own ${paymentIntent}.`);
+}
+
+async function waitFor<Found>(
+  what: string,
+  signal: AbortSignal,
+  look: () => Found | undefined | Promise<Found | undefined>,
+): Promise<Found> {
+  const endMs = Date.now() + PATIENCE_MS;
+  while (Date.now() < endMs) {
+    if (signal.aborted) throw new Error('The demo was interrupted.');
+    const found = await look();
+    if (found !== undefined) return found;
+    await sleep(100);
+  }
+  throw new Error(`The demo waited in vain for ${what}.`);
 }
 
 function chapter(title: string): void {
