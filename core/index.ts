@@ -21,6 +21,8 @@ export const readPlan = lazy(async () => (await import('./plans/plan.js')).readP
 export const start = lazy(async () => (await import('./plans/start.js')).start);
 /** Plans to collect invoices anew that were skipped, given back or held as a known debt. */
 export const reopen = lazy(async () => (await import('./plans/plan.js')).reopen);
+/** Has a plan's customers with an expired card or no method e-mailed a link, ahead of the run. */
+export const remind = lazy(async () => (await import('./plans/remind.js')).remind);
 /** Drops a plan that was never approved. */
 export const discard = lazy(async () => (await import('./plans/plan.js')).discard);
 /** Writes every line of a plan as CSV, JSON or HTML, to a file or to a function that reads the text. */
@@ -28,6 +30,7 @@ export const exportPlan = lazy(async () => (await import('./plans/export.js')).e
 export type { Cause } from './plans/causes.js';
 export type { ExportPlanOptions } from './plans/export.js';
 export type { Plan, PlanOptions, ReadPlanOptions, ReopenOptions, Rows } from './plans/plan.js';
+export type { Reminded } from './plans/remind.js';
 export type { StartOptions } from './plans/start.js';
 export type { GuardOptions } from './plans/guards.js';
 export type { PlanSummary, Sum } from './plans/plan-summary.js';

@@ -6,6 +6,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
   'Bill:': {
     demo: 'Watch a whole run, faults included, on the Stripe simulator',
     plan: 'Check a file and show what would be charged; moves no money',
+    remind: "E-mail a plan's customers who have an expired card or no payment method",
     run: 'Plan, ask, and charge each customer once',
     discard: 'Drop a plan that was never approved',
     schedule: 'Bill a series every month, week or day, from a query or a file',

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest e9719c93e47826eb18cf9597a187126df2a9be443eca10cfc77005272a498650
+-- Definitions: revision 3, digest 1db8fc130f0ebe2edfb00dd20143ce6df8ea4410f14ecd60a4139d8fc1660bb6
 
 CREATE SCHEMA billonce;
 
@@ -157,31 +157,6 @@ CREATE TABLE billonce.messages (
     CONSTRAINT messages_status_check CHECK ((status = ANY (ARRAY['unknown'::text, 'sent'::text, 'deferred'::text, 'refused'::text, 'no_address'::text])))
 );
 
-CREATE TABLE billonce.plan_bills (
-    plan_id text NOT NULL,
-    key text NOT NULL COLLATE pg_catalog."C",
-    customer text NOT NULL COLLATE pg_catalog."C",
-    label text NOT NULL COLLATE pg_catalog."C",
-    set_aside boolean NOT NULL,
-    lines integer[] NOT NULL,
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    details jsonb NOT NULL,
-    payment_method text,
-    status billonce.status NOT NULL,
-    reason jsonb,
-    cause text,
-    alias text COLLATE pg_catalog."C",
-    action text,
-    version integer,
-    effect text,
-    status_shown billonce.status,
-    before jsonb,
-    refund jsonb,
-    basis uuid,
-    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
-);
-
 CREATE TABLE billonce.plan_customers (
     plan_id text NOT NULL,
     customer text NOT NULL COLLATE pg_catalog."C",
@@ -257,6 +232,31 @@ CREATE TABLE billonce.blocked_methods (
     fingerprint text NOT NULL,
     code text NOT NULL,
     blocked_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE billonce.plan_bills (
+    plan_id text NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C",
+    label text NOT NULL COLLATE pg_catalog."C",
+    set_aside boolean NOT NULL,
+    lines integer[] NOT NULL,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    details jsonb NOT NULL,
+    payment_method text,
+    status billonce.status NOT NULL,
+    reason jsonb,
+    cause text,
+    alias text COLLATE pg_catalog."C",
+    action text,
+    version integer,
+    effect text,
+    status_shown billonce.status,
+    before jsonb,
+    refund jsonb,
+    basis uuid,
+    CONSTRAINT plan_bills_action_check CHECK ((action = ANY (ARRAY['insert'::text, 'amend'::text, 'delete'::text, 'refund'::text])))
 );
 
 CREATE TABLE billonce.definitions (

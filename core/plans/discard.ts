@@ -1,5 +1,6 @@
 import { type Database, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { wasApproved } from './review.js';
 
 /** Drops a plan that was never approved. Any that it superseded is current again. */
 export function discardPlan(database: Database, planId: string): Promise<void> {
@@ -10,11 +11,7 @@ export function discardPlan(database: Database, planId: string): Promise<void> {
     ]);
     if (rowCount === 0)
       throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
-    const approvals = await transaction.query(
-      'SELECT FROM billonce.run_events WHERE plan_id = $1',
-      [planId],
-    );
-    if (approvals.rowCount !== 0) {
+    if (await wasApproved(transaction, planId)) {
       throw new Refusal(
         `Plan ${planId} has been approved, so it stays. To stop its bills, cancel or skip them.`,
       );

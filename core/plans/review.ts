@@ -70,6 +70,13 @@ export async function findPlan(database: Queryable, planId: string): Promise<Pla
   return rows[0];
 }
 
+export async function wasApproved(database: Queryable, planId: string): Promise<boolean> {
+  const { rowCount } = await database.query('SELECT FROM billonce.run_events WHERE plan_id = $1', [
+    planId,
+  ]);
+  return rowCount !== 0;
+}
+
 export async function effectTotals(database: Queryable, planId: string): Promise<EffectTotal[]> {
   const { rows } = await database.query<EffectTotal>(
     `SELECT currency, status_shown AS status, effect, count(*) AS bills,
@@ -124,6 +131,7 @@ export async function expiredCards(
     `WITH expired AS MATERIALIZED (
        SELECT customer, label, card_expiry AS expiry FROM billonce.plan_method_gaps
        WHERE plan_id = $1 AND need = 'expired_card'
+         AND customer IN (SELECT customer FROM billonce.customers_to_charge WHERE plan_id = $1)
      )
      SELECT (SELECT count(*) FROM expired) AS customers, coalesce(json_agg(shown), '[]') AS examples
      FROM (SELECT * FROM expired ORDER BY label LIMIT $2) AS shown`,

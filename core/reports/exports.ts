@@ -7,6 +7,7 @@ import { inertJson, plain } from '../platform/inert-text.js';
 import { redactSecrets } from '../platform/secrets.js';
 import { listBills, metadataKeysOf } from './listed-bills.js';
 import { findTakeovers } from './rebilling.js';
+import { recoveryOf } from './recovery.js';
 import { AMOUNT_COLUMNS, COLUMNS, type ReportRow, rowsOf } from './rows.js';
 
 /** Each gives its file in pieces, a page of bills at a time. */
@@ -36,7 +37,8 @@ export async function* jsonReport(
   const { series, period } = run;
   const totals = await totalsOf(snapshot, run);
   const refunded = await refundedOf(snapshot, run);
-  const withNoBills = inertJson({ series, period, ...totals, refunded, bills: [] });
+  const recovery = await recoveryOf(snapshot, run);
+  const withNoBills = inertJson({ series, period, ...totals, refunded, ...recovery, bills: [] });
   yield withNoBills.slice(0, -']}'.length);
   let separator = '\n';
   for await (const rows of pagesOfRows(snapshot, run, statuses)) {

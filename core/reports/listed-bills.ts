@@ -18,6 +18,8 @@ export interface ListedBill extends RefundedBill, WordedReason {
   paidAt: Date | null;
   paymentIntent: string | null;
   charge: string | null;
+  recoveredBy: string | null;
+  hasNoAddress: boolean;
 }
 
 const PAGE_SIZE = 1000;
@@ -39,8 +41,13 @@ export async function* listBills(
        bills.details, bills.status, bills.reason, closing ->> 'status' AS "closingAs",
        closing -> 'terms' IS NOT NULL AS "awaitsCorrection", refunded_minor AS "refundedMinor",
        CASE WHEN refunded_minor > 0 THEN billonce.refunds_by_invoice(bills.key) END AS "refundsByInvoice",
-       coalesce(charged_at, paid_at) AS "paidAt", payment_intent AS "paymentIntent", charge
+       coalesce(charged_at, paid_at) AS "paidAt", payment_intent AS "paymentIntent", charge,
+       recovered_by AS "recoveredBy", untold.key IS NOT NULL AS "hasNoAddress"
      FROM billonce.bills ${JOIN_PLANNED}
+     LEFT JOIN (SELECT key, recovered_by FROM billonce.recoveries WHERE run_id = $1) AS recovered
+       ON recovered.key = bills.key
+     LEFT JOIN (SELECT key FROM billonce.bills_with_no_address WHERE run_id = $1) AS untold
+       ON untold.key = bills.key
      WHERE run_id = $1 AND bills.status = ANY ($2::text[])
      ORDER BY bills.set_aside, lines[1], seq`,
     [run.id, statuses],

@@ -9,6 +9,7 @@ import {
   latestVerdict,
   listDifferences,
 } from '../reconciliation/reconciliations.js';
+import { type Recovery, customersWithNoAddress, recoveryOf } from './recovery.js';
 import {
   type BillToWork,
   type Collections,
@@ -25,7 +26,7 @@ import {
 } from './run-summaries.js';
 
 /** All that the page shows. Its size does not depend on the number of bills. */
-export interface Overview extends Totals {
+export interface Overview extends Totals, Recovery {
   run: Run;
   at: Date;
   account: { id: string; livemode: boolean } | undefined;
@@ -33,6 +34,7 @@ export interface Overview extends Totals {
   refunded: Record<string, number>;
   previous: (Totals & { period: string }) | undefined;
   declines: DeclineCount[];
+  someWithNoAddress: { customer: string; label: string }[];
   collections: Collections[];
   billsToWork: BillToWork[];
   verdict: Verdict | undefined;
@@ -45,6 +47,7 @@ const MOST = {
   declineCodes: 7,
   timeSlices: 120,
   billsPerStatus: 10,
+  withNoAddress: 20,
   differences: 20,
   decisions: 50,
 };
@@ -63,6 +66,8 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
     refunded: await refundedOf(snapshot, run),
     previous: await previousTotals(snapshot, run),
     declines: await countDeclines(snapshot, run, MOST.declineCodes),
+    ...(await recoveryOf(snapshot, run)),
+    someWithNoAddress: await customersWithNoAddress(snapshot, run, MOST.withNoAddress),
     collections: await collectionsOverTime(snapshot, run, MOST.timeSlices),
     billsToWork: await largestBills(snapshot, run, MOST.billsPerStatus),
     verdict,

@@ -32,6 +32,8 @@ export const COLUMNS = [
   'source_id',
   'whole_amount',
   'taken_over_by',
+  'recovered_by',
+  'no_address',
 ] as const;
 
 /** These hold billonce's own numbers, and never a user's text. */
@@ -77,6 +79,8 @@ export function rowsOf(bill: ListedBill, run: RunName, takeovers: Takeovers): Re
     source_id: line.sourceId ?? null,
     whole_amount: major(line.totalMinor),
     taken_over_by: takeovers.get(line) ?? null,
+    recovered_by: bill.recoveredBy,
+    no_address: bill.hasNoAddress ? 'yes' : null,
     metadata: details.metadata ?? {},
   }));
 }

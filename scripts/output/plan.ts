@@ -125,10 +125,15 @@ export function planLines(summary: PlanSummary): string[] {
 }
 
 export function nextStepLines(summary: PlanSummary): string[] {
-  const { id, inAll, changesBills, droppedRefunds } = summary;
+  const { id, inAll, changesBills, droppedRefunds, expiredCards, cannotCharge } = summary;
   if (!changesBills && inAll.bills + droppedRefunds.bills === 0)
     return ['It changes nothing either, so there is no need to run it.'];
-  return [`Nothing has been charged. To go ahead: billonce run --plan ${id}`];
+  const mayRemind =
+    expiredCards.customers > 0 || cannotCharge.some(({ cause }) => cause === 'no_method');
+  return [
+    ...(mayRemind ? [`To ask for payment methods first, by e-mail: billonce remind ${id}`] : []),
+    `Nothing has been charged. To go ahead: billonce run --plan ${id}`,
+  ];
 }
 
 export function planDocument({ id, remarks, ...summary }: PlanSummary): object {

@@ -28,16 +28,17 @@ LANGUAGE sql STABLE SET jit = off AS $$
         WHERE (ours.plan_id, ours.customer) = (one, theirs.customer)))
 $$;
 
--- The customers whom a plan would charge, and who should first save a payment method. Saving one
--- does not help where the row names its own.
+-- A plan's customers who should save a payment method. That does not help where the row names its own.
 CREATE OR REPLACE VIEW billonce.plan_method_gaps AS
 SELECT plan_id, customer, label,
   CASE WHEN payment_method IS NULL THEN 'no_method' ELSE 'expired_card' END AS need,
   payment_method, card_expiry
-FROM billonce.plan_customers AS listed
+FROM billonce.plan_customers
 WHERE CASE WHEN payment_method IS NULL THEN no_method_reason ->> 'code' <> 'methods_unreadable'
     ELSE card_expiry < to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM') END
-  AND NOT rows @? '$[*].paymentMethod'
-  AND EXISTS (
-    SELECT FROM billonce.plan_bills WHERE (plan_id, customer) = (listed.plan_id, listed.customer)
-      AND billonce.is_chargeable(status_shown) AND effect NOT IN ('elsewhere', 'left'));
+  AND NOT rows @? '$[*].paymentMethod';
+
+-- No index finds one customer here, so join it only to a whole plan.
+CREATE OR REPLACE VIEW billonce.customers_to_charge AS
+SELECT plan_id, customer FROM billonce.plan_bills
+WHERE billonce.is_chargeable(status_shown) AND effect NOT IN ('elsewhere', 'left');

@@ -55,6 +55,7 @@ export async function queueAdvanceNotices(database: Queryable, planId: string): 
   const { rowCount } = await database.query(
     `INSERT INTO billonce.mail_queue (customer, plan_id)
      SELECT customer, plan_id FROM billonce.advance_notices WHERE plan_id = $1
+       AND customer IN (SELECT customer FROM billonce.customers_to_charge WHERE plan_id = $1)
      ON CONFLICT DO NOTHING`,
     [planId],
   );

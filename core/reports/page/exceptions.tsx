@@ -4,7 +4,7 @@ import { WORTH_A_LOOK } from '../../runs/exceptions.js';
 import type { Overview } from '../overview.js';
 import type { BillToWork } from '../run-summaries.js';
 import { plural } from '../wording.js';
-import { STATUS_NAMES, bareAmount } from './figures.js';
+import { STATUS_NAMES, bareAmount, nameOf } from './figures.js';
 import { Section, Swatch, Table } from './parts.js';
 
 const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
@@ -49,7 +49,7 @@ export function Exceptions({ billsToWork, run }: Overview): VNode {
               headings={['Customer', 'Invoices', 'Amount', 'Reason']}
               numeric={['Amount']}
               rows={bills.map((bill) => [
-                bill.label === bill.customer ? bill.label : `${bill.label} (${bill.customer})`,
+                nameOf(bill),
                 invoicesOf(bill),
                 formatMoney(bill),
                 bill.reason ?? '',

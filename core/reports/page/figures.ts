@@ -36,6 +36,10 @@ export function bareAmount(amountMinor: number, currency: string): string {
   return formatMoney({ amountMinor, currency }).replace(/ \w+$/, '');
 }
 
+export function nameOf({ label, customer }: { label: string; customer: string }): string {
+  return label === customer ? label : `${label} (${customer})`;
+}
+
 /** Rounded down, so that 100% means all of it. */
 export function share(part: number, whole: number): string {
   if (whole === 0) return '–';

@@ -9,6 +9,7 @@ import { Exceptions } from './exceptions.js';
 import { splitOf } from './figures.js';
 import { Amounts, Collected, SinceLastPeriod } from './money.js';
 import { Decisions, Reconciliation, VerdictBadge } from './record.js';
+import { Recovered } from './recovery.js';
 import { STYLE } from './style.js';
 import { CollectionOverTime } from './time-chart.js';
 
@@ -46,6 +47,7 @@ function Page(overview: Overview): VNode {
           </div>
           <CollectionOverTime {...overview} />
           <Amounts {...overview} />
+          <Recovered {...overview} />
           <SinceLastPeriod {...overview} />
           <Exceptions {...overview} />
           <Reconciliation {...overview} />

@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { type CallOptions, checkOptions, checkRequired } from '../call.js';
+import { EVERY_SERVICE, withConnections } from '../connections.js';
+import { inBulk } from '../ledger/bulk.js';
+import { queueAdvanceNotices } from '../notifications/mail/queue.js';
+import { Refusal } from '../platform/errors.js';
+import { requireCurrentPlan } from './approve.js';
+import { decidePlan } from './decide-plan.js';
+import { wasApproved } from './review.js';
+
+export interface Reminded {
+  /** How many customers a worker is now to e-mail. Nobody is told twice for one period. */
+  queued: number;
+}
+
+export function remind(planId: string, options: CallOptions = {}): Promise<Reminded> {
+  checkRequired({ planId }, { planId: z.string() });
+  checkOptions(options, {});
+  return withConnections(EVERY_SERVICE, options, ({ database }) =>
+    inBulk(database, async (transaction) => {
+      await requireCurrentPlan(transaction, planId);
+      if (await wasApproved(transaction, planId)) {
+        throw new Refusal(
+          `Plan ${planId} has been approved, so its customers are told of their bills instead.`,
+        );
+      }
+      await decidePlan(transaction, planId);
+      return { queued: await queueAdvanceNotices(transaction, planId) };
+    }),
+  );
+}
