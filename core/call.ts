@@ -1,14 +1,16 @@
 import { z } from 'zod';
-import { actor } from './platform/actor.js';
+import { MAX_REASON_LENGTH } from './domain/option-values.js';
 import { Refusal } from './platform/errors.js';
 
 export interface CallOptions {
   /** The settings, under the names that the command line reads. By default, `process.env`. */
   environment?: Record<string, string | undefined>;
+  /** A user's personal token. By default, `BILLONCE_TOKEN`. The call is then theirs, within their role. */
+  token?: string;
 }
 
 export interface ActorOptions {
-  /** Who is asking and why, for the record. The default actor is the system's user and host. */
+  /** Who is asking and why, for the record. The default actor is the token's user, or else the system's. */
   actor?: string;
   reason?: string;
 }
@@ -42,6 +44,7 @@ export interface Page<Item> {
 export const DEFAULT_PAGE_SIZE = 100;
 export const PAGE_OPTIONS = { limit: z.int().min(1).max(1000), after: z.string() };
 export const ACTOR_OPTIONS = { actor: z.string(), reason: z.string() };
+export const REASON = z.string().trim().min(1).max(MAX_REASON_LENGTH);
 export const CUSTOMERS = z.union([z.literal('all'), z.array(z.string()).min(1)], {
   error: "name at least one customer, or give 'all'",
 });
@@ -49,9 +52,9 @@ export const CUSTOMERS = z.union([z.literal('all'), z.array(z.string()).min(1)],
 /** Refuses an option that is misspelt or of the wrong type: ignoring a guard could cost money. */
 export function checkOptions<Options extends CallOptions>(
   options: Options,
-  shape: Record<Exclude<keyof Options, 'environment'>, z.ZodType>,
+  shape: Record<Exclude<keyof Options, keyof CallOptions>, z.ZodType>,
 ): void {
-  check(options, z.strictObject({ ...shape, environment: z.any() }).partial());
+  check(options, z.strictObject({ ...shape, environment: z.any(), token: z.string() }).partial());
 }
 
 /** Checks arguments that must be given. Other fields pass, so a result can be handed back. */
@@ -64,10 +67,6 @@ function check(value: unknown, schema: z.ZodType): void {
   if (error === undefined) return;
   const problems = error.issues.map(({ path, message }) => [...path, message].join(': '));
   throw new Refusal('Fix these options:', problems, 'invalid_options');
-}
-
-export function byOf(options: ActorOptions): { actor: string; reason?: string } {
-  return { actor: options.actor ?? actor(), reason: options.reason };
 }
 
 /** Pages a list that is cheap to read whole, so that only one page's items are described in full. */
@@ -83,4 +82,13 @@ export function pageOf<Item>(
   const items = all.slice(from, from + limit);
   const last = items.at(-1);
   return { items, next: last && from + limit < all.length ? cursorOf(last) : null };
+}
+
+/** Makes a page of rows that were read with a limit of one more than the page holds. */
+export function pageFrom<Item>(
+  rows: Item[],
+  limit: number,
+  cursorOf: (item: Item) => string,
+): Page<Item> {
+  return pageOf(rows, cursorOf, { limit });
 }

@@ -13,6 +13,8 @@ import type { Environment, Settings } from './platform/settings.js';
 import { confirmAccount } from './reconciliation/account.js';
 import { temporalAnswers } from './runs/workflow.js';
 import type { Gateway } from './stripe/gateway.js';
+import { authenticate } from './users/credentials.js';
+import type { User } from './users/queries.js';
 
 export type Service = Parameters<typeof ensureServices>[0][number];
 
@@ -125,11 +127,11 @@ function takeIdle(key: string): Connections | undefined {
   return connections;
 }
 
-/** Starts the embedded services that `needs` lacks, and connects to the ledger. */
+/** Starts the embedded services that `needs` lacks, connects to the ledger, and checks any token. */
 export async function withConnections<Result>(
   needs: readonly Service[],
-  { environment = process.env }: CallOptions,
-  work: (connections: Connections) => Promise<Result>,
+  { environment = process.env, token: given }: CallOptions,
+  work: (connections: Connections, user: User | undefined) => Promise<Result>,
 ): Promise<Result> {
   const settings = await ensureServices(needs, environment);
   // The settings hold the addresses, so a service that has moved gets new connections.
@@ -138,7 +140,9 @@ export async function withConnections<Result>(
     takeIdle(key) ?? new Connections(settings, { ...environment }, { allowExitOnIdle: true });
   try {
     await requireSchema(connections.database, ledgerSchema);
-    const result = await work(connections);
+    const token = given ?? settings.BILLONCE_TOKEN;
+    const user = token === undefined ? undefined : await authenticate(connections.database, token);
+    const result = await work(connections, user);
     idle.set(connections, {
       key,
       expiry: setTimeout(closeIdle, KEEP_IDLE_MS, connections).unref(),

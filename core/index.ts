@@ -159,6 +159,61 @@ export const deleteSchedule = lazy(
 export type { ScheduleOptions, TriggerOptions } from './schedules/use-cases.js';
 export type { PeriodStatus, ScheduleStatus } from './schedules/status.js';
 
+/** Adds a user. A removed one comes back with none of their tokens. */
+export const addUser = lazy(async () => (await import('./users/users.js')).addUser);
+/** The users, by address. */
+export const listUsers = lazy(async () => (await import('./users/users.js')).listUsers);
+/** Changes a user's role or name. The last admin stays one. */
+export const changeUser = lazy(async () => (await import('./users/users.js')).changeUser);
+/** Removes a user, and ends their sessions, tokens and links. */
+export const removeUser = lazy(async () => (await import('./users/users.js')).removeUser);
+/** The token's user, or null with no token. */
+export const currentUser = lazy(async () => (await import('./users/users.js')).currentUser);
+/** Makes a personal token. Only this result holds its secret. */
+export const createToken = lazy(async () => (await import('./users/tokens.js')).createToken);
+/** A user's personal tokens, oldest first. */
+export const listTokens = lazy(async () => (await import('./users/tokens.js')).listTokens);
+/** Ends a personal token, by its id. */
+export const revokeToken = lazy(async () => (await import('./users/tokens.js')).revokeToken);
+/** Makes a link that signs a user in to the console once, and with `send` e-mails it. */
+export const createSignInLink = lazy(
+  async () => (await import('./users/sign-in-links.js')).createSignInLink,
+);
+/** Who did what, newest first. */
+export const auditTrail = lazy(async () => (await import('./users/audit-trail.js')).auditTrail);
+export type { Role } from './domain/roles.js';
+export type { AuditEvent } from './users/audit-trail.js';
+export type { Credential } from './users/credentials.js';
+export type { User } from './users/queries.js';
+export type { SignInLink } from './users/sign-in-links.js';
+export type { TokenOptions } from './users/tokens.js';
+export type { UserOptions } from './users/users.js';
+
+/** Whether the two-person rule is on. */
+export const showRule = lazy(async () => (await import('./approvals/rule.js')).showRule);
+/** Turns the two-person rule on or off. Each change stays in the audit trail. */
+export const setRule = lazy(async () => (await import('./approvals/rule.js')).setRule);
+/** Who made, approved or rejected a plan, and whether the caller may approve it. */
+export const planApproval = lazy(async () => (await import('./approvals/plans.js')).planApproval);
+/** Rejects a plan, which can then never be approved. */
+export const rejectPlan = lazy(async () => (await import('./approvals/plans.js')).rejectPlan);
+/** The releases, refunds and ceilings that needed an approver, newest first. */
+export const listRequests = lazy(async () => (await import('./approvals/waiting.js')).listRequests);
+/** A request, with the preview that it was made from. */
+export const showRequest = lazy(async () => (await import('./approvals/waiting.js')).showRequest);
+/** Does what a request shows, once, or refuses it as stale. */
+export const approveRequest = lazy(
+  async () => (await import('./approvals/approve-request.js')).approveRequest,
+);
+/** Rejects a request. Its maker may, to withdraw it. */
+export const rejectRequest = lazy(
+  async () => (await import('./approvals/waiting.js')).rejectRequest,
+);
+export type { PlanApproval, RejectOptions } from './approvals/plans.js';
+export type { ApprovalRequest, Proposal, RequestStatus, Requested } from './approvals/requests.js';
+export type { Rule, SetRuleOptions } from './approvals/rule.js';
+export type { ListRequestsOptions } from './approvals/waiting.js';
+
 /** Makes a vault key for a Stripe client. Only this result holds its secret. */
 export const mintKey = lazy(async () => (await import('./operations/keys.js')).mintKey);
 /** The vault's keys, newest first. */
@@ -190,5 +245,21 @@ export const readColumns = lazy(
 export const sampleOfSchedule = lazy(
   async () => (await import('./schedules/use-cases.js')).sampleOfSchedule,
 );
+/** @internal */
+export const signIn = lazy(async () => (await import('./users/sessions.js')).signIn);
+/** @internal */
+export const signInWithIdentity = lazy(
+  async () => (await import('./users/sessions.js')).signInWithIdentity,
+);
+/** @internal */
+export const signOut = lazy(async () => (await import('./users/sessions.js')).signOut);
+/** @internal */
+export const requestSignInLink = lazy(
+  async () => (await import('./users/sign-in-links.js')).requestSignInLink,
+);
+/** @internal */
+export const readSession = lazy(async () => (await import('./users/sessions.js')).readSession);
+/** @internal */
+export const submitOnce = lazy(async () => (await import('./users/sessions.js')).submitOnce);
 /** @internal */
 export * from './wording.js';

@@ -63,13 +63,7 @@ export async function release(
   required(settings, 'BILLONCE_VAULT_TOKEN');
   let undoGrant: (() => Promise<void>) | undefined;
   return underRunLock(database, choice, async (transaction) => {
-    if (shown && !(await isAsShown(transaction, choice, shown))) {
-      throw new Refusal(
-        'The held bills changed meanwhile, so none was released. Try again.',
-        [],
-        'stale_preview',
-      );
-    }
+    if (shown) await requireAsShown(transaction, choice, shown);
     return inChunks(async (chunk) => {
       const bills = await releaseBills(transaction, choice, by, chunk);
       undoGrant = () => restoreGrant(connections, run, { heldInRun: run.id }, { open: true });
@@ -87,11 +81,20 @@ export async function release(
   });
 }
 
-async function isAsShown(transaction: Transaction, choice: Choice, shown: Shown): Promise<boolean> {
+export async function requireAsShown(
+  transaction: Transaction,
+  choice: Choice,
+  shown: Shown,
+): Promise<void> {
   const { sums, bills = [] } = shown;
-  return (
+  const isAsShown =
     isDeepStrictEqual(await releasableSums(transaction, choice), sums) &&
-    isDeepStrictEqual(await releasableBills(transaction, choice, bills.length), bills)
+    isDeepStrictEqual(await releasableBills(transaction, choice, bills.length), bills);
+  if (isAsShown) return;
+  throw new Refusal(
+    'The held bills changed meanwhile, so none was released. Try again.',
+    [],
+    'stale_preview',
   );
 }
 

@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { ensureVaultToStop } from '../../embedded/services.js';
+import { type Requested, fileRequest } from '../approvals/requests.js';
 import {
   type ActorOptions,
   CUSTOMERS,
   type CallOptions,
   type Customers,
+  REASON,
   type Run,
-  byOf,
   checkOptions,
   checkRequired,
 } from '../call.js';
@@ -18,11 +19,11 @@ import {
   vaultOf,
   withConnections,
 } from '../connections.js';
-import { MAX_REASON_LENGTH, SKIP_TARGETS, type SkipTarget } from '../domain/option-values.js';
+import { SKIP_TARGETS, type SkipTarget } from '../domain/option-values.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { STATUSES, type Totals } from '../domain/statuses.js';
 import { totalsOf } from '../ledger/totals.js';
-import type { Queryable } from '../platform/database.js';
+import { type Queryable, inTransaction } from '../platform/database.js';
 import { SECOND_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import { formatCount } from '../reports/wording.js';
@@ -30,6 +31,7 @@ import { runArguments, runNameFrom } from '../runs/run-name.js';
 import { type RunStatus, requireRun, stateOfRun } from '../runs/run-status.js';
 import { type Stall, findStall } from '../runs/stall.js';
 import { wakeRun } from '../runs/workflow.js';
+import { type Caller, withAuthority } from '../users/authority.js';
 import {
   type Choice,
   type ChosenBill,
@@ -43,6 +45,7 @@ import {
   withoutTerms,
 } from './chosen-bills.js';
 import {
+  type By,
   type HeldBill,
   type HeldSum,
   releasableBills,
@@ -78,7 +81,7 @@ export interface ReleasePreview extends RunName {
 }
 
 /** The result of `retry`, `skip` or `release`. The counts and totals are of the whole run. */
-export interface Intervention extends RunName, Totals {
+export interface Intervention extends RunName, Totals, Requested {
   state: RunStatus['state'];
   /** How many bills it changed. */
   changed: number;
@@ -106,7 +109,8 @@ interface Action {
   commit: (
     connections: Connections,
     choice: Choice,
-  ) => Promise<{ changed: number; vaultError?: string }>;
+    caller: Caller,
+  ) => Promise<{ changed: number; vaultError?: string } & Requested>;
 }
 
 const DEFAULT_WAIT_MS = 30 * SECOND_MS;
@@ -114,7 +118,7 @@ const POLL_MS = 250;
 const HELD_BILLS_SHOWN = 100;
 const OPTIONS = {
   actor: z.string(),
-  reason: z.string().trim().min(1).max(MAX_REASON_LENGTH),
+  reason: REASON,
   waitMs: z.number().min(0),
 };
 
@@ -128,8 +132,8 @@ export function retry(
   return intervene(run, customers, options, {
     charges: true,
     remarks: RETRY_REMARKS,
-    commit: async (connections, choice) => ({
-      changed: await commit.retry(connections, choice, byOf(options)),
+    commit: async (connections, choice, caller) => ({
+      changed: await commit.retry(connections, choice, caller),
     }),
   });
 }
@@ -145,8 +149,8 @@ export function skip(run: Run, customers: string[], options: SkipOptions): Promi
     charges: false,
     remarks: skipRemarks(only),
     bills: billsToSkip,
-    commit: async (connections, choice) => {
-      const changed = await commit.skip(connections, choice, { ...byOf(options), reason }, only);
+    commit: async (connections, choice, caller) => {
+      const changed = await commit.skip(connections, choice, { ...caller, reason }, only);
       try {
         const vault = vaultOf(await ensureVaultToStop(environment));
         await withdrawSkipped({ database: connections.database, vault }, choice);
@@ -167,19 +171,27 @@ export function previewRelease(
   checkOptions(options, { startServices: z.boolean() });
   const name = runNameFrom(period, series);
   const needs = options.startServices ? EVERY_SERVICE : (['database', 'vault'] as const);
-  return withConnections(needs, options, async (connections) => {
-    const choice = await choose(connections, name, customers);
-    const preview = {
-      ...name,
-      customers,
-      sums: await releasableSums(connections.database, choice),
-      bills: await releasableBills(connections.database, choice, HELD_BILLS_SHOWN),
-      unnamed: await unnamedInvoices(connections.database, choice),
-    };
-    if (preview.sums.length === 0) return preview;
-    const { account, livemode } = await checkAccount(connections);
-    return { ...preview, account, livemode };
-  });
+  return withConnections(needs, options, async (connections) =>
+    previewOf(connections, await choose(connections, name, customers), customers),
+  );
+}
+
+async function previewOf(
+  connections: Connections,
+  choice: Choice,
+  customers: Customers,
+): Promise<ReleasePreview> {
+  const preview = {
+    series: choice.run.series,
+    period: choice.run.period,
+    customers,
+    sums: await releasableSums(connections.database, choice),
+    bills: await releasableBills(connections.database, choice, HELD_BILLS_SHOWN),
+    unnamed: await unnamedInvoices(connections.database, choice),
+  };
+  if (preview.sums.length === 0) return preview;
+  const { account, livemode } = await checkAccount(connections);
+  return { ...preview, account, livemode };
 }
 
 export function release(
@@ -191,12 +203,35 @@ export function release(
   return intervene(preview, preview.customers, options, {
     charges: true,
     remarks: RELEASE_REMARKS,
-    commit: async (connections, choice) => {
+    commit: async (connections, choice, caller) => {
       if (preview.sums.length === 0) return { changed: 0 };
       await checkAccount(connections);
-      return { changed: await commit.release(connections, choice, byOf(options), preview) };
+      if (!caller.needsApprover)
+        return { changed: await commit.release(connections, choice, caller, preview) };
+
+      // The approver is shown the ledger's own figures, never those of a preview that was passed in.
+      const shown = await previewOf(connections, choice, preview.customers);
+      const request = await inTransaction(connections.database, async (transaction) => {
+        await commit.requireAsShown(transaction, choice, preview);
+        return fileRequest(transaction, { kind: 'release', preview: shown }, caller);
+      });
+      return { changed: 0, request };
     },
   });
+}
+
+/** Carries out a request that has been approved. */
+export async function releaseAsRequested(
+  connections: Connections,
+  preview: ReleasePreview,
+  by: By,
+): Promise<void> {
+  await checkAccount(connections);
+  const temporal = await connections.temporal();
+  const choice = await choose(connections, preview, preview.customers);
+  await commit.release(connections, choice, by, preview);
+  // The release is committed, and the workflow finds it without the signal.
+  await wakeRun(temporal, connections.settings, choice.run).catch(() => undefined);
 }
 
 async function unnamedInvoices(database: Queryable, choice: Choice): Promise<string[]> {
@@ -224,12 +259,14 @@ function intervene(
   const { onBill, byStatus } = action.remarks;
   // A skip must not start a worker, which would charge the other bills.
   const needs = action.charges ? EVERY_SERVICE : (['database'] as const);
-  return withConnections(needs, options, async (connections) => {
+  return withAuthority('operator', needs, options, async (connections, caller) => {
     const { database } = connections;
     const choice = await choose(connections, name, customers);
     const before = await (action.bills ?? namedBills)(database, choice);
-    const { changed, ...failures } = await action.commit(connections, choice);
-    const delays = await awaitOutcome(connections, choice, before, changed > 0, options);
+    const { changed, request, ...failures } = await action.commit(connections, choice, caller);
+    const delays = request
+      ? {}
+      : await awaitOutcome(connections, choice, before, changed > 0, options);
 
     const run = await requireRun(database, name);
     const totals = await totalsOf(database, run);
@@ -248,11 +285,12 @@ function intervene(
       ...name,
       state: stateOfRun(run),
       changed,
-      personNeeded: isBlocked || bills.some((bill) => bill.personNeeded),
+      personNeeded: isBlocked || request !== undefined || bills.some((bill) => bill.personNeeded),
       bills,
       notes: isBlocked ? [...notes, describeStop(run)] : notes,
       ...totals,
       unfinished: { ...failures, ...delays },
+      ...(request && { request }),
     };
   });
 }

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 1db8fc130f0ebe2edfb00dd20143ce6df8ea4410f14ecd60a4139d8fc1660bb6
+-- Definitions: revision 3, digest c9c5b6b82e5ae7892b5182a3fbc03d6c7719c2146f6b324c6639c5a942b3ca76
 
 CREATE SCHEMA billonce;
 
@@ -44,6 +44,23 @@ CREATE TABLE billonce.bills (
     CONSTRAINT set_aside_rows_are_never_charged CHECK (((NOT set_aside) OR (((status)::text = ANY (ARRAY['held'::text, 'failed'::text, 'cancelled'::text, 'skipped'::text])) AND (payment_intent IS NULL))))
 )
 WITH (fillfactor='80');
+
+CREATE TABLE billonce.plans (
+    id text NOT NULL,
+    series text NOT NULL,
+    period text NOT NULL,
+    source text NOT NULL,
+    digest text NOT NULL,
+    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    created_by text NOT NULL,
+    matched_by text DEFAULT 'id'::text NOT NULL,
+    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL,
+    rules jsonb DEFAULT '{}'::jsonb NOT NULL,
+    makers text[] DEFAULT '{}'::text[] NOT NULL,
+    rejected_by text,
+    rejected_at timestamp with time zone,
+    rejection_reason text
+);
 
 CREATE TABLE billonce.runs (
     id integer NOT NULL,
@@ -116,19 +133,6 @@ CREATE TABLE billonce.refunds (
 )
 WITH (fillfactor='80');
 
-CREATE TABLE billonce.plans (
-    id text NOT NULL,
-    series text NOT NULL,
-    period text NOT NULL,
-    source text NOT NULL,
-    digest text NOT NULL,
-    created_at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
-    created_by text NOT NULL,
-    matched_by text DEFAULT 'id'::text NOT NULL,
-    remarks jsonb DEFAULT '{"notes": [], "ignored": {}, "overrides": []}'::jsonb NOT NULL,
-    rules jsonb DEFAULT '{}'::jsonb NOT NULL
-);
-
 CREATE TABLE billonce.accepted_payments (
     run_id integer NOT NULL,
     payment text NOT NULL COLLATE pg_catalog."C",
@@ -181,6 +185,42 @@ CREATE TABLE billonce.run_events (
     plan_id text
 );
 
+CREATE TABLE billonce.approval_notices (
+    subject text NOT NULL COLLATE pg_catalog."C",
+    email text NOT NULL COLLATE pg_catalog."C",
+    status text DEFAULT 'waiting'::text NOT NULL,
+    due_at timestamp with time zone DEFAULT now() NOT NULL,
+    CONSTRAINT approval_notices_status_check CHECK ((status = ANY (ARRAY['waiting'::text, 'unknown'::text, 'sent'::text, 'refused'::text, 'dropped'::text])))
+);
+
+CREATE TABLE billonce.approval_requests (
+    id text NOT NULL COLLATE pg_catalog."C",
+    kind text NOT NULL,
+    series text NOT NULL,
+    period text,
+    preview jsonb NOT NULL,
+    reason text,
+    made_by text NOT NULL,
+    made_at timestamp with time zone DEFAULT now() NOT NULL,
+    status text DEFAULT 'waiting'::text NOT NULL,
+    decided_by text,
+    decided_at timestamp with time zone,
+    decision_reason text,
+    CONSTRAINT a_decision_is_signed CHECK (((status = 'waiting'::text) = (decided_by IS NULL))),
+    CONSTRAINT approval_requests_kind_check CHECK ((kind = ANY (ARRAY['release'::text, 'refund'::text, 'ceiling'::text]))),
+    CONSTRAINT approval_requests_status_check CHECK ((status = ANY (ARRAY['waiting'::text, 'approved'::text, 'rejected'::text, 'stale'::text])))
+);
+
+CREATE TABLE billonce.users (
+    email text NOT NULL COLLATE pg_catalog."C",
+    name text,
+    role text NOT NULL,
+    identity text[],
+    added_at timestamp with time zone DEFAULT now() NOT NULL,
+    removed_at timestamp with time zone,
+    CONSTRAINT users_role_check CHECK ((role = ANY (ARRAY['viewer'::text, 'operator'::text, 'approver'::text, 'admin'::text])))
+);
+
 CREATE TABLE billonce.attempts (
     bill_key text NOT NULL COLLATE pg_catalog."C",
     number integer NOT NULL,
@@ -197,6 +237,26 @@ CREATE TABLE billonce.attempts (
     fell_due_at timestamp with time zone
 )
 WITH (fillfactor='60');
+
+CREATE TABLE billonce.audit_events (
+    id bigint NOT NULL,
+    at timestamp with time zone DEFAULT clock_timestamp() NOT NULL,
+    actor text NOT NULL,
+    action text NOT NULL,
+    subject text,
+    series text,
+    period text,
+    detail text
+);
+
+ALTER TABLE billonce.audit_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.audit_events_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
 
 CREATE TABLE billonce.bill_events (
     bill_key text NOT NULL COLLATE pg_catalog."C",
@@ -232,6 +292,18 @@ CREATE TABLE billonce.blocked_methods (
     fingerprint text NOT NULL,
     code text NOT NULL,
     blocked_at timestamp with time zone DEFAULT now() NOT NULL
+);
+
+CREATE TABLE billonce.credentials (
+    id text NOT NULL,
+    hash bytea NOT NULL,
+    kind text NOT NULL,
+    email text NOT NULL COLLATE pg_catalog."C",
+    label text,
+    created_at timestamp with time zone DEFAULT now() NOT NULL,
+    expires_at timestamp with time zone,
+    CONSTRAINT credentials_kind_check CHECK ((kind = ANY (ARRAY['token'::text, 'link'::text, 'session'::text]))),
+    CONSTRAINT only_a_token_lasts CHECK (((kind = 'token'::text) OR (expires_at IS NOT NULL)))
 );
 
 CREATE TABLE billonce.plan_bills (
@@ -467,6 +539,23 @@ ALTER TABLE billonce.reconciliations ALTER COLUMN id ADD GENERATED ALWAYS AS IDE
     CACHE 1
 );
 
+CREATE TABLE billonce.rule_changes (
+    id integer NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL,
+    two_people boolean NOT NULL,
+    actor text DEFAULT ('database user '::text || (SESSION_USER)::text) NOT NULL,
+    reason text
+);
+
+ALTER TABLE billonce.rule_changes ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.rule_changes_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
 ALTER TABLE billonce.run_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
     SEQUENCE NAME billonce.run_events_id_seq
     START WITH 1
@@ -503,6 +592,7 @@ CREATE TABLE billonce.scheduled_plans (
     guards jsonb DEFAULT '{}'::jsonb NOT NULL,
     claimed_at timestamp with time zone DEFAULT now() NOT NULL,
     retried_for interval DEFAULT '00:00:00'::interval NOT NULL,
+    triggered_by text,
     CONSTRAINT only_a_plan_is_approved_or_waits CHECK (((plan_id IS NOT NULL) OR (outcome <> ALL (ARRAY['approved'::text, 'waiting'::text])))),
     CONSTRAINT only_a_trigger_lifts_guards CHECK ((triggered OR (guards = '{}'::jsonb))),
     CONSTRAINT scheduled_plans_outcome_check CHECK ((outcome = ANY (ARRAY['planning'::text, 'retrying'::text, 'approved'::text, 'waiting'::text, 'refused'::text, 'skipped'::text])))
@@ -522,6 +612,8 @@ CREATE TABLE billonce.schedules (
     active_since timestamp with time zone DEFAULT now() NOT NULL,
     stored_in oid DEFAULT ('billonce.schedules'::regclass)::oid NOT NULL,
     allow_empty boolean DEFAULT false NOT NULL,
+    made_by text,
+    ceiling_approved_by text,
     CONSTRAINT schedules_paused_by_check CHECK ((paused_by = ANY (ARRAY['command'::text, 'temporal'::text]))),
     CONSTRAINT schedules_series_check CHECK ((series ~ '^[a-z0-9][a-z0-9_-]*$'::text))
 );
@@ -553,6 +645,12 @@ CREATE TABLE billonce.signing_key (
     only_row boolean DEFAULT true NOT NULL,
     secret text DEFAULT ((gen_random_uuid())::text || (gen_random_uuid())::text) NOT NULL,
     CONSTRAINT signing_key_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.submitted_forms (
+    session bytea NOT NULL,
+    id text NOT NULL,
+    outcome jsonb
 );
 
 CREATE TABLE billonce.tallies (
@@ -589,11 +687,26 @@ ALTER TABLE ONLY billonce.accepted_payments
 ALTER TABLE ONLY billonce.account
     ADD CONSTRAINT account_pkey PRIMARY KEY (only_row);
 
+ALTER TABLE ONLY billonce.approval_notices
+    ADD CONSTRAINT approval_notices_pkey PRIMARY KEY (subject, email);
+
+ALTER TABLE ONLY billonce.approval_requests
+    ADD CONSTRAINT approval_requests_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.audit_events
+    ADD CONSTRAINT audit_events_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY billonce.bill_history
     ADD CONSTRAINT bill_history_pkey PRIMARY KEY (bill_key, version);
 
 ALTER TABLE ONLY billonce.blocked_methods
     ADD CONSTRAINT blocked_methods_pkey PRIMARY KEY (customer, payment_method, fingerprint);
+
+ALTER TABLE ONLY billonce.credentials
+    ADD CONSTRAINT credentials_hash_key UNIQUE (hash);
+
+ALTER TABLE ONLY billonce.credentials
+    ADD CONSTRAINT credentials_pkey PRIMARY KEY (id);
 
 ALTER TABLE ONLY billonce.definitions
     ADD CONSTRAINT definitions_pkey PRIMARY KEY (only_row);
@@ -673,6 +786,9 @@ ALTER TABLE ONLY billonce.reconciled_bills
 ALTER TABLE ONLY billonce.reconciliations
     ADD CONSTRAINT reconciliations_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY billonce.rule_changes
+    ADD CONSTRAINT rule_changes_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY billonce.run_events
     ADD CONSTRAINT run_events_pkey PRIMARY KEY (id);
 
@@ -700,14 +816,26 @@ ALTER TABLE ONLY billonce.series_settings
 ALTER TABLE ONLY billonce.signing_key
     ADD CONSTRAINT signing_key_pkey PRIMARY KEY (only_row);
 
+ALTER TABLE ONLY billonce.submitted_forms
+    ADD CONSTRAINT submitted_forms_pkey PRIMARY KEY (session, id);
+
 ALTER TABLE ONLY billonce.unmatched_payments
     ADD CONSTRAINT unmatched_payments_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.users
+    ADD CONSTRAINT users_pkey PRIMARY KEY (email);
 
 ALTER TABLE ONLY billonce.webhook_deliveries
     ADD CONSTRAINT webhook_deliveries_pkey PRIMARY KEY (seq);
 
 ALTER TABLE ONLY billonce.workers
     ADD CONSTRAINT workers_pkey PRIMARY KEY (id);
+
+CREATE UNIQUE INDEX a_request_waits_once ON billonce.approval_requests USING btree (kind, md5((preview)::text)) WHERE (status = 'waiting'::text);
+
+CREATE INDEX audit_by_time ON billonce.audit_events USING btree (at);
+
+CREATE INDEX bill_acts_by_time ON billonce.bill_events USING btree (at, actor, action);
 
 CREATE INDEX bill_events_bill_key_idx ON billonce.bill_events USING btree (bill_key);
 
@@ -723,6 +851,8 @@ CREATE INDEX blocked_methods_fingerprint_idx ON billonce.blocked_methods USING b
 
 CREATE INDEX closing_bills ON billonce.bills USING btree (run_id) WHERE (closing IS NOT NULL);
 
+CREATE INDEX credentials_of_user ON billonce.credentials USING btree (email);
+
 CREATE INDEX deliveries_due ON billonce.webhook_deliveries USING btree (about_bill, due_at);
 
 CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btree (reconciliation_id);
@@ -735,6 +865,8 @@ CREATE INDEX messages_of_bill ON billonce.message_bills USING btree (bill_key);
 
 CREATE INDEX messages_of_customer ON billonce.messages USING btree (customer, at);
 
+CREATE INDEX notices_due ON billonce.approval_notices USING btree (due_at) WHERE (status = 'waiting'::text);
+
 CREATE UNIQUE INDEX one_bill_per_intent ON billonce.bills USING btree (payment_intent) WHERE (payment_intent IS NOT NULL);
 
 CREATE INDEX open_bills ON billonce.bills USING btree (run_id, seq) WHERE (due_at IS NOT NULL);
@@ -746,6 +878,8 @@ CREATE INDEX plan_bills_by_alias ON billonce.plan_bills USING btree (alias) WHER
 CREATE INDEX plans_series_period_created_at_idx ON billonce.plans USING btree (series, period, created_at);
 
 CREATE INDEX refunds_of_run ON billonce.refunds USING btree (run_id);
+
+CREATE INDEX requests_by_time ON billonce.approval_requests USING btree (made_at, id);
 
 CREATE INDEX run_events_run_id_idx ON billonce.run_events USING btree (run_id);
 
@@ -765,6 +899,9 @@ CREATE INDEX waiting_bill_events ON billonce.event_log USING btree (bill_key, se
 
 ALTER TABLE ONLY billonce.accepted_payments
     ADD CONSTRAINT accepted_payments_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);
+
+ALTER TABLE ONLY billonce.credentials
+    ADD CONSTRAINT credentials_email_fkey FOREIGN KEY (email) REFERENCES billonce.users(email);
 
 ALTER TABLE ONLY billonce.differences
     ADD CONSTRAINT differences_reconciliation_id_fkey FOREIGN KEY (reconciliation_id) REFERENCES billonce.reconciliations(id) ON DELETE CASCADE;

@@ -1,4 +1,5 @@
 import { type VaultClient, VaultError } from '../../vault/client.js';
+import { refusalToApprovePlan } from '../approvals/second-person.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { inBulk } from '../ledger/bulk.js';
 import { closeStoppedBills } from '../ledger/closing.js';
@@ -44,6 +45,8 @@ export async function approvePlan(
     await lockApprovals(transaction);
     await precondition?.(transaction);
     await requireCurrentPlan(transaction, planId);
+    const refusal = await refusalToApprovePlan(transaction, planId, approval.actor);
+    if (refusal) throw refusal;
     await refuseOtherLength(transaction, name);
     const run = (await findRun(transaction, name)) ?? (await createRun(transaction, name));
 

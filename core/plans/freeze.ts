@@ -10,10 +10,15 @@ export interface PlanRemarks {
   overrides: string[];
 }
 
-export interface PlanHeading {
+export interface Maker {
+  createdBy: string;
+  /** The users who are behind it. None, if no token was shown. */
+  makers?: string[];
+}
+
+export interface PlanHeading extends Maker {
   source: string;
   digest: string;
-  createdBy: string;
   remarks: PlanRemarks;
   rules: PlanRules;
 }
@@ -22,14 +27,20 @@ export interface PlanHeading {
 export async function freezePlan(
   transaction: Transaction,
   draft: Draft,
-  { source, digest, createdBy, remarks, rules }: PlanHeading,
+  { source, digest, createdBy, makers = [], remarks, rules }: PlanHeading,
 ): Promise<void> {
   const { planId, series, period, matchedBy } = draft;
   await transaction.query(
     `INSERT INTO billonce.plans
-       (id, series, period, source, digest, created_by, matched_by, remarks, rules)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
-    [planId, series, period, source, digest, createdBy, matchedBy, remarks, rules],
+       (id, series, period, source, digest, created_by, matched_by, remarks, rules, makers)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, ARRAY(
+       SELECT unnest($10::text[])
+       -- Having someone else plan your rows again does not let you approve them.
+       UNION SELECT unnest(makers) FROM (
+         SELECT id, makers FROM billonce.plans WHERE (series, period, digest) = ($2, $3, $5)
+         ORDER BY created_at DESC LIMIT 1) AS earlier
+       WHERE NOT EXISTS (SELECT FROM billonce.run_events WHERE plan_id = earlier.id) ORDER BY 1))`,
+    [planId, series, period, source, digest, createdBy, matchedBy, remarks, rules, makers],
   );
   await transaction.query(
     `INSERT INTO billonce.method_checks (plan_id, looked_up_at)

@@ -17,7 +17,7 @@ import { type Draft, analyzeDrafts, requireWholeDraft, withDraft } from './draft
 import { expectationProblems } from './expectations.js';
 import { type Search, findCustomers } from './find-customers.js';
 import { findMethods } from './find-methods.js';
-import { freezePlan } from './freeze.js';
+import { type Maker, freezePlan } from './freeze.js';
 import {
   type GuardOptions,
   OVERRIDES,
@@ -39,9 +39,8 @@ export interface PlanContext {
   rate: number;
 }
 
-interface Request extends RunName, PlanRules {
+interface Request extends RunName, PlanRules, Maker {
   guards: GuardOptions;
-  createdBy: string;
   onProgress?: (message: string) => void;
 }
 
@@ -64,7 +63,7 @@ export async function planRows(
   reading: Reading,
 ): Promise<PlanSummary> {
   const { database } = context;
-  const { series, period, guards, createdBy, onProgress, adjust, reopen, dueBy } = request;
+  const { series, period, guards, createdBy, makers, onProgress, adjust, reopen, dueBy } = request;
   await refuseOtherLength(database, request);
   const planId = `plan_${randomBytes(6).toString('hex')}`;
   const rules = { adjust, reopen, dueBy };
@@ -93,6 +92,7 @@ export async function planRows(
         source,
         digest: read.digest,
         createdBy,
+        makers,
         remarks,
         rules,
       });

@@ -1,14 +1,24 @@
 import { z } from 'zod';
-import { type CallOptions, type Run, byOf, checkOptions, checkRequired } from '../call.js';
-import { EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
+import { queueNotices } from '../approvals/notice-queue.js';
+import { type CallOptions, type Run, checkOptions, checkRequired } from '../call.js';
+import {
+  type Connections,
+  EVERY_SERVICE,
+  type Service,
+  checkAccount,
+  withConnections,
+} from '../connections.js';
 import { canonicalPeriod, periodLength } from '../domain/period.js';
 import { inBulk } from '../ledger/bulk.js';
 import { Refusal } from '../platform/errors.js';
 import { runNameFrom, seriesFilterFrom } from '../runs/run-name.js';
 import type { ReadOptions, Source, SourceRecord } from '../sources/types.js';
+import { recordAct } from '../users/audit-events.js';
+import { withAuthority } from '../users/authority.js';
 import { requireCurrentPlan } from './approve.js';
 import { decidePlan } from './decide-plan.js';
 import { discardPlan } from './discard.js';
+import type { Maker } from './freeze.js';
 import { type GuardOptions, refuseFuturePeriod } from './guards.js';
 import { type PlanContext, makePlan } from './make-plan.js';
 import { OVERRIDE_OPTIONS, READ_OPTIONS, withLayoutLoaded } from './options.js';
@@ -72,20 +82,21 @@ export async function plan(from: Rows | Source, options: PlanOptions): Promise<P
     guards: options.guards ?? {},
     adjust: options.adjust || undefined,
     dueBy: options.dueBy === undefined ? undefined : dayFrom(options.dueBy),
-    createdBy: byOf(options).actor,
     onProgress: options.onProgress,
   };
   // `makePlan` checks this too, but only once the services have started.
   refuseFuturePeriod(request.period, request.guards);
-  return withAccount(options, (context) => makePlan(context, request));
+  return asMaker(options, (context, maker) => makePlan(context, { ...request, ...maker }));
 }
 
 export function readPlan(planId: string, options: ReadPlanOptions = {}): Promise<Plan> {
-  return withAccount(options, async (context) => {
-    await requireCurrentPlan(context.database, planId);
-    await inBulk(context.database, (transaction) => decidePlan(transaction, planId));
-    return summarizePlan(context, planId);
-  });
+  return withConnections(servicesFor(options), options, (connections) =>
+    withAccount(connections, async (context) => {
+      await requireCurrentPlan(context.database, planId);
+      await inBulk(context.database, (transaction) => decidePlan(transaction, planId));
+      return summarizePlan(context, planId);
+    }),
+  );
 }
 
 export async function reopen(references: string[], options: ReopenOptions = {}): Promise<Plan> {
@@ -103,14 +114,16 @@ export async function reopen(references: string[], options: ReopenOptions = {}):
     series: seriesFilterFrom(options.series),
     period: options.period === undefined ? undefined : runNameFrom(options.period).period,
     customer: options.customer?.trim(),
-    createdBy: byOf(options).actor,
   };
-  return withAccount(options, (context) => planReopening(context, request));
+  return asMaker(options, (context, maker) => planReopening(context, { ...request, ...maker }));
 }
 
 export function discard(planId: string, options: CallOptions = {}): Promise<void> {
   checkOptions(options, {});
-  return withConnections(['database'], options, ({ database }) => discardPlan(database, planId));
+  return withAuthority('operator', ['database'], options, async ({ database }, caller) => {
+    await discardPlan(database, planId);
+    await recordAct(database, caller, 'plan discarded', { subject: planId });
+  });
 }
 
 function dayFrom(text: string): string {
@@ -119,21 +132,27 @@ function dayFrom(text: string): string {
   throw new Refusal(`"${text}" is not a day. Write it as in 2027-01-31.`, [], 'invalid_options');
 }
 
-function withAccount(
-  options: ReadPlanOptions,
+function servicesFor({ startServices }: ReadPlanOptions): readonly Service[] {
+  return startServices ? EVERY_SERVICE : ['database', 'vault'];
+}
+
+function asMaker(
+  options: PlanOptions | ReopenOptions,
+  make: (context: PlanContext, maker: Maker) => Promise<PlanSummary>,
+): Promise<Plan> {
+  return withAuthority('operator', servicesFor(options), options, async (connections, caller) => {
+    const maker = { createdBy: caller.actor, makers: caller.user ? [caller.user.email] : [] };
+    const made = await withAccount(connections, (context) => make(context, maker));
+    if (caller.needsApprover) await queueNotices(connections.database, made.id);
+    return made;
+  });
+}
+
+async function withAccount(
+  connections: Connections,
   summarize: (context: PlanContext) => Promise<PlanSummary>,
 ): Promise<Plan> {
-  return withConnections(
-    options.startServices ? EVERY_SERVICE : ['database', 'vault'],
-    options,
-    async (connections) => {
-      const { rate, account, livemode } = await checkAccount(connections);
-      const context = {
-        database: connections.database,
-        gateway: await connections.gateway(),
-        rate,
-      };
-      return { ...(await summarize(context)), account, livemode };
-    },
-  );
+  const { rate, account, livemode } = await checkAccount(connections);
+  const context = { database: connections.database, gateway: await connections.gateway(), rate };
+  return { ...(await summarize(context)), account, livemode };
 }

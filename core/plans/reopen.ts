@@ -10,15 +10,15 @@ import { Refusal } from '../platform/errors.js';
 import type { Match, Reading, SourceRow } from '../sources/types.js';
 import { hasCode } from './difference/known-bills.js';
 import { discardPlan } from './discard.js';
+import type { Maker } from './freeze.js';
 import { type PlanContext, planRows } from './make-plan.js';
 import type { PlanSummary } from './plan-summary.js';
 import { changesAnything } from './source-guards.js';
 
-export interface ReopenRequest extends Partial<RunName> {
+export interface ReopenRequest extends Partial<RunName>, Maker {
   /** A customer stands for their invoice that has no reference. */
   references: string[];
   customer?: string;
-  createdBy: string;
 }
 
 /** The latest bill or rejected row that has an invoice. */
@@ -66,7 +66,14 @@ export async function planReopening(
   }
   const plan = await planRows(
     context,
-    { series, period, reopen: true, guards: {}, createdBy: request.createdBy },
+    {
+      series,
+      period,
+      reopen: true,
+      guards: {},
+      createdBy: request.createdBy,
+      makers: request.makers,
+    },
     `the reopening of ${names.join(', ')}`,
     readingOf(rows, matchedBy),
   );

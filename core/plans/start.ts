@@ -1,7 +1,7 @@
 import pRetry from 'p-retry';
 import { z } from 'zod';
 import { type CallOptions, checkOptions } from '../call.js';
-import { type Connections, EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
+import { type Connections, EVERY_SERVICE, checkAccount } from '../connections.js';
 import { DUPLICATE_WINDOW_DAYS } from '../domain/listed-payment.js';
 import type { RunName } from '../domain/run.js';
 import { actor } from '../platform/actor.js';
@@ -10,6 +10,7 @@ import { searchStripe } from '../reconciliation/search-stripe.js';
 import { ensureSearchAttributes } from '../runs/search-attributes.js';
 import { wakeRefunds, wakeRun, workflowLink } from '../runs/workflow.js';
 import { approvalTerms } from '../series/settings.js';
+import { withAuthority } from '../users/authority.js';
 import { approveAdjustments } from './adjustments.js';
 import { runsToWake } from './approval-queries.js';
 import { approvePlan, requireCurrentPlan } from './approve.js';
@@ -21,8 +22,8 @@ export async function start(
   options: StartOptions = {},
 ): Promise<RunName & { temporalUiUrl?: string }> {
   checkOptions(options, { batched: z.boolean(), allowDeclines: z.boolean(), actor: z.string() });
-  return withConnections(EVERY_SERVICE, options, async (connections) => {
-    const run = await startRun(connections, planId, options);
+  return withAuthority('approver', EVERY_SERVICE, options, async (connections, caller) => {
+    const run = await startRun(connections, planId, { ...options, actor: caller.actor });
     return { ...run, temporalUiUrl: workflowLink(connections.settings, run) };
   });
 }

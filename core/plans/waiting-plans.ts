@@ -8,7 +8,7 @@ export interface WaitingPlan extends RunName {
   createdBy: string;
 }
 
-/** The latest plan of each set of rows, unless it is superseded or those rows were approved last. */
+/** The latest plan of each set of rows, unless it is rejected or superseded, or those rows were approved last. */
 export async function plansAwaitingApproval(
   database: Queryable,
   { series, period }: Partial<RunName>,
@@ -23,7 +23,7 @@ export async function plansAwaitingApproval(
          WHERE series = coalesce($1, series) AND period = coalesce($2, period)
          ORDER BY series, period, digest, created_at DESC
        ) AS latest
-       WHERE NOT EXISTS (
+       WHERE rejected_by IS NULL AND NOT EXISTS (
          SELECT FROM approvals
          WHERE (series, period, digest) = (latest.series, latest.period, latest.digest)
            AND (is_last OR at > latest.created_at))

@@ -7,6 +7,12 @@ export type RefusalCode =
   | 'stale_preview'
   /** Only a new approval of the run's plan allows it. */
   | 'needs_approval'
+  /** A token is needed, or the one given does not work. */
+  | 'unauthenticated'
+  /** The user's role does not allow it. */
+  | 'forbidden'
+  /** The two-person rule wants another approver. */
+  | 'needs_second_person'
   | 'stripe_key_rejected'
   | 'refused';
 

@@ -1,4 +1,5 @@
-const KEY = /\b((?:sk|rk|vk)_(?:live|test)_|whsec_|pi_[A-Za-z0-9]+_secret_)[\w*+/=-]+/g;
+const KEY =
+  /\b((?:sk|rk|vk)_(?:live|test)_|whsec_|bo_(?:token|link|session)_|pi_[A-Za-z0-9]+_secret_)[\w*+/=-]+/g;
 const PORTAL_LINK = /(\/p\/session[/?])[\w=&%/-]+/g;
 /** It also matches without the `@`, so that no stretch of text is searched twice. */
 const URL_PASSWORD = /([a-z+]:\/\/[^\s:/@"]*:)[^\s@"]+(@(?:[^\s@"/]*@)*)?/g;

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { z } from 'zod';
 import { parseDurationMs } from './duration.js';
 import { Refusal } from './errors.js';
+import { isLoopback } from './loopback.js';
 import { keepSecret } from './secrets.js';
 
 const duration = z
@@ -12,6 +13,18 @@ const duration = z
 
 const count = z.coerce.number('must be a number').int('must be a whole number').min(1);
 const httpUrl = z.url({ protocol: /^https?$/, error: 'must be an http or https URL' });
+
+/** Sessions and sign-in codes travel to it. */
+const privateUrl = z
+  .url({ protocol: /^https?$/, error: 'must be an http or https URL', abort: true })
+  .refine(
+    (text) => new URL(text).protocol === 'https:' || isLoopback(new URL(text).host),
+    'must be https, unless it is on this machine',
+  );
+
+const consoleUrl = privateUrl
+  .refine((text) => new URL(text).href === `${new URL(text).origin}/`, 'must have no path')
+  .transform((text) => new URL(text).origin);
 
 /** Stripe advises at most eight retries, which also keeps inside the card networks' limits. */
 export const MAX_RETRIES = 8;
@@ -65,6 +78,7 @@ const OPAQUE_SECRETS = [
   'BILLONCE_VAULT_TOKEN',
   'BILLONCE_VAULT_WORKER_TOKEN',
   'BILLONCE_WEBHOOK_SECRET',
+  'BILLONCE_OIDC_CLIENT_SECRET',
   'TEMPORAL_API_KEY',
   'PGPASSWORD',
 ];
@@ -116,6 +130,10 @@ export const settingsSchema = z.object({
     readBy: 'Vault, worker',
     description:
       'The worker token. Changing it changes the secrets of grant and reader keys. Generated, if embedded',
+  }),
+  BILLONCE_TOKEN: z.string().optional().meta({
+    readBy: 'Commands',
+    description: 'Your personal token. Commands then act as you, within your role',
   }),
   BILLONCE_HOME: z.string().optional().meta({
     readBy: 'Commands',
@@ -220,8 +238,25 @@ export const settingsSchema = z.object({
     readBy: 'Worker',
     description: 'The most messages for one run. Unset: as many as it has bills, and at least 200',
   }),
+  BILLONCE_CONSOLE_URL: consoleUrl.optional().meta({
+    readBy: 'Console, worker, commands',
+    description:
+      'Where people reach the console: `https`, unless on the same machine. Unset: the embedded one',
+  }),
+  BILLONCE_OIDC_ISSUER: privateUrl.optional().meta({
+    readBy: 'Console',
+    description: "Turns on sign-in by OpenID Connect: the provider's issuer URL",
+  }),
+  BILLONCE_OIDC_CLIENT_ID: z.string().optional().meta({
+    readBy: 'Console',
+    description: "The console's client id at that provider",
+  }),
+  BILLONCE_OIDC_CLIENT_SECRET: z.string().optional().meta({
+    readBy: 'Console',
+    description: 'Its secret. Unset: a public client',
+  }),
   BILLONCE_LOG_LEVEL: z.enum(['debug', 'info', 'warn', 'error', 'silent']).default('info').meta({
-    readBy: 'Vault, worker',
+    readBy: 'Vault, worker, console',
     description: 'The lowest level that is logged',
   }),
 });

@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { type CallOptions, type Run, checkOptions } from '../call.js';
-import { checkAccount, withConnections } from '../connections.js';
+import { type Connections, checkAccount, withConnections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
-import { actor } from '../platform/actor.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { requireRun } from '../runs/run-status.js';
+import { recordAct } from '../users/audit-events.js';
+import { type Caller, withAuthority } from '../users/authority.js';
 import { acceptPayments } from './overpayments.js';
 import { reconcile as compare } from './reconcile.js';
 import { type Difference, type Verdict, listDifferences } from './reconciliations.js';
@@ -34,15 +35,25 @@ export function reconcile(
     actor: z.string(),
     onProgress: z.function(),
   });
-  const { limit = 1000, accept, actor: accepter = actor(), onProgress } = options;
+  const { limit = 1000, accept, onProgress } = options;
   const name = runNameFrom(period, series);
-  return withConnections(['database', 'vault'], options, async (connections) => {
+  const compareAll = async (connections: Connections, caller?: Caller): Promise<Reconciled> => {
     const run = await requireRun(connections.database, name);
     await checkAccount(connections);
-    if (accept) await acceptPayments(connections.database, run, accept, accepter);
+    if (accept && caller) {
+      await acceptPayments(connections.database, run, accept, caller.actor);
+      await recordAct(connections.database, caller, 'payments accepted', {
+        ...name,
+        subject: accept.join(', '),
+      });
+    }
     onProgress?.('Comparing the ledger, the vault and Stripe.');
     const verdict = await compare(await connections.context(), run);
     const differences = await listDifferences(connections.database, verdict, limit);
     return { ...name, recorded: verdict.recorded, remaining: verdict.remaining, differences };
-  });
+  };
+  const needs = ['database', 'vault'] as const;
+  return accept
+    ? withAuthority('operator', needs, options, compareAll)
+    : withConnections(needs, options, (connections) => compareAll(connections));
 }

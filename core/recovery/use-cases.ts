@@ -4,12 +4,11 @@ import {
   type ActorOptions,
   type CallOptions,
   type Run,
-  byOf,
   checkOptions,
   checkRequired,
 } from '../call.js';
-import { withConnections } from '../connections.js';
 import { runNameFrom } from '../runs/run-name.js';
+import { withAuthority } from '../users/authority.js';
 import { type Authentication, authenticationsOf } from './authentication.js';
 import { type BillsLink, linkForBills } from './link-for-bills.js';
 
@@ -23,8 +22,8 @@ export function link(
   checkRequired({ customer }, CUSTOMER);
   checkOptions(options, ACTOR_OPTIONS);
   const name = runNameFrom(run.period, run.series);
-  return withConnections(['database', 'vault'], options, async (connections) =>
-    linkForBills(await connections.context(), name, customer, byOf(options)),
+  return withAuthority('operator', ['database', 'vault'], options, async (connections, caller) =>
+    linkForBills(await connections.context(), name, customer, caller),
   );
 }
 
@@ -34,7 +33,7 @@ export function paymentsToAuthenticate(
 ): Promise<Authentication[]> {
   checkRequired({ customer }, CUSTOMER);
   checkOptions(options, {});
-  return withConnections(['database', 'vault'], options, async (connections) =>
+  return withAuthority('operator', ['database', 'vault'], options, async (connections) =>
     authenticationsOf(await connections.context(), customer),
   );
 }

@@ -139,7 +139,7 @@ export function refuseOtherTerms(
   );
 }
 
-async function effectsOf(
+export async function effectsOf(
   database: Queryable,
   scopes: RefundScope[],
 ): Promise<RunningTotal<Effect>[]> {

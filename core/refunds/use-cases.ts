@@ -1,5 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { ensureServices, ensureVaultToStop } from '../../embedded/services.js';
+import { type Requested, fileRequest } from '../approvals/requests.js';
 import {
   ACTOR_OPTIONS,
   type ActorOptions,
@@ -7,18 +9,22 @@ import {
   type CallOptions,
   type Customers,
   type Run,
-  byOf,
   checkOptions,
   checkRequired,
 } from '../call.js';
 import type { Choice } from '../collection/chosen-bills.js';
+import type { By } from '../collection/intervention-queries.js';
 import { chooseBills } from '../collection/names.js';
 import { type Connections, checkAccount, required, withConnections } from '../connections.js';
 import { FIRST_INVOICE_PART, WHOLE } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
+import { type Queryable, inTransaction } from '../platform/database.js';
+import { Refusal } from '../platform/errors.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { hasLostRefundWorkflow } from '../runs/stall.js';
-import { type PartialRefund, type RefundEffects, previewRefunds } from './preview.js';
+import { recordAct } from '../users/audit-events.js';
+import { withAuthority } from '../users/authority.js';
+import { type PartialRefund, type RefundEffects, effectsOf, previewRefunds } from './preview.js';
 import * as commit from './refund.js';
 import * as reports from './report.js';
 import type { RefundReport, RefundWaitOptions } from './report.js';
@@ -60,7 +66,7 @@ export function previewRefund(
 export function refund(
   preview: RefundPreview,
   options: ActorOptions & CallOptions = {},
-): Promise<void> {
+): Promise<Requested> {
   // A preview may have been stored and edited. A partial one that lost its amount would refund all.
   checkRequired(
     preview,
@@ -69,14 +75,66 @@ export function refund(
       : { customers: SOME_CUSTOMERS.max(1), part: PART, amountMinor: z.int().positive() },
   );
   checkOptions(options, ACTOR_OPTIONS);
-  return withConnections(['database', 'temporal', 'vault'], options, async (connections) => {
-    required(connections.settings, 'BILLONCE_VAULT_TOKEN');
-    await checkAccount(connections);
-    const choice = await choose(connections, preview, preview.customers);
-    await commit.startRefunds(connections, { ...preview, choice }, byOf(options));
-    // A worker also charges, so none is started until these bills have been stopped.
-    await ensureServices(['worker'], options.environment);
-  });
+  return withAuthority(
+    'operator',
+    ['database', 'temporal', 'vault'],
+    options,
+    async (connections, caller) => {
+      const { database } = connections;
+      const choice = await chooseToRefund(connections, preview);
+      const { series, period } = choice.run;
+      if (caller.needsApprover) {
+        await requireAsShown(database, choice, preview);
+        const proposal = { kind: 'refund', preview: { ...preview, series, period } } as const;
+        return {
+          request: await inTransaction(database, (transaction) =>
+            fileRequest(transaction, proposal, caller),
+          ),
+        };
+      }
+      await commit.startRefunds(connections, { ...preview, choice }, caller);
+      const subject = namesOf(preview.customers).join(', ') || undefined;
+      await recordAct(database, caller, 'refund approved', { series, period, subject });
+      // A worker also charges, so none is started until these bills have been stopped.
+      await ensureServices(['worker'], options.environment);
+      return {};
+    },
+  );
+}
+
+/** Carries out a request that has been approved. */
+export async function refundAsRequested(
+  connections: Connections,
+  preview: RefundPreview,
+  by: By,
+): Promise<void> {
+  const choice = await chooseToRefund(connections, preview);
+  await requireAsShown(connections.database, choice, preview);
+  await commit.startRefunds(connections, { ...preview, choice }, by);
+}
+
+async function chooseToRefund(connections: Connections, preview: RefundPreview): Promise<Choice> {
+  required(connections.settings, 'BILLONCE_VAULT_TOKEN');
+  await checkAccount(connections);
+  return choose(connections, preview, preview.customers);
+}
+
+/** An approver goes by the effects, so they must be the ledger's, both when asked for and when approved. */
+async function requireAsShown(
+  database: Queryable,
+  choice: Choice,
+  preview: RefundPreview,
+): Promise<void> {
+  const effects = await effectsOf(
+    database,
+    await commit.approvedScopes(database, { ...preview, choice }),
+  );
+  if (isDeepStrictEqual(new Set(effects), new Set(preview.effects))) return;
+  throw new Refusal(
+    'These bills have changed since the preview. Try again, and first pause the run if it is charging.',
+    [],
+    'stale_preview',
+  );
 }
 
 export function waitForRefunds(
@@ -125,10 +183,10 @@ export async function stopRefunds(
   checkOptions(options, ACTOR_OPTIONS);
   const name = runNameFrom(run.period, run.series);
   await ensureVaultToStop(options.environment);
-  return withConnections(['database'], options, async (connections) => {
+  return withAuthority('stop', ['database'], options, async (connections, caller) => {
     const choice = await choose(connections, name, 'all');
     const scopes = await earlierScopesOf(connections.database, choice);
-    const stopped = await commit.stopRefunds(connections, choice.run, byOf(options));
+    const stopped = await commit.stopRefunds(connections, choice.run, caller);
     return { ...(await reports.reportRefunds(connections.database, name, scopes)), stopped };
   });
 }
@@ -141,13 +199,15 @@ export function dropHeldRefunds(
   checkRequired({ customers }, { customers: SOME_CUSTOMERS });
   checkOptions(options, ACTOR_OPTIONS);
   const name = runNameFrom(run.period, run.series);
-  return withConnections(['database'], options, async (connections) => {
+  return withAuthority('operator', ['database'], options, async (connections, caller) => {
     const choice = await choose(connections, name, customers);
     const scopes = await earlierScopesOf(connections.database, choice);
     let dropped = 0;
     for (const scope of scopes) {
-      dropped += await requests.dropHeldRefunds(connections.database, scope, byOf(options));
+      dropped += await requests.dropHeldRefunds(connections.database, scope, caller);
     }
+    const facts = { ...name, subject: customers.join(', ') };
+    if (dropped > 0) await recordAct(connections.database, caller, 'held refunds dropped', facts);
     return { ...(await reports.reportRefunds(connections.database, name, scopes)), dropped };
   });
 }

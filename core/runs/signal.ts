@@ -6,7 +6,6 @@ import {
   type ActorOptions,
   type CallOptions,
   type Run,
-  byOf,
   checkOptions,
 } from '../call.js';
 import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../connections.js';
@@ -18,8 +17,11 @@ import {
   runLabel,
 } from '../domain/run.js';
 import { changeRunState, stopWatchingDeclines } from '../ledger/runs.js';
+import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
-import { Refusal, messageOf, withCode } from '../platform/errors.js';
+import { Refusal, type RefusalCode, messageOf, withCode } from '../platform/errors.js';
+import { readSettings } from '../platform/settings.js';
+import { withAuthority } from '../users/authority.js';
 import { runNameFrom } from './run-name.js';
 import { requireRun, stateOfRun } from './run-status.js';
 import { ensureSearchAttributes } from './search-attributes.js';
@@ -42,6 +44,8 @@ export interface Signalled extends RunName {
 
 /** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
 const SIGNAL_TIMEOUT_MS = 4000;
+const TOKEN_TIMEOUT_MS = 2000;
+const DENIALS: RefusalCode[] = ['unauthenticated', 'forbidden', 'invalid_options'];
 
 export async function signal(
   { period, series }: Run,
@@ -61,6 +65,7 @@ export async function signal(
   if (command !== 'revoke') return stop(name, command, options);
 
   // The vault and the ledger each stop the run alone, so neither waits for the other or fails it.
+  await refuseUnlessAllowed(options);
   const stopping = stop(name, command, options);
   const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
   if (vault.status === 'fulfilled') return stopping;
@@ -70,6 +75,17 @@ export async function signal(
     { cause: vault.reason },
   );
   throw withCode(error, 'vault_unavailable');
+}
+
+/** A token's role is in the ledger. A stop needs no token, so one that cannot be checked soon passes. */
+async function refuseUnlessAllowed(options: SignalOptions): Promise<void> {
+  if ((options.token ?? readSettings(options.environment).BILLONCE_TOKEN) === undefined) return;
+  const checking = withAuthority('stop', ['database'], options, () => Promise.resolve());
+  await Promise.race([checking, sleep(TOKEN_TIMEOUT_MS, undefined, { ref: false })]).catch(
+    (error: unknown) => {
+      if (error instanceof Refusal && DENIALS.includes(error.code)) throw error;
+    },
+  );
 }
 
 async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
@@ -82,10 +98,15 @@ async function stop(
   command: RunCommand,
   options: SignalOptions,
 ): Promise<Signalled> {
-  const { changed, run } = await withConnections(['database'], options, async ({ database }) => ({
-    changed: await commitCommand(database, name, command, options),
-    run: await requireRun(database, name),
-  }));
+  const { changed, run } = await withAuthority(
+    'stop',
+    ['database'],
+    options,
+    async ({ database }, caller) => ({
+      changed: await commitCommand(database, name, command, caller),
+      run: await requireRun(database, name),
+    }),
+  );
   const signalled = { ...name, state: stateOfRun(run), changed };
   if (run.finishedAt !== null) return signalled;
 
@@ -101,7 +122,7 @@ async function stop(
 }
 
 function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
-  return withConnections(EVERY_SERVICE, options, async (connections) => {
+  return withAuthority('operator', EVERY_SERVICE, options, async (connections, caller) => {
     const { database, settings } = connections;
     const run = await requireRun(database, name);
     await checkAccount(connections);
@@ -109,7 +130,7 @@ function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
     const temporal = await connections.temporal();
     await ensureSearchAttributes(temporal);
     if (options.allowDeclines) await stopWatchingDeclines(database, run);
-    const changed = await commitCommand(database, name, 'resume', options);
+    const changed = await commitCommand(database, name, 'resume', caller);
     if (changed) await wakeRun(temporal, settings, name, 'resume');
     return { ...name, state: stateOfRun(await requireRun(database, name)), changed };
   });
@@ -123,9 +144,9 @@ export async function commitCommand(
   database: Queryable,
   name: RunName,
   command: RunCommand,
-  options: ActorOptions = {},
+  by: { actor: string; reason?: string } = { actor: actor() },
 ): Promise<boolean> {
-  if (await changeRunState(database, name, command, byOf(options), 'operator')) return true;
+  if (await changeRunState(database, name, command, by, 'operator')) return true;
 
   // A mistyped period must not pass for a run that has been stopped.
   const run = await requireRun(database, name);

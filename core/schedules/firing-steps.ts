@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { queueNotices } from '../approvals/notice-queue.js';
 import type { WorkerContext } from '../context.js';
 import { messageOf } from '../platform/errors.js';
 import { redactSecrets } from '../platform/secrets.js';
@@ -112,5 +113,7 @@ async function recordStep(
   if (outcome === 'approved') await wake({ series: claim.series, period: claim.period });
   const why = outcome === 'approved' ? await describeHeld(database, claim) : reason;
   const record = { outcome, planId, reason: why && redactSecrets(why) };
-  return (await recordPeriod(database, claim, record)) ? { outcome, planId } : undefined;
+  if (!(await recordPeriod(database, claim, record))) return undefined;
+  if (outcome === 'waiting' && planId) await queueNotices(database, planId);
+  return { outcome, planId };
 }

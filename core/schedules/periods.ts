@@ -29,6 +29,8 @@ export interface ClaimedPeriod extends Claim {
   triggered: boolean;
   /** The guards that the command lifted. */
   guards: object;
+  /** The users who made the schedule, and who triggered it. */
+  makers: string[];
   /** The plan that this claim made, once it is judged fit to approve unasked. */
   approvablePlanId: string | null;
   isLastTry: boolean;
@@ -37,7 +39,8 @@ export interface ClaimedPeriod extends Claim {
 const UNDER_WAY = `outcome IN ('planning', 'retrying')`;
 const CLAIM_HOLDS = `(series, period, claimed_by) = ($1, $2, $3) AND ${UNDER_WAY}`;
 const TAKE_OVER = `claimed_by = excluded.claimed_by, triggered = excluded.triggered,
-  guards = excluded.guards, outcome = 'planning', plan_id = NULL, reason = NULL,
+  triggered_by = excluded.triggered_by, guards = excluded.guards,
+  outcome = 'planning', plan_id = NULL, reason = NULL,
   retried_for = '0', claimed_at = now(), recorded_at = now()`;
 const RETRY_LIMIT = `interval '3 days'`;
 /** A firing waits no longer between tries, so the rest of a longer gap was time without a worker. */
@@ -60,13 +63,14 @@ export async function triggerPeriod(
   database: Queryable,
   claim: Claim,
   guards: object,
+  user?: string,
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.scheduled_plans AS scheduled
-       (series, period, claimed_by, outcome, triggered, guards)
-     VALUES ($1, $2, $3, 'planning', true, $4)
+       (series, period, claimed_by, outcome, triggered, guards, triggered_by)
+     VALUES ($1, $2, $3, 'planning', true, $4, $5)
      ON CONFLICT (series, period) DO UPDATE SET ${TAKE_OVER} WHERE scheduled.outcome <> 'approved'`,
-    [claim.series, claim.period, claim.claimedBy, guards],
+    [claim.series, claim.period, claim.claimedBy, guards, user],
   );
 }
 
@@ -77,7 +81,8 @@ export async function claimedPeriod(
 ): Promise<ClaimedPeriod | undefined> {
   const { rows } = await database.query<ClaimedPeriod>(
     `SELECT series, period, claimed_by AS "claimedBy", outcome, triggered, guards,
-       plan_id AS "approvablePlanId", retried_for >= ${RETRY_LIMIT} AS "isLastTry"
+       plan_id AS "approvablePlanId", retried_for >= ${RETRY_LIMIT} AS "isLastTry",
+       array_remove(ARRAY[triggered_by, (SELECT made_by FROM billonce.schedules WHERE series = $1)], NULL) AS makers
      FROM billonce.scheduled_plans WHERE ${CLAIM_HOLDS} FOR SHARE`,
     [claim.series, claim.period, claim.claimedBy],
   );
@@ -178,7 +183,7 @@ export async function rivalPlan(
     `SELECT theirs.id, theirs.created_by AS "createdBy"
      FROM billonce.plans AS ours, LATERAL (
        SELECT * FROM billonce.plans
-       WHERE (series, period) = (ours.series, ours.period) AND created_by <> $2
+       WHERE (series, period) = (ours.series, ours.period) AND created_by <> $2 AND rejected_by IS NULL
          AND billonce.plans_overlap(ours.id, plans.id)
        ORDER BY created_at DESC LIMIT 1
      ) AS theirs

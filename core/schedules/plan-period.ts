@@ -85,7 +85,7 @@ export function leftToOperator({ state }: Run, sourceProblem?: string): PeriodRe
 async function planOrRefuse(
   context: PeriodContext,
   schedule: Schedule,
-  { series, period, guards: lifted }: ClaimedPeriod,
+  { series, period, guards: lifted, makers }: ClaimedPeriod,
 ): Promise<PlanSummary | Refusal> {
   const source = sourceFor(schedule, period, context.settings);
   const info = await context.vault.info();
@@ -95,7 +95,7 @@ async function planOrRefuse(
   try {
     return await makePlan(
       { ...context, rate: info.rate },
-      { series, period, source, options, guards, createdBy: SCHEDULE },
+      { series, period, source, options, guards, createdBy: SCHEDULE, makers },
     );
   } catch (error) {
     if (error instanceof Refusal && (await hasContent(source).catch(() => false))) return error;

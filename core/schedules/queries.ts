@@ -35,20 +35,42 @@ export async function findSchedule(
 /** `imported` is what Temporal knew of a schedule that 0.1.0 kept there. */
 export async function insertSchedule(
   database: Queryable,
-  { series, timing, source, options, batched, ceiling, allowEmpty = false }: Schedule,
+  {
+    series,
+    timing,
+    source,
+    options,
+    batched,
+    ceiling,
+    allowEmpty = false,
+    madeBy,
+  }: Schedule & { madeBy?: string },
   imported?: ScheduleHistory,
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.schedules (series, timing, source, options, batched, ceiling,
-       allow_empty, imported, paused_by, created_at, active_since)
-     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10, now()), coalesce($11, now()))`,
+       allow_empty, imported, paused_by, created_at, active_since, made_by)
+     VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, coalesce($10, now()), coalesce($11, now()), $12)`,
     [
       ...[series, timing, source, options, batched, ceiling, allowEmpty],
       imported !== undefined,
       imported?.paused ? 'command' : null,
       imported?.createdAt,
       imported?.activeSince,
+      madeBy,
     ],
+  );
+}
+
+export async function storeCeiling(
+  transaction: Transaction,
+  series: string,
+  ceiling: Schedule['ceiling'],
+  approver: string,
+): Promise<void> {
+  await transaction.query(
+    'UPDATE billonce.schedules SET ceiling = $2, ceiling_approved_by = $3 WHERE series = $1',
+    [series, ceiling, approver],
   );
 }
 

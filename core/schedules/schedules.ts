@@ -1,14 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScheduleHandle } from '@temporalio/client';
+import { type Requested, expireCeilingRequests, fileRequest } from '../approvals/requests.js';
 import { type Connections, required } from '../connections.js';
 import { FREQUENCIES } from '../domain/period.js';
 import type { RunName } from '../domain/run.js';
 import type { GuardOptions } from '../plans/guards.js';
 import { actor } from '../platform/actor.js';
-import { type Queryable, inTransaction } from '../platform/database.js';
+import { type Queryable, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { lengthOfSeries } from '../series/queries.js';
+import { recordAct } from '../users/audit-events.js';
+import type { Caller } from '../users/authority.js';
 import { lengthOf } from './calendar.js';
+import type { ScheduleCeiling } from './ceiling.js';
 import { isFiringOpen, newClaim, scheduleIdOf, startFiring, timerOf } from './firing.js';
 import { claimedPeriod, triggerPeriod } from './periods.js';
 import {
@@ -17,6 +21,7 @@ import {
   recordPause,
   recordResume,
   removeSchedule,
+  storeCeiling,
   withScheduleLock,
 } from './queries.js';
 import type { Schedule, StoredSchedule } from './schedule.js';
@@ -25,11 +30,16 @@ import { putTemporalSchedule } from './temporal-schedule.js';
 const POLL_MS = 500;
 const TELL_TEMPORAL_MS = 3000;
 
-export async function createSchedule(connections: Connections, schedule: Schedule): Promise<void> {
+/** A ceiling that needs an approver is left out, so until then each plan waits for approval. */
+export async function createSchedule(
+  connections: Connections,
+  schedule: Schedule,
+  caller: Caller = { actor: actor(), needsApprover: false },
+): Promise<Requested> {
   const { series, ceiling } = schedule;
   const length = lengthOf(schedule.timing);
   const client = await connections.temporal();
-  await withScheduleLock(connections.database, series, async (transaction) => {
+  return withScheduleLock(connections.database, series, async (transaction) => {
     if (await findSchedule(transaction, series)) {
       throw new Refusal(
         `The series ${series} has a schedule already. To change it, delete it and create it again.`,
@@ -42,12 +52,31 @@ export async function createSchedule(connections: Connections, schedule: Schedul
           'could charge again for days that it has covered.',
       );
     }
-    await insertSchedule(transaction, schedule);
+    await insertSchedule(transaction, {
+      ...schedule,
+      ceiling: undefined,
+      madeBy: caller.user?.email,
+    });
+    await recordAct(transaction, caller, 'schedule created', { series });
     await putTemporalSchedule(client, timerOf(connections, schedule, false));
-    // Last, so that a failed create leaves no ceiling for a worker to approve under.
-    if (ceiling)
-      await connections.vault.putCeiling(series, { caps: ceiling, period_length: length });
+    if (!ceiling) return {};
+    const preview = { ...schedule, ceiling };
+    if (caller.needsApprover)
+      return { request: await fileRequest(transaction, { kind: 'ceiling', preview }, caller) };
+    await approveCeiling(connections, transaction, preview, caller.actor);
+    return {};
   });
+}
+
+/** Call it last in its transaction, so that a failure leaves no ceiling for a worker to approve under. */
+export async function approveCeiling(
+  { vault }: Connections,
+  transaction: Transaction,
+  { series, timing, ceiling }: Schedule & { ceiling: ScheduleCeiling },
+  approver: string,
+): Promise<void> {
+  await storeCeiling(transaction, series, ceiling, approver);
+  await vault.putCeiling(series, { caps: ceiling, period_length: lengthOf(timing) });
 }
 
 export async function requireSchedule(
@@ -90,6 +119,8 @@ export async function deleteSchedule(
   by = actor(),
 ): Promise<void> {
   const { database, settings } = connections;
+  // First, so that a ceiling that is being approved is seen below, or is never approved.
+  await inTransaction(database, (transaction) => expireCeilingRequests(transaction, series, by));
   const { ceiling } = await requireSchedule(database, series);
   if (ceiling) {
     required(settings, 'BILLONCE_VAULT_TOKEN');
@@ -106,6 +137,7 @@ export async function triggerSchedule(
   connections: Connections,
   name: RunName,
   guards: GuardOptions,
+  user?: string,
 ): Promise<void> {
   const { database } = connections;
   // Connected first, so that a trigger that fails for want of Temporal is not carried out later.
@@ -113,7 +145,7 @@ export async function triggerSchedule(
   const claim = newClaim(connections, name);
   const schedule = await inTransaction(database, async (transaction) => {
     const found = await requireSchedule(transaction, name.series);
-    await triggerPeriod(transaction, claim, guards);
+    await triggerPeriod(transaction, claim, guards, user);
     return found;
   });
   while ((await claimedPeriod(database, claim))?.outcome === 'planning') {

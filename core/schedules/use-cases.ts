@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import type { Requested } from '../approvals/requests.js';
 import {
   type CallOptions,
   PAGE_OPTIONS,
   type Page,
   type PageOptions,
-  byOf,
   checkOptions,
   checkRequired,
   pageOf,
@@ -23,6 +23,8 @@ import { type Stall, findStall } from '../runs/stall.js';
 import { refuseOtherLength } from '../series/settings.js';
 import type { SeriesOptions } from '../series/use-cases.js';
 import type { ReadOptions, Source } from '../sources/types.js';
+import { recordAct } from '../users/audit-events.js';
+import { type Authority, type Caller, withAuthority } from '../users/authority.js';
 import { type Timing, canonicalTimeZone, lastBillingTime, lengthOf } from './calendar.js';
 import type { ScheduleCeiling } from './ceiling.js';
 import { checkNewSchedule, findSample } from './check.js';
@@ -85,12 +87,12 @@ const CURRENCY = z.string().refine((code) => code === code.toLowerCase() && !cur
 export function createSchedule(
   source: SourceTemplate,
   options: ScheduleOptions,
-): Promise<ScheduleStatus & { warnings: string[] }> {
+): Promise<ScheduleStatus & Requested & { warnings: string[] }> {
   const schedule = scheduleFrom(source, options);
-  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+  return changeSchedules('operator', EVERY_SERVICE, options, async (connections, caller) => {
     const warnings = await checkNewSchedule(connections, schedule);
-    await commit.createSchedule(connections, schedule);
-    return { ...(await statusOfSeries(connections, schedule.series)), warnings };
+    const requested = await commit.createSchedule(connections, schedule, caller);
+    return { ...(await statusOfSeries(connections, schedule.series)), warnings, ...requested };
   });
 }
 
@@ -108,7 +110,8 @@ export function listSchedules(
   options: PageOptions & CallOptions = {},
 ): Promise<Page<ScheduleStatus> & { stall: Stall | null }> {
   checkOptions(options, PAGE_OPTIONS);
-  return withSchedules(LEDGER_ONLY, options, async (connections) => {
+  return withConnections(LEDGER_ONLY, options, async (connections) => {
+    await importIfPending(connections, options);
     const { database } = connections;
     const all = await queries.listSchedules(database);
     const page = pageOf(all, ({ series }) => series, options);
@@ -121,8 +124,9 @@ export function listSchedules(
 export function pauseSchedule(options: StopOptions = {}): Promise<ScheduleStatus> {
   checkOptions(options, STOP_OPTIONS);
   const series = seriesFrom(options.series);
-  return withSchedules(LEDGER_ONLY, options, async (connections) => {
-    await commit.pauseSchedule(connections, series, byOf(options).actor);
+  return changeSchedules('stop', LEDGER_ONLY, options, async (connections, caller) => {
+    await commit.pauseSchedule(connections, series, caller.actor);
+    await recordAct(connections.database, caller, 'schedule paused', { series });
     return statusOfSeries(connections, series);
   });
 }
@@ -130,8 +134,9 @@ export function pauseSchedule(options: StopOptions = {}): Promise<ScheduleStatus
 export function resumeSchedule(options: SeriesOptions = {}): Promise<ScheduleStatus> {
   checkOptions(options, SERIES);
   const series = seriesFrom(options.series);
-  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+  return changeSchedules('operator', EVERY_SERVICE, options, async (connections, caller) => {
     await commit.resumeSchedule(connections, series);
+    await recordAct(connections.database, caller, 'schedule resumed', { series });
     return statusOfSeries(connections, series);
   });
 }
@@ -149,12 +154,13 @@ export function triggerSchedule(
   const series = seriesFrom(options.series);
   const given = options.period === undefined ? undefined : runNameFrom(options.period).period;
   if (given) refuseFuturePeriod(given, guards);
-  return withSchedules(EVERY_SERVICE, options, async (connections) => {
+  return changeSchedules('operator', EVERY_SERVICE, options, async (connections, caller) => {
     const schedule = await commit.requireSchedule(connections.database, series);
     const period = given ?? lastPeriodDue(schedule);
     await refuseOtherLength(connections.database, { series, period });
     options.onPeriod?.({ series, period });
-    await commit.triggerSchedule(connections, { series, period }, guards);
+    await recordAct(connections.database, caller, 'schedule triggered', { series, period });
+    await commit.triggerSchedule(connections, { series, period }, guards, caller.user?.email);
 
     const { periods } = await scheduleStatus(connections.database, schedule);
     const status = periods.find((each) => each.period === period);
@@ -168,11 +174,17 @@ export async function deleteSchedule(
 ): Promise<{ series: string; deleted: true }> {
   checkOptions(options, STOP_OPTIONS);
   const series = seriesFrom(options.series);
-  const { ceiling } = await withSchedules(LEDGER_ONLY, options, ({ database }) =>
+  const { ceiling } = await changeSchedules('operator', LEDGER_ONLY, options, ({ database }) =>
     commit.requireSchedule(database, series),
   );
-  await withConnections(ceiling ? ['database', 'vault'] : LEDGER_ONLY, options, (connections) =>
-    commit.deleteSchedule(connections, series, byOf(options).actor),
+  await withAuthority(
+    'operator',
+    ceiling ? ['database', 'vault'] : LEDGER_ONLY,
+    options,
+    async (connections, caller) => {
+      await commit.deleteSchedule(connections, series, caller.actor);
+      await recordAct(connections.database, caller, 'schedule deleted', { series });
+    },
   );
   return { series, deleted: true };
 }
@@ -210,18 +222,24 @@ function scheduleFrom(template: SourceTemplate, options: ScheduleOptions): Sched
   };
 }
 
-/** The first call after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */
-function withSchedules<Result>(
+function changeSchedules<Result>(
+  authority: Authority,
   needs: readonly Service[],
   options: CallOptions,
-  work: (connections: Connections) => Promise<Result>,
+  work: (connections: Connections, caller: Caller) => Promise<Result>,
 ): Promise<Result> {
-  return withConnections(needs, options, async (connections) => {
-    if (await queries.isImportPending(connections.database)) {
-      await withConnections(['database', 'temporal'], options, importSchedulesIfAny);
-    }
-    return work(connections);
+  return withAuthority(authority, needs, options, async (connections, caller) => {
+    await importIfPending(connections, options);
+    return work(connections, caller);
   });
+}
+
+/** The first call after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */
+async function importIfPending({ database }: Connections, options: CallOptions): Promise<void> {
+  if (!(await queries.isImportPending(database))) return;
+  await withConnections(['database', 'temporal'], options, (connections) =>
+    importSchedulesIfAny(connections),
+  );
 }
 
 async function statusOfSeries({ database }: Connections, series: string): Promise<ScheduleStatus> {

@@ -4,7 +4,6 @@ import {
   PAGE_OPTIONS,
   type Page,
   type PageOptions,
-  byOf,
   checkOptions,
   pageOf,
 } from '../call.js';
@@ -13,6 +12,8 @@ import type { PeriodLength } from '../domain/period.js';
 import { DAY_MS } from '../platform/duration.js';
 import { MAX_RETRIES } from '../platform/settings.js';
 import { seriesFrom } from '../runs/run-name.js';
+import { recordAct } from '../users/audit-events.js';
+import { withAuthority } from '../users/authority.js';
 import {
   type SettingChanges,
   lengthOfSeries,
@@ -75,8 +76,9 @@ export function setSeries(options: SetSeriesOptions): Promise<Series> {
     largeAmountFactor: FACTOR.nullable(),
   });
   const series = seriesFrom(options.series);
-  return withConnections(['database'], options, async (connections) => {
-    await storeSettings(connections.database, series, options, byOf(options).actor);
+  return withAuthority('approver', ['database'], options, async (connections, caller) => {
+    await storeSettings(connections.database, series, options, caller.actor);
+    await recordAct(connections.database, caller, 'series changed', { series });
     return describe(connections, series);
   });
 }

@@ -1,0 +1,47 @@
+import { isMailOn } from '../notifications/mail/queue.js';
+import type { Queryable } from '../platform/database.js';
+
+export interface Notice {
+  /** The id of a plan or a request. */
+  subject: string;
+  email: string;
+}
+
+/** Has a worker tell each user who may approve this plan or request, unless they have been told. */
+export async function queueNotices(database: Queryable, subject: string): Promise<void> {
+  if (!(await isMailOn(database))) return;
+  await database.query(
+    `INSERT INTO billonce.approval_notices (subject, email)
+     SELECT $1, email FROM billonce.approvers, (
+       SELECT makers FROM billonce.plans WHERE id = $1
+       UNION ALL SELECT ARRAY[made_by] FROM billonce.approval_requests WHERE id = $1) AS waiting
+     WHERE billonce.second_person_problem(makers, email) IS NULL ON CONFLICT DO NOTHING`,
+    [subject],
+  );
+}
+
+/** Commits it as `unknown` first, so that a worker that dies never has it sent twice. */
+export async function takeNotice(
+  database: Queryable,
+): Promise<(Notice & { isApprover: boolean }) | undefined> {
+  const { rows } = await database.query<Notice & { isApprover: boolean }>(
+    `UPDATE billonce.approval_notices SET status = 'unknown' WHERE (subject, email) = (
+       SELECT subject, email FROM billonce.approval_notices WHERE status = 'waiting' AND due_at <= now()
+       ORDER BY due_at LIMIT 1 FOR UPDATE SKIP LOCKED)
+     RETURNING subject, email, email IN (SELECT email FROM billonce.approvers) AS "isApprover"`,
+  );
+  return rows[0];
+}
+
+/** One that is `waiting` again falls due in a minute. */
+export async function settleNotice(
+  database: Queryable,
+  { subject, email }: Notice,
+  status: 'waiting' | 'unknown' | 'sent' | 'refused' | 'dropped',
+): Promise<void> {
+  await database.query(
+    `UPDATE billonce.approval_notices SET status = $3, due_at = now() + interval '1 minute'
+     WHERE (subject, email) = ($1, $2)`,
+    [subject, email, status],
+  );
+}
