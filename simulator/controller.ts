@@ -69,6 +69,10 @@ export class Controller {
     return population.followLink(this.#account, url, seed);
   }
 
+  setEmail(customerId: string, email: string): void {
+    updateCustomer(this.#account, { ...activeCustomer(this.#account, customerId), email });
+  }
+
   // In the next five, `id` is a payment method's, or a customer's for their default method.
 
   detachPaymentMethod(id: string): void {

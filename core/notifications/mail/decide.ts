@@ -22,7 +22,8 @@ export async function decide(
   if (!('kind' in draft)) return draft;
 
   const { customerCappedUntil, runIsCapped } = await readAllowance(database, draft, runCap);
-  if (customerCappedUntil) return { at: customerCappedUntil };
+  // The window would end before the cap lifts, and a bill has only one final notice.
+  if (customerCappedUntil && draft.kind !== 'final_notice') return { at: customerCappedUntil };
   if (!runIsCapped) return draft;
   const run = `${draft.series} ${draft.period}`;
   return { soon: true, problem: `${run} has reached its cap: raise BILLONCE_MAIL_RUN_CAP` };

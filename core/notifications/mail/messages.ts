@@ -69,7 +69,7 @@ export async function claimMessage(
     `INSERT INTO billonce.messages (id, customer, series, period, kind, status, address, has_link)
      VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
      ON CONFLICT (id) DO UPDATE SET (kind, status, address, has_link, at, detail) = ($5, $6, $7, $8, now(), NULL)
-     WHERE messages.status = 'deferred'`,
+     WHERE messages.status IN ('deferred', 'no_address')`,
     [id, customer, series, period, kind, address ? 'unknown' : 'no_address', address, hasLink],
   );
   if (rowCount === 0) return false;

@@ -31,7 +31,7 @@ export async function readOpenBills(database: Queryable, customer: string): Prom
     `WITH told AS (
        SELECT message_bills.*, has_link, at
        FROM billonce.messages JOIN billonce.message_bills ON message_id = id
-       WHERE customer = $1 AND status <> 'deferred'
+       WHERE customer = $1 AND status NOT IN ('deferred', 'no_address')
      )
      SELECT key, series, period, amount_minor AS "amountMinor", currency, details, bills.reason, declined,
        CASE WHEN status = 'needs_customer' THEN

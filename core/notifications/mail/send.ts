@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Context } from '../../context.js';
 import { inTransaction } from '../../platform/database.js';
+import { DAY_MS } from '../../platform/duration.js';
 import { Refusal } from '../../platform/errors.js';
 import { type Link, createLink } from '../../recovery/link.js';
 import { readCustomer } from '../../stripe/default-method.js';
@@ -64,7 +65,8 @@ async function send(
     );
   });
   if (!isClaimed) return { soon: true };
-  if (address === null) return AT_ONCE;
+  // The customer may yet be given an address.
+  if (address === null) return { at: new Date(Date.now() + DAY_MS) };
 
   const id = messageIdOf(draft);
   const submission = await session.submit({ id, to: address, ...content });

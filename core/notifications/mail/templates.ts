@@ -33,18 +33,22 @@ export function loadTemplates(folder: string | undefined): Render {
   const render: Render = (kind, variables) => {
     // Split before any value is filled in, so that none can move text into the subject.
     const parts = FORM.exec(templates[kind] ?? '')?.slice(1) ?? [];
-    const [subject, text] = parts.map((part) =>
-      String(liquid.parseAndRenderSync(part, variables)).trim(),
-    );
-    if (!subject || !text) throw new Error('write "Subject: …", an empty line, and the text');
-    return { subject, text: `${text}\n` };
+    try {
+      const [subject, text] = parts.map((part) =>
+        String(liquid.parseAndRenderSync(part, variables)).trim(),
+      );
+      if (!subject || !text) throw new Error('write "Subject: …", an empty line, and the text');
+      return { subject, text: `${text}\n` };
+    } catch (error) {
+      throw new Error(`${kind}${EXTENSION}: ${messageOf(error)}`, { cause: error });
+    }
   };
 
   for (const kind of MESSAGE_KINDS) {
     try {
       for (const isFull of [true, false]) render(kind, sampleOf(kind, { isFull }));
     } catch (error) {
-      problems.push(`${kind}${EXTENSION}: ${messageOf(error)}`);
+      problems.push(messageOf(error));
     }
   }
   if (problems.length === 0) return render;

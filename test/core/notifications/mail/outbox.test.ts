@@ -265,7 +265,31 @@ test('customers are told ahead once a period, unless that is no longer true', as
   await mail.send();
   expect(mail.told()).toEqual(['cus_expired', 'cus_none']);
   expect(mail.to('cus_expired')[0].subject).toContain('has expired');
+  expect(mail.to('cus_expired')[0].text).toContain('at once');
   expect((await tell()).queued).toBe(0);
   await mail.run();
   expect(await mail.shown('cus_expired')).toMatchObject([{ template: 'expired_card' }]);
+});
+
+test('the daily cap never costs the final notice, and a new address is found', async () => {
+  const mail = await start({
+    cus_cards: HARD,
+    cus_mute: { paymentMethod: HARD, email: undefined },
+  });
+  await mail.run();
+  await mail.send();
+  await mail.stripe.setEmail('cus_mute', 'cus_mute@example.com');
+  await mail.pass(25);
+  expect(mail.to('cus_mute')).toHaveLength(1);
+
+  await mail.pass(18 * 24 - 25 - 4);
+  for (let card = 0; card < 3; card++) {
+    await mail.stripe.setDefaultPaymentMethod('cus_cards', HARD);
+    await mail.pass(1);
+  }
+  await mail.pass(2);
+  expect((await mail.shown('cus_cards')).map(({ template }) => template).slice(1)).toEqual([
+    ...Array(3).fill('needs_method'),
+    'final_notice',
+  ]);
 });
