@@ -32,6 +32,7 @@ x-ledger-settings: &ledger-settings
   BILLONCE_MAIL_REDIRECT: ${BILLONCE_MAIL_REDIRECT:-}
   BILLONCE_MAIL_TEMPLATES_PATH: ${BILLONCE_MAIL_TEMPLATES_PATH:-}
   BILLONCE_MAIL_RUN_CAP: ${BILLONCE_MAIL_RUN_CAP:-}
+  BILLONCE_CONSOLE_URL: ${BILLONCE_CONSOLE_URL:-http://localhost:8421}
 
 x-probe: &probe
   interval: 5s
@@ -155,6 +156,28 @@ services:
     depends_on:
       vault: { condition: service_healthy }
       temporal-namespace: { condition: service_completed_successfully }
+
+  console:
+    <<: *billonce
+    restart: unless-stopped
+    command: [console, --host, 0.0.0.0, --port, '8421']
+    stop_grace_period: 60s
+    environment:
+      <<: *ledger-settings
+      BILLONCE_VAULT_TOKEN: ${BILLONCE_VAULT_TOKEN:?run deploy/make-env.sh}
+      BILLONCE_TEMPORAL_UI_URL: http://localhost:8233
+      BILLONCE_OIDC_ISSUER: ${BILLONCE_OIDC_ISSUER:-}
+      BILLONCE_OIDC_CLIENT_ID: ${BILLONCE_OIDC_CLIENT_ID:-}
+      BILLONCE_OIDC_CLIENT_SECRET: ${BILLONCE_OIDC_CLIENT_SECRET:-}
+    # For uploads, which are removed once they are planned.
+    tmpfs: [/tmp]
+    ports: ['127.0.0.1:8421:8421']
+    healthcheck:
+      <<: *probe
+      test:
+        [CMD, node, -e, "fetch('http://127.0.0.1:8421/healthz').then((r) => process.exit(+!r.ok))"]
+    depends_on:
+      vault: { condition: service_healthy }
 
   # The command line. It starts no other service, so that a stop works while some are down.
   billonce:

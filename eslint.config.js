@@ -12,6 +12,7 @@ const processHelpers = [
   'errors',
   'inert-text',
   'logger',
+  'loopback',
   'secrets',
   'settings',
   'signals',
@@ -31,7 +32,9 @@ const layers = {
   activities: ['core', ...vaultClient],
   workflows: ['core/domain', 'core/collection/collect-bill', 'core/collection/page', 'activities'],
   worker: ['core', 'activities', 'workflows', ...vaultClient],
+  console: ['core/index', 'core/domain', ...processHelpers],
   scripts: [
+    'console/server',
     'core/index',
     'core/domain',
     ...processHelpers,

@@ -21,6 +21,7 @@ const onDatabase = [
     'core/reports',
     'core/series',
     'business',
+    'console',
   ]),
   'test/core/collection/{by-invoice,declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/{declines-and-holds,notifications}.test.ts',

@@ -263,3 +263,12 @@ export const readSession = lazy(async () => (await import('./users/sessions.js')
 export const submitOnce = lazy(async () => (await import('./users/sessions.js')).submitOnce);
 /** @internal */
 export * from './wording.js';
+/** @internal */
+export const loadReportParts = (): Promise<typeof import('./reports/page/shared.js')> =>
+  import('./reports/page/shared.js');
+/** @internal */
+export type { Identity, NewSession } from './users/sessions.js';
+/** @internal */
+export const readAlerts = lazy(async () => (await import('./operations/alerts.js')).readAlerts);
+/** @internal */
+export type { Alerts } from './operations/alerts.js';

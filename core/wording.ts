@@ -4,6 +4,7 @@ export { describeIgnored, sumOf } from './plans/plan-summary.js';
 export { formatCount, formatTime, plural } from './reports/wording.js';
 export { WORTH_A_LOOK } from './runs/exceptions.js';
 export { runArguments, scheduleCommand } from './runs/run-name.js';
+export { describeTiming } from './schedules/describe-timing.js';
 export { columnOption } from './sources/column-names.js';
 export { amend } from './sources/description.js';
 export { loadLayout } from './sources/given-layout.js';

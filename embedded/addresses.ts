@@ -21,7 +21,7 @@ export function httpUrl(port: number): string {
 /** Fills in what the user left unset from the embedded parts that have these ports. */
 export function withEmbedded(
   settings: Settings,
-  { database, temporal, temporalUi, vault }: Ports,
+  { database, temporal, temporalUi, vault, console }: Ports,
   credentials: Credentials | undefined,
 ): Settings {
   const filled = { ...settings };
@@ -35,6 +35,7 @@ export function withEmbedded(
       filled.BILLONCE_TEMPORAL_UI_URL ??= httpUrl(temporalUi);
     }
   }
+  if (console !== undefined) filled.BILLONCE_CONSOLE_URL ??= httpUrl(console);
   const vaultUrl = vault === undefined ? undefined : httpUrl(vault);
   filled.BILLONCE_VAULT_URL ??= vaultUrl;
   // The generated tokens must never be sent to some other vault.

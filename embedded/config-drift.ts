@@ -15,6 +15,7 @@ export const STRIPE: Name[] = [
 ];
 const TOKENS: Name[] = ['BILLONCE_VAULT_TOKEN', 'BILLONCE_VAULT_WORKER_TOKEN'];
 const TEMPORAL: Name[] = ['TEMPORAL_ADDRESS', 'TEMPORAL_NAMESPACE'];
+const CLIENT: Name[] = ['DATABASE_URL', ...TEMPORAL, 'BILLONCE_TASK_QUEUE', 'BILLONCE_VAULT_URL'];
 
 /** These matter only to a command that gives the worker work, and only if it sets them. */
 const WORKING: Name[] = [
@@ -33,19 +34,23 @@ const WORKING: Name[] = [
   'BILLONCE_MAIL_RUN_CAP',
 ];
 
+/** These matter only to a command that starts the console, and only if it sets them. */
+const CONSOLE: Name[] = [
+  'BILLONCE_CONSOLE_URL',
+  'BILLONCE_OIDC_ISSUER',
+  'BILLONCE_OIDC_CLIENT_ID',
+  'BILLONCE_OIDC_CLIENT_SECRET',
+  'BILLONCE_RETRY_SCHEDULE',
+  'BILLONCE_COLLECTION_WINDOW',
+];
+
 /** A command must agree with a running part on these, or it would not do what it says. */
 const SHARED: Record<Part, Name[]> = {
   database: ['DATABASE_URL'],
   temporal: TEMPORAL,
   vault: ['DATABASE_URL', 'BILLONCE_VAULT_URL', ...TOKENS, ...STRIPE, 'BILLONCE_STRIPE_TIMEOUT'],
-  worker: [
-    'DATABASE_URL',
-    ...TEMPORAL,
-    'BILLONCE_TASK_QUEUE',
-    'BILLONCE_VAULT_URL',
-    'BILLONCE_VAULT_WORKER_TOKEN',
-    ...WORKING,
-  ],
+  console: [...CLIENT, 'BILLONCE_SMTP_URL', 'BILLONCE_MAIL_FROM', ...CONSOLE],
+  worker: [...CLIENT, 'BILLONCE_VAULT_WORKER_TOKEN', 'BILLONCE_CONSOLE_URL', ...WORKING],
 };
 
 /** `settings` have the embedded addresses filled in. */
@@ -75,6 +80,7 @@ export function checkConfigDrift(
   const excused = [
     ...unset.filter((name) => given[name] === undefined),
     ...(usesVault ? [] : STRIPE),
+    ...CONSOLE.filter((name) => !parts.includes('console') || given[name] === undefined),
   ];
 
   refuseDifferences(state, settings, (name) => !excused.includes(name) && !WORKING.includes(name));

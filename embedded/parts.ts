@@ -1,14 +1,18 @@
 import type { Settings } from '../core/platform/settings.js';
 
 /** In the order in which they start. They stop in reverse. */
-export const PARTS = ['database', 'temporal', 'vault', 'worker'] as const;
+export const PARTS = ['database', 'temporal', 'vault', 'console', 'worker'] as const;
 
 export type Part = (typeof PARTS)[number];
+
+/** All that a run needs. The console starts only when it is asked for. */
+export const BILLING_PARTS = ['database', 'temporal', 'vault', 'worker'] as const;
 
 export const TITLES: Record<Part, string> = {
   database: 'PostgreSQL',
   temporal: 'Temporal',
   vault: 'the vault',
+  console: 'the console',
   worker: 'the worker',
 };
 
@@ -16,6 +20,8 @@ export const DEPENDENCIES: Record<Part, Part[]> = {
   database: [],
   temporal: [],
   vault: ['database'],
+  // It must open, to say so, when collection cannot work.
+  console: ['database'],
   worker: ['database', 'temporal', 'vault'],
 };
 
@@ -34,7 +40,7 @@ export function bringsEveryServer(settings: Settings): boolean {
 /** The parts that must run for `needs` to be met, less those that the user brings. */
 export function partsToEmbed(needs: readonly Part[], settings: Settings): Part[] {
   const isEmbedded = (part: Part): boolean =>
-    part === 'worker' || settings[ADDRESS_SETTINGS[part]] === undefined;
+    part === 'worker' || part === 'console' || settings[ADDRESS_SETTINGS[part]] === undefined;
   const wanted = needs.filter(isEmbedded).flatMap((part) => [part, ...DEPENDENCIES[part]]);
   return PARTS.filter((part) => wanted.includes(part) && isEmbedded(part));
 }

@@ -1,10 +1,11 @@
 import { Refusal } from '../core/platform/errors.js';
 import { type Environment, type Settings, readSettings } from '../core/platform/settings.js';
-import { withEmbedded } from './addresses.js';
+import { httpUrl, withEmbedded } from './addresses.js';
+import { announce } from './announce.js';
 import { STRIPE, checkConfigDrift, checkWorkingSettings, differences } from './config-drift.js';
 import { DiskFull, homeOnFullDisk } from './disk.js';
 import { Home } from './home.js';
-import { PARTS, type Part, bringsEveryServer, partsToEmbed } from './parts.js';
+import { BILLING_PARTS, PARTS, type Part, bringsEveryServer, partsToEmbed } from './parts.js';
 import { type State, isAlive, isUp, readCredentials, readState, recordedParts } from './state.js';
 
 export interface ServiceDescription {
@@ -23,7 +24,9 @@ export async function ensureServices(
   environment: Environment = process.env,
 ): Promise<Settings> {
   const settings = readSettings(environment);
-  return bringsEveryServer(settings) ? settings : ensureParts(needs, settings, environment);
+  return bringsEveryServer(settings)
+    ? withConsoleIfUp(settings, environment)
+    : ensureParts(needs, settings, environment);
 }
 
 /** For taking something out of the vault. One that is running will do, whatever its Stripe key. */
@@ -33,16 +36,19 @@ export function ensureVaultToStop(environment: Environment = process.env): Promi
   return ensureServices(['vault'], { ...environment, ...unset });
 }
 
-/** Like `ensureServices` for every part, but with a worker even when the user brings all the rest. */
+/** Like `ensureServices` for every part, but with a worker and a console even when the user brings all the rest. */
 export async function startAllServices(environment: Environment = process.env): Promise<Settings> {
-  return ensureParts(PARTS, readSettings(environment), environment);
+  const { supervisor } = readState(Home.of(environment));
+  const isOlder = supervisor !== undefined && supervisor.parts === undefined;
+  if (isOlder) announce('An older billonce runs here, with no console. Run `billonce down` first.');
+  return ensureParts(isOlder ? BILLING_PARTS : PARTS, readSettings(environment), environment);
 }
 
 /** The settings as `ensureServices` gives them, for what is up now. Starts nothing. */
 export function runningServices(environment: Environment = process.env): Settings {
   const settings = readSettings(environment);
   return bringsEveryServer(settings)
-    ? settings
+    ? withConsoleIfUp(settings, environment)
     : withPartsThatAreUp(settings, Home.of(environment));
 }
 
@@ -88,7 +94,7 @@ async function ensureParts(
   const [state, credentials] = [readState(home), readCredentials(home)];
   checkConfigDrift(parts, settings, state, credentials);
   // A stop needs fewer parts, and must never be held up by how the work is to be done.
-  if (PARTS.every((part) => needs.includes(part)))
+  if (BILLING_PARTS.every((part) => needs.includes(part)))
     checkWorkingSettings(settings, environment, state);
   if (needsSupervisor(parts, state, withEmbedded(settings, state.ports, credentials))) {
     const { startParts } = await import('./supervisor/client.js');
@@ -109,6 +115,17 @@ function needsSupervisor(parts: Part[], state: State, settings: Settings): boole
     ([part, { orphaned, startedWith }]) =>
       orphaned === true && differences(part, startedWith, settings).length === 0,
   );
+}
+
+/** `up` starts a console for those who bring every server too. It may be another ledger's. */
+function withConsoleIfUp(settings: Settings, environment: Environment): Settings {
+  if (settings.BILLONCE_CONSOLE_URL !== undefined) return settings;
+  const { parts, ports } = readState(Home.of(environment));
+  if (!parts.console?.ready || ports.console === undefined) return settings;
+  const isOurs = !differences('console', parts.console.startedWith, settings).includes(
+    'DATABASE_URL',
+  );
+  return isOurs ? { ...settings, BILLONCE_CONSOLE_URL: httpUrl(ports.console) } : settings;
 }
 
 /** `ensured` parts count even if they have just died, since they come back at the same address. */

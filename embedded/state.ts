@@ -22,6 +22,8 @@ export interface SupervisorRecord {
   process: ProcessIdentity;
   port: number;
   token: string;
+  /** Absent from one that 0.1.0 started, which knows of no console. */
+  parts?: readonly Part[];
 }
 
 /** What runs in a home. It outlives its writer, so every process in it is checked before use. */

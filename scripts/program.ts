@@ -39,6 +39,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     down: 'Stop the embedded services',
     service: 'Start the embedded services at boot',
     keys: 'Mint, list and revoke vault keys, and read the audit',
+    console: 'Run the web console in the foreground',
     worker: 'Run a worker in the foreground',
     vault: 'Run the vault in the foreground',
     simulator: 'Run the Stripe simulator in the foreground',

@@ -18,9 +18,9 @@ function compile() {
 }
 
 function copyData() {
-  for (const folder of ['core', 'vault']) {
+  for (const folder of ['console', 'core', 'vault']) {
     const files = readdirSync(join(root, folder), { recursive: true });
-    for (const file of files.filter((name) => /\.(sql|json|liquid)$/.test(name))) {
+    for (const file of files.filter((name) => /\.(sql|json|liquid|css|js)$/.test(name))) {
       cpSync(join(root, folder, file), join(outDir, folder, file));
     }
   }

@@ -14,7 +14,12 @@ export function plain(text: string): string {
 
 /** JSON that means the same to a parser, and nothing to a terminal. */
 export function inertJson(value: unknown, indent?: number): string {
-  return JSON.stringify(value, null, indent).replace(UNPRINTABLE, (character) =>
+  return inertLines(JSON.stringify(value, null, indent));
+}
+
+/** Spells out every unprintable character but the end of a line. */
+export function inertLines(text: string): string {
+  return text.replace(UNPRINTABLE, (character) =>
     character === '\n' ? character : escaped(character),
   );
 }

@@ -10,6 +10,7 @@ import { Refusal, messageOf } from '../../core/platform/errors.js';
 import { createLogger } from '../../core/platform/logger.js';
 import { Home } from '../home.js';
 import { tryLock } from '../lock.js';
+import { PARTS } from '../parts.js';
 import { LOOPBACK } from '../ports.js';
 import { thisProcess } from '../process-identity.js';
 import { newSecret } from '../state.js';
@@ -53,7 +54,7 @@ async function supervise(home: Home): Promise<void> {
   });
   await once(server.listen(0, LOOPBACK), 'listening');
   const { port } = server.address() as AddressInfo;
-  supervisor.publish({ process: thisProcess(), port, token });
+  supervisor.publish({ process: thisProcess(), port, token, parts: PARTS });
 
   const isIdle = (): boolean => !supervisor.hasParts && performance.now() - lastRequestAt > IDLE_MS;
   // Once the home is deleted, no `down` could find the parts.

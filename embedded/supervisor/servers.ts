@@ -13,15 +13,20 @@ import { vaultDatabaseUrl } from '../vault-database.js';
 
 const BIN = fileURLToPath(new URL('../../scripts/billonce.js', import.meta.url));
 
-/** The Stripe key and the admin token go to the vault alone. */
+/**
+ * The Stripe key goes to the vault alone, and the admin token also to the console, which approves.
+ * No part acts under the personal token of whoever started it.
+ */
 const OWN_VARIABLES = {
-  vault: /^(DATABASE_URL$|STRIPE_|BILLONCE_)/,
-  worker: /^(DATABASE_URL$|TEMPORAL_|BILLONCE_(?!VAULT_TOKEN$))/,
+  vault: /^(DATABASE_URL$|STRIPE_|BILLONCE_(?!TOKEN$|OIDC_))/,
+  console: /^(DATABASE_URL$|TEMPORAL_|BILLONCE_(?!TOKEN$|VAULT_WORKER_TOKEN$|WEBHOOK_))/,
+  worker: /^(DATABASE_URL$|TEMPORAL_|BILLONCE_(?!TOKEN$|VAULT_TOKEN$|OIDC_))/,
 };
 
 /** A worker that cannot start says why at once. It is the supervisor that tries again. */
 const SERVING = {
   vault: { flags: [], readyPath: '/healthz' },
+  console: { flags: [], readyPath: '/healthz' },
   worker: { flags: ['--no-wait'], readyPath: '/readyz' },
 };
 
@@ -51,6 +56,7 @@ export async function prepareServer(part: Part, launchConfig: LaunchConfig): Pro
     case 'temporal':
       return prepareTemporal({ folder, port, uiPort: portOf('temporalUi', ports), environment });
     case 'vault':
+    case 'console':
     case 'worker': {
       const { flags, readyPath } = SERVING[part];
       return {
@@ -65,7 +71,7 @@ export async function prepareServer(part: Part, launchConfig: LaunchConfig): Pro
 }
 
 function environmentFor(
-  part: 'vault' | 'worker',
+  part: keyof typeof OWN_VARIABLES,
   { home, environment, settings }: LaunchConfig,
 ): Environment {
   const { DATABASE_URL: url } = settings;
@@ -77,6 +83,7 @@ function environmentFor(
     BILLONCE_VAULT_URL: settings.BILLONCE_VAULT_URL,
     BILLONCE_VAULT_TOKEN: settings.BILLONCE_VAULT_TOKEN,
     BILLONCE_VAULT_WORKER_TOKEN: settings.BILLONCE_VAULT_WORKER_TOKEN,
+    BILLONCE_CONSOLE_URL: settings.BILLONCE_CONSOLE_URL,
     BILLONCE_HOME: home.path,
   };
   return {

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { Logger } from '../../core/platform/logger.js';
-import { readSettings } from '../../core/platform/settings.js';
+import { type Settings, readSettings } from '../../core/platform/settings.js';
 import { withEmbedded } from '../addresses.js';
 import { checkConfigDrift, differences, fingerprintsFor } from '../config-drift.js';
 import type { Home } from '../home.js';
@@ -89,7 +89,7 @@ export class Supervisor {
     this.forgetGivenUp();
     const given = readSettings(environment);
     const added = parts.filter((part) => !this.monitors.has(part));
-    const ports = await choosePorts(added, state.ports);
+    const ports = await choosePorts(added, state.ports, given);
     this.stopping.signal.throwIfAborted();
     checkConfigDrift(parts, given, { ...state, ports }, credentials);
 
@@ -140,9 +140,16 @@ export class Supervisor {
 }
 
 /** Each new part gets the port that it had last time, unless something else has taken it. */
-async function choosePorts(parts: Part[], previous: Ports): Promise<Ports> {
+async function choosePorts(parts: Part[], previous: Ports, given: Settings): Promise<Ports> {
   const ports = { ...previous };
-  const names = parts.includes('temporal') ? ([...parts, 'temporalUi'] as const) : parts;
+  const names: (keyof Ports)[] = [...parts];
+  if (parts.includes('temporal')) names.push('temporalUi');
+  // The worker's e-mails link to the console, which may be started later.
+  if (parts.includes('worker')) ports.console ??= await freePort(undefined, Object.values(ports));
+  const address = URL.parse(given.BILLONCE_CONSOLE_URL ?? '');
+  if (parts.includes('console') && address?.protocol === 'http:' && address.port) {
+    ports.console = Number(address.port);
+  }
   for (const name of names) ports[name] = await freePort(ports[name], Object.values(ports));
   return ports;
 }

@@ -11,6 +11,7 @@ export const command = new Command('up')
       vaultUrl: settings.BILLONCE_VAULT_URL,
       temporalAddress: settings.TEMPORAL_ADDRESS,
       temporalUiUrl: settings.BILLONCE_TEMPORAL_UI_URL ?? null,
+      consoleUrl: settings.BILLONCE_CONSOLE_URL ?? null,
     };
     const services = describeServices();
     if (json) {
@@ -27,8 +28,11 @@ export const command = new Command('up')
       ]),
       ['Pid', 'Port'],
     );
-    if (addresses.temporalUiUrl !== null) {
-      print();
-      print(`Temporal UI: ${addresses.temporalUiUrl}`);
+    print();
+    if (addresses.temporalUiUrl !== null) print(`Temporal UI: ${addresses.temporalUiUrl}`);
+    if (addresses.consoleUrl !== null) {
+      print(
+        `Console: ${addresses.consoleUrl} (for a link that signs you in: billonce users --help)`,
+      );
     }
   });

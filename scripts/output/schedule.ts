@@ -1,9 +1,9 @@
 import { formatMoney } from '../../core/domain/money.js';
-import { LAST_DAY, WEEKDAYS } from '../../core/domain/option-values.js';
 import {
   type PeriodStatus,
   type ScheduleStatus,
   type Stall,
+  describeTiming,
   scheduleCommand,
 } from '../../core/index.js';
 import { stallLine } from './next-steps.js';
@@ -33,7 +33,7 @@ export function scheduleLines(status: ScheduleStatus): string[] {
     period,
   ]);
   return [
-    `Series ${series}: ${describeTiming(status)}`,
+    `Series ${series}: ${describeTiming(status.timing)}`,
     `  From ${source.kind === 'file' ? source.path : source.query.replace(/\s+/g, ' ')}`,
     ceiling
       ? `  Approves by itself up to ${caps.join(' + ')} a ${status.timing.every ?? 'month'}`
@@ -63,15 +63,4 @@ export function periodLines(status: PeriodStatus): string[] {
     `${period} ${wasRunSince ? 'has since been run' : outcome + (first ? `: ${first}` : '')}`,
     ...details.map((line) => `  ${line}`),
   ];
-}
-
-function describeTiming({ timing }: ScheduleStatus): string {
-  const time = [timing.hour, timing.minute].map((part) => String(part).padStart(2, '0')).join(':');
-  return `${describeDays(timing)} at ${time} ${timing.timeZone}, in ${timing.bills}`;
-}
-
-function describeDays({ every, day = 1 }: ScheduleStatus['timing']): string {
-  if (every === 'day') return 'each day';
-  if (every === 'week') return `each ${WEEKDAYS[day - 1] ?? 'week'}`;
-  return `${day === LAST_DAY ? 'the last day' : `day ${day}`} of each month`;
 }

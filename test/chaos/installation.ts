@@ -4,14 +4,14 @@ import { type Options, type ResultPromise, execa } from 'execa';
 import { Connections } from '../../core/connections.js';
 import type { Environment } from '../../core/platform/settings.js';
 import { basicEnvironment, variablesMatching } from '../../embedded/environment.js';
-import { PARTS } from '../../embedded/parts.js';
+import { BILLING_PARTS } from '../../embedded/parts.js';
 import { identify } from '../../embedded/process-identity.js';
 import { signal } from '../../embedded/server-process.js';
 import { describeServices, runningServices, stopServices } from '../../embedded/services.js';
 import { type SimulatorControl, connectToSimulator } from '../../simulator/control.js';
 import { openLink } from './cuttable-link.js';
 
-export const VICTIMS = [...PARTS, 'second worker'] as const;
+export const VICTIMS = [...BILLING_PARTS, 'second worker'] as const;
 export type Victim = (typeof VICTIMS)[number];
 
 /** A simulator, an embedded stack in its own home and a second worker, each a real process. */
@@ -99,7 +99,7 @@ export class Installation {
     for (const child of this.#children) child.kill();
     await Promise.all(this.#children);
     // A worker would wait a minute for its work. PostgreSQL alone has something to clear up.
-    for (const part of ['supervisor', 'worker', 'vault', 'temporal'] as const) {
+    for (const part of ['supervisor', 'worker', 'console', 'vault', 'temporal'] as const) {
       const service = describeServices(this.environment)[part];
       const identity = service && identify(service.pid);
       if (identity) signal(identity, 'SIGKILL');
