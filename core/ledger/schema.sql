@@ -306,6 +306,18 @@ CREATE TABLE billonce.credentials (
     CONSTRAINT only_a_token_lasts CHECK (((kind = 'token'::text) OR (expires_at IS NOT NULL)))
 );
 
+CREATE TABLE billonce.customer_words (
+    word text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C"
+);
+
+CREATE TABLE billonce.customers (
+    id text NOT NULL COLLATE pg_catalog."C",
+    name text,
+    email text,
+    words text[] NOT NULL COLLATE pg_catalog."C"
+);
+
 CREATE TABLE billonce.plan_bills (
     plan_id text NOT NULL,
     key text NOT NULL COLLATE pg_catalog."C",
@@ -348,6 +360,9 @@ CREATE UNLOGGED TABLE billonce.draft_customers (
     no_method_reason jsonb,
     credit jsonb,
     card_expiry text,
+    name text,
+    email text,
+    words text[] COLLATE pg_catalog."C",
     CONSTRAINT draft_customers_absence_check CHECK ((absence = ANY (ARRAY['deleted'::text, 'no_match'::text])))
 );
 
@@ -708,6 +723,12 @@ ALTER TABLE ONLY billonce.credentials
 ALTER TABLE ONLY billonce.credentials
     ADD CONSTRAINT credentials_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY billonce.customer_words
+    ADD CONSTRAINT customer_words_pkey PRIMARY KEY (word, customer);
+
+ALTER TABLE ONLY billonce.customers
+    ADD CONSTRAINT customers_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY billonce.definitions
     ADD CONSTRAINT definitions_pkey PRIMARY KEY (only_row);
 
@@ -839,6 +860,8 @@ CREATE INDEX bill_acts_by_time ON billonce.bill_events USING btree (at, actor, a
 
 CREATE INDEX bill_events_bill_key_idx ON billonce.bill_events USING btree (bill_key);
 
+CREATE INDEX bills_by_charge ON billonce.bills USING btree (charge) WHERE (charge IS NOT NULL);
+
 CREATE INDEX bills_by_due_time ON billonce.bills USING btree (run_id, ((due_at AT TIME ZONE 'UTC'::text))) WHERE (due_at IS NOT NULL);
 
 CREATE INDEX bills_of_customer ON billonce.bills USING btree (customer, run_id) WHERE (NOT set_aside);
@@ -876,6 +899,8 @@ CREATE INDEX open_refunds ON billonce.refunds USING btree (run_id, due_at) WHERE
 CREATE INDEX plan_bills_by_alias ON billonce.plan_bills USING btree (alias) WHERE (alias IS NOT NULL);
 
 CREATE INDEX plans_series_period_created_at_idx ON billonce.plans USING btree (series, period, created_at);
+
+CREATE INDEX refunds_by_stripe_id ON billonce.refunds USING btree (stripe_refund) WHERE (stripe_refund IS NOT NULL);
 
 CREATE INDEX refunds_of_run ON billonce.refunds USING btree (run_id);
 

@@ -1,10 +1,13 @@
 import type { Money } from '../domain/money.js';
-import type { Queryable } from '../platform/database.js';
+import type { Contact } from '../ledger/customers.js';
+import type { Queryable, Transaction } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
 
-export interface DraftCustomer {
+export interface DraftCustomer extends Partial<Contact> {
   alias: string;
   customer: string;
+  /** Those of the name and e-mail, which a search goes by. */
+  words?: string[];
   paymentMethod?: string;
   fingerprint?: string;
   cardExpiry?: string;
@@ -21,10 +24,11 @@ export async function addDraftCustomers(
 ): Promise<void> {
   await database.query(
     `INSERT INTO billonce.draft_customers
-       (plan_id, alias, customer, payment_method, fingerprint, card_expiry, credit, absence)
+       (plan_id, alias, customer, payment_method, fingerprint, card_expiry, credit, absence,
+        name, email, words)
      SELECT $1, * FROM jsonb_to_recordset($2) AS customers
        (alias text, customer text, "paymentMethod" text, fingerprint text, "cardExpiry" text,
-        credit jsonb, absence text)`,
+        credit jsonb, absence text, name text, email text, words text[])`,
     [planId, JSON.stringify(customers)],
   );
 }
@@ -43,4 +47,33 @@ export async function wantedCustomers(
     [draft.planId, limit],
   );
   return { count: rows[0]?.count ?? 0, aliases: rows.map(({ alias }) => alias) };
+}
+
+/** Keeps the names of the customers whom the rows mean. It writes only those that have changed. */
+export async function keepContacts(transaction: Transaction, draft: Draft): Promise<void> {
+  await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('billonce.customers'))`);
+  await transaction.query(
+    `WITH changed AS (
+       SELECT DISTINCT ON (customer) customer, found.name, found.email, found.words,
+         coalesce(known.words, '{}') AS old_words
+       FROM billonce.draft_customers AS found LEFT JOIN billonce.customers AS known ON id = customer
+       WHERE plan_id = $1 AND absence IS NULL
+         AND (found.name, found.email) IS DISTINCT FROM (known.name, known.email)
+         AND alias IN (SELECT alias FROM ${rowsOf(draft)} AS rows)
+       ORDER BY customer
+     ), removed AS (
+       DELETE FROM billonce.customer_words WHERE (word, customer) IN (
+         SELECT word, customer FROM (
+           SELECT unnest(old_words) AS word, customer, words FROM changed) AS old
+         WHERE word <> ALL (words))
+     ), added AS (
+       INSERT INTO billonce.customer_words
+       SELECT word, customer FROM (
+         SELECT unnest(words) AS word, customer, old_words FROM changed) AS new
+       WHERE word <> ALL (old_words) ORDER BY 1, 2
+     )
+     INSERT INTO billonce.customers SELECT customer, name, email, words FROM changed
+     ON CONFLICT (id) DO UPDATE SET name = excluded.name, email = excluded.email, words = excluded.words`,
+    [draft.planId],
+  );
 }

@@ -1,5 +1,6 @@
 import pMap from 'p-map';
 import { inBulk } from '../ledger/bulk.js';
+import { wordsOf } from '../ledger/customers.js';
 import type { Database } from '../platform/database.js';
 import type { Match } from '../sources/types.js';
 import { type Customer, listCustomers, retrieveCustomer } from '../stripe/customers.js';
@@ -106,10 +107,20 @@ async function retrieveAll(search: Search, ids: string[]): Promise<void> {
   await addDraftCustomers(database, draft, customers);
 }
 
-function entry(alias: string, { id, defaultMethod: method, credit }: Customer): DraftCustomer {
+/** PostgreSQL cannot store all of these characters. */
+function storable(text: string | null): string | null {
+  return text?.replace(/[\p{Cc}\p{Cs}]/gu, ' ').trim() || null;
+}
+
+function entry(alias: string, customer: Customer): DraftCustomer {
+  const { id, defaultMethod: method, credit } = customer;
+  const [name, email] = [storable(customer.name), storable(customer.email)];
   return {
     alias,
     customer: id,
+    name,
+    email,
+    words: wordsOf([name, email].join(' ')),
     paymentMethod: method?.id,
     fingerprint: method?.fingerprint,
     cardExpiry: method?.cardExpiry,

@@ -12,6 +12,7 @@ import type { Gateway } from '../stripe/gateway.js';
 import { matching } from './alias.js';
 import { decidePlan } from './decide-plan.js';
 import type { PlanRules } from './difference/customer.js';
+import { keepContacts } from './draft-customers.js';
 import { type DraftTotals, countInvoicesOnce, draftTotals } from './draft-rows.js';
 import { type Draft, analyzeDrafts, requireWholeDraft, withDraft } from './drafts.js';
 import { expectationProblems } from './expectations.js';
@@ -121,6 +122,7 @@ async function askStripe(
   );
   await findCustomers(search, customers);
   await analyzeDrafts(database);
+  await inBulk(database, (bulk) => keepContacts(bulk, draft));
   const notes = await findMethods(search, onProgress);
   onProgress?.('Searching Stripe for other payments, invoices and subscriptions');
   await searchStripe(database, gateway, lookBackStartMs(draft.period));

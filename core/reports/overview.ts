@@ -1,4 +1,5 @@
 import type { Totals } from '../domain/statuses.js';
+import { type Contact, type NamedCustomer, withContacts } from '../ledger/customers.js';
 import { type Run, findRun } from '../ledger/runs.js';
 import { refundedOf } from '../ledger/totals.js';
 import { lastPeriod } from '../plans/history.js';
@@ -34,11 +35,11 @@ export interface Overview extends Totals, Recovery {
   refunded: Record<string, number>;
   previous: (Totals & { period: string }) | undefined;
   declines: DeclineCount[];
-  someWithNoAddress: { customer: string; label: string }[];
+  someWithNoAddress: (NamedCustomer & { label: string })[];
   collections: Collections[];
-  billsToWork: BillToWork[];
+  billsToWork: (BillToWork & Contact)[];
   verdict: Verdict | undefined;
-  differences: Difference[];
+  differences: (Difference & Contact)[];
   decisions: Decision[];
   decisionCount: number;
 }
@@ -67,11 +68,19 @@ export async function readOverview(snapshot: Transaction, named: Run): Promise<O
     previous: await previousTotals(snapshot, run),
     declines: await countDeclines(snapshot, run, MOST.declineCodes),
     ...(await recoveryOf(snapshot, run)),
-    someWithNoAddress: await customersWithNoAddress(snapshot, run, MOST.withNoAddress),
+    someWithNoAddress: await withContacts(
+      snapshot,
+      await customersWithNoAddress(snapshot, run, MOST.withNoAddress),
+    ),
     collections: await collectionsOverTime(snapshot, run, MOST.timeSlices),
-    billsToWork: await largestBills(snapshot, run, MOST.billsPerStatus),
+    billsToWork: await withContacts(
+      snapshot,
+      await largestBills(snapshot, run, MOST.billsPerStatus),
+    ),
     verdict,
-    differences: verdict ? await listDifferences(snapshot, verdict, MOST.differences) : [],
+    differences: verdict
+      ? await withContacts(snapshot, await listDifferences(snapshot, verdict, MOST.differences))
+      : [],
     decisions,
     decisionCount: count,
   };

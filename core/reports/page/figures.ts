@@ -7,6 +7,7 @@ import {
   sumOf,
   wasPaid,
 } from '../../domain/statuses.js';
+import type { NamedCustomer } from '../../ledger/customers.js';
 import type { Overview } from '../overview.js';
 
 /** The last three add up to the first. `collected` is before refunds and disputes. */
@@ -36,8 +37,9 @@ export function bareAmount(amountMinor: number, currency: string): string {
   return formatMoney({ amountMinor, currency }).replace(/ \w+$/, '');
 }
 
-export function nameOf({ label, customer }: { label: string; customer: string }): string {
-  return label === customer ? label : `${label} (${customer})`;
+export function nameOf({ name, label, customer }: NamedCustomer & { label?: string }): string {
+  const known = name ?? label ?? customer;
+  return known === customer ? known : `${known} (${customer})`;
 }
 
 /** Rounded down, so that 100% means all of it. */

@@ -3,6 +3,7 @@ import { formatMoney } from '../../domain/money.js';
 import type { Overview } from '../overview.js';
 import type { Decision } from '../run-summaries.js';
 import { formatCount, formatTime, plural } from '../wording.js';
+import { nameOf } from './figures.js';
 import { Section, Table } from './parts.js';
 
 /** A verdict says nothing of what was paid after it. */
@@ -53,7 +54,7 @@ export function Reconciliation(overview: Overview): VNode {
           headings={['Customer', 'Standing', 'Amount', 'Difference']}
           numeric={['Amount']}
           rows={differences.map((difference) => [
-            difference.customer,
+            nameOf(difference),
             difference.recorded ? 'Recorded' : 'Needs a person',
             formatMoney(difference),
             difference.detail,
