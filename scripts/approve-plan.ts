@@ -1,8 +1,17 @@
-import { type Plan, type StartOptions, runArguments, start } from '../core/index.js';
+import {
+  type Plan,
+  Refusal,
+  type StartOptions,
+  planApproval,
+  readPlan,
+  runArguments,
+  start,
+} from '../core/index.js';
 import { followRun } from './follow-run.js';
+import { leaveToApprover } from './leave-to-approver.js';
 import { requireConsent, warnIfLive } from './output/ask.js';
 import { plural } from './output/format.js';
-import { amounts, planLines } from './output/plan.js';
+import { amounts, planDocument, planLines } from './output/plan.js';
 import { reportStatus } from './output/status.js';
 import { say } from './output/terminal.js';
 
@@ -11,10 +20,20 @@ export interface ApprovalFlags extends StartOptions {
   json?: boolean;
 }
 
+export async function approveMadePlan(planId: string, flags: ApprovalFlags): Promise<void> {
+  const planned = await readPlan(planId, { startServices: true });
+  const { obstacle } = await planApproval(planId);
+  if (obstacle !== null) throw new Refusal(obstacle);
+  await approveAndFollow(planned, flags);
+}
+
 /** Shows a plan, asks, starts it, and reports the run once each bill has had its first try. */
 export async function approveAndFollow(planned: Plan, flags: ApprovalFlags): Promise<void> {
   const { batched, allowDeclines } = flags;
   for (const line of [...planLines(planned), ...approvalLines(planned), '']) say(line);
+  if ((await planApproval(planned.id)).obstacle !== null) {
+    return leaveToApprover(planned.id, flags.json ? planDocument(planned) : undefined);
+  }
   warnIfLive(planned);
   if (!planned.livemode) say(`Test key for ${planned.account}: no real money moves.`);
   await requireConsent(questionFor(planned), flags.yes);

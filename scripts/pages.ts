@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from 'commander';
 import type { Page, PageOptions } from '../core/index.js';
 
 const PAGE_SIZE = 1000;
@@ -23,4 +24,10 @@ export async function allOf<Item>(
   const all = [];
   for await (const item of itemsOf(list, most)) all.push(item);
   return all;
+}
+
+/** Reads `--limit`. */
+export function countFrom(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number above zero.');
 }

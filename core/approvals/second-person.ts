@@ -14,10 +14,7 @@ const PROBLEMS = {
   ],
   rejected: ['refused', 'This plan was rejected. Make a new one.'],
   rows_rejected: ['refused', 'a plan of the same rows was rejected'],
-  triggered: [
-    'needs_second_person',
-    'under the two-person rule, a triggered plan needs an approver',
-  ],
+  triggered: ['needs_second_person', 'whoever triggered it may not approve it alone'],
   unapproved_ceiling: [
     'needs_second_person',
     "no second person has approved the schedule's ceiling: create the schedule again",

@@ -18,8 +18,11 @@ import {
   checkOptions,
   checkRequired,
 } from '../call.js';
+import { openDatabase } from '../platform/database.js';
 import { parseDurationMs } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
+import { recordAct } from '../users/audit-events.js';
+import { checkTokenToStop, showsToken, withAuthority } from '../users/authority.js';
 
 export interface MintOptions extends CallOptions {
   label: string;
@@ -44,7 +47,7 @@ export interface AuditOptions extends PageOptions, CallOptions {
 
 const CAPS = z.record(z.string(), z.int());
 
-export function mintKey(options: MintOptions): Promise<Key & KeySecret> {
+export async function mintKey(options: MintOptions): Promise<Key & KeySecret> {
   const required = { label: z.string(), allow: z.array(z.string()) };
   checkRequired(options, required);
   checkOptions(options, {
@@ -56,18 +59,26 @@ export function mintKey(options: MintOptions): Promise<Key & KeySecret> {
     allowRepeatPayments: z.boolean(),
     refuseRandomKeys: z.boolean(),
   });
-  return withVault(options, (vault) =>
-    vault.mintKey({
-      label: options.label,
-      allowed_endpoints: options.allow,
-      expires_at: expiryOf(options.expires ?? '1d'),
-      daily_usd_cap: options.dailyUsdCap,
-      lifetime_caps: options.cap,
-      per_customer_caps: options.customerCap,
-      allow_repeat_payments: options.allowRepeatPayments,
-      refuse_random_idempotency_keys: options.refuseRandomKeys,
-    }),
-  );
+  const mint = (): Promise<Key & KeySecret> =>
+    withVault(options, (vault) =>
+      vault.mintKey({
+        label: options.label,
+        allowed_endpoints: options.allow,
+        expires_at: expiryOf(options.expires ?? '1d'),
+        daily_usd_cap: options.dailyUsdCap,
+        lifetime_caps: options.cap,
+        per_customer_caps: options.customerCap,
+        allow_repeat_payments: options.allowRepeatPayments,
+        refuse_random_idempotency_keys: options.refuseRandomKeys,
+      }),
+    );
+  if (!(await hasLedger(options))) return mint();
+  // A key charges with no plan, and so with no second person.
+  return withAuthority('admin', ['database'], options, async ({ database }, caller) => {
+    const key = await mint();
+    await recordAct(database, caller, 'key minted', { subject: key.key_id, detail: key.label });
+    return key;
+  });
 }
 
 export async function listKeys(options: PageOptions & CallOptions = {}): Promise<Page<Key>> {
@@ -82,10 +93,16 @@ export function showKey(keyId: string, options: CallOptions = {}): Promise<Key> 
   return withVault(options, (vault) => vault.getKey(keyId));
 }
 
-export function revokeKey(keyId: string, options: CallOptions = {}): Promise<Key> {
+export async function revokeKey(keyId: string, options: CallOptions = {}): Promise<Key> {
   checkKeyId(keyId);
   checkOptions(options, {});
-  return withVault(options, (vault) => vault.revokeKey(keyId));
+  await checkTokenToStop(options);
+  const key = await withVault(options, (vault) => vault.revokeKey(keyId));
+  // The key is dead, with or without a ledger to record it.
+  await withAuthority('stop', [], options, ({ database }, caller) =>
+    recordAct(database, caller, 'key revoked', { subject: keyId, detail: key.label }),
+  ).catch(() => undefined);
+  return key;
 }
 
 export async function listAudit(options: AuditOptions = {}): Promise<Page<AuditEntry>> {
@@ -100,6 +117,20 @@ export async function listAudit(options: AuditOptions = {}): Promise<Page<AuditE
   const request = { keyId, customer, only, ...pageRequest(options) };
   const page = await withVault(options, (vault) => vault.listAudit(request));
   return pageFrom(page, (entry) => entry.id);
+}
+
+/** The vault also serves alone, and there are then no users and no rule. */
+async function hasLedger(options: CallOptions): Promise<boolean> {
+  if (showsToken(options)) return true;
+  const { DATABASE_URL: url } = await ensureServices(['vault'], options.environment);
+  if (url === undefined) return false;
+  const database = openDatabase(url);
+  const { rowCount } = await database
+    .query(
+      `SELECT FROM pg_namespace WHERE nspname = 'billonce' AND has_schema_privilege(oid, 'USAGE')`,
+    )
+    .finally(() => database.end());
+  return rowCount === 1;
 }
 
 async function withVault<Result>(

@@ -19,9 +19,8 @@ import {
 import { changeRunState, stopWatchingDeclines } from '../ledger/runs.js';
 import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
-import { Refusal, type RefusalCode, messageOf, withCode } from '../platform/errors.js';
-import { readSettings } from '../platform/settings.js';
-import { withAuthority } from '../users/authority.js';
+import { Refusal, messageOf, withCode } from '../platform/errors.js';
+import { checkTokenToStop, withAuthority } from '../users/authority.js';
 import { runNameFrom } from './run-name.js';
 import { requireRun, stateOfRun } from './run-status.js';
 import { ensureSearchAttributes } from './search-attributes.js';
@@ -44,8 +43,6 @@ export interface Signalled extends RunName {
 
 /** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
 const SIGNAL_TIMEOUT_MS = 4000;
-const TOKEN_TIMEOUT_MS = 2000;
-const DENIALS: RefusalCode[] = ['unauthenticated', 'forbidden', 'invalid_options'];
 
 export async function signal(
   { period, series }: Run,
@@ -65,7 +62,7 @@ export async function signal(
   if (command !== 'revoke') return stop(name, command, options);
 
   // The vault and the ledger each stop the run alone, so neither waits for the other or fails it.
-  await refuseUnlessAllowed(options);
+  await checkTokenToStop(options);
   const stopping = stop(name, command, options);
   const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
   if (vault.status === 'fulfilled') return stopping;
@@ -75,17 +72,6 @@ export async function signal(
     { cause: vault.reason },
   );
   throw withCode(error, 'vault_unavailable');
-}
-
-/** A token's role is in the ledger. A stop needs no token, so one that cannot be checked soon passes. */
-async function refuseUnlessAllowed(options: SignalOptions): Promise<void> {
-  if ((options.token ?? readSettings(options.environment).BILLONCE_TOKEN) === undefined) return;
-  const checking = withAuthority('stop', ['database'], options, () => Promise.resolve());
-  await Promise.race([checking, sleep(TOKEN_TIMEOUT_MS, undefined, { ref: false })]).catch(
-    (error: unknown) => {
-      if (error instanceof Refusal && DENIALS.includes(error.code)) throw error;
-    },
-  );
 }
 
 async function shutVault(name: RunName, options: SignalOptions): Promise<void> {

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActorOptions, CallOptions } from '../call.js';
 import { type Connections, type Service, withConnections } from '../connections.js';
 import { type Role, hasRole } from '../domain/roles.js';
 import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
-import { Refusal } from '../platform/errors.js';
+import { Refusal, type RefusalCode } from '../platform/errors.js';
+import { readSettings } from '../platform/settings.js';
 import type { User } from './queries.js';
 
 /** The least role for an act. A stop takes an operator, but needs no token even under the rule. */
@@ -17,6 +19,9 @@ export interface Caller {
   /** Whether what they ask for must wait for someone else's approval. */
   needsApprover: boolean;
 }
+
+const TOKEN_TIMEOUT_MS = 2000;
+const DENIALS: RefusalCode[] = ['unauthenticated', 'forbidden', 'invalid_options'];
 
 /** `withConnections` for a call that changes something. It settles who acts, and that they may. */
 export function withAuthority<Result>(
@@ -47,6 +52,21 @@ export function withAuthority<Result>(
       needsApprover: twoPeople || (user !== undefined && !hasRole(user, 'approver')),
     });
   });
+}
+
+/** For a stop that must work with the ledger down. It needs no token, so one that cannot be checked soon passes. */
+export async function checkTokenToStop(options: ActorOptions & CallOptions): Promise<void> {
+  if (!showsToken(options)) return;
+  const checking = withAuthority('stop', ['database'], options, () => Promise.resolve());
+  await Promise.race([checking, sleep(TOKEN_TIMEOUT_MS, undefined, { ref: false })]).catch(
+    (error: unknown) => {
+      if (error instanceof Refusal && DENIALS.includes(error.code)) throw error;
+    },
+  );
+}
+
+export function showsToken({ token, environment }: CallOptions): boolean {
+  return (token ?? readSettings(environment).BILLONCE_TOKEN) !== undefined;
 }
 
 /** A caller with no token has been let in because the rule is off, and may do anything. */

@@ -12,8 +12,8 @@ import {
 } from '../../core/index.js';
 import type { MinorByCurrency } from '../../vault/protocol.js';
 import { printAudit, printAuditCsv, printKey, printKeys } from '../output/keys.js';
-import { print, printJson, say } from '../output/terminal.js';
-import { allOf, itemsOf } from '../pages.js';
+import { print, printJson, printSecret, say } from '../output/terminal.js';
+import { allOf, countFrom, itemsOf } from '../pages.js';
 
 type AuditFlags = AuditOptions & { csv?: boolean; json?: boolean };
 
@@ -41,8 +41,7 @@ command
       return;
     }
     say(`Minted ${key.key_id}, good until ${key.expires_at ?? ''}. Its secret is shown only now:`);
-    // `print` would blank it, as it does every secret.
-    process.stdout.write(`${key.vault_key}\n`);
+    printSecret(key.vault_key);
   });
 
 command
@@ -82,7 +81,7 @@ command
   .option('--key <key-id>', 'only those under this key')
   .option('--customer <id>', 'only those about this customer')
   .addOption(new Option('--only <kind>', 'only these').choices(['refused', 'duplicates']))
-  .option('--limit <count>', `default: ${AUDIT_ROWS_SHOWN}, or all with --csv`, parseCount)
+  .option('--limit <count>', `default: ${AUDIT_ROWS_SHOWN}, or all with --csv`, countFrom)
   .addOption(new Option('--csv', 'export as CSV, with amounts in minor units').conflicts('json'))
   .option(...JSON_OPTION)
   .action(async ({ csv, json, limit, ...filter }: AuditFlags) => {
@@ -108,9 +107,4 @@ function addCap(text: string, caps: MinorByCurrency | undefined): MinorByCurrenc
   const [, currency, amount] = /^([a-z]{3})=(.+)$/.exec(text.toLowerCase()) ?? [];
   if (!currency || !amount) throw new InvalidArgumentError('Write a cap like usd=14700.00.');
   return { ...caps, [currency]: minorUnitsOf(amount, currency) };
-}
-
-function parseCount(text: string): number {
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('It must be a whole number above zero.');
 }

@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { FIRST_INVOICE_PART } from '../../core/domain/refund.js';
 import {
+  type ApprovalRequest,
   type RefundPreview,
   type RefundReport,
   Refusal,
@@ -16,6 +17,7 @@ import {
 import { messageOf } from '../../core/platform/errors.js';
 import { untilInterrupted } from '../../core/platform/signals.js';
 import { ExitCode } from '../exit-code.js';
+import { leaveToApprover } from '../leave-to-approver.js';
 import { requireConsent, warnIfLive } from '../output/ask.js';
 import { formatCount, plural } from '../output/format.js';
 import { ProgressBar } from '../output/progress.js';
@@ -57,19 +59,24 @@ export const command = commandOnRun('refund')
   .action(async (period: string, customers: string[], flags: Flags) => {
     const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : approve;
     const report = await act({ period, series: flags.series }, customers, flags);
+    if ('madeBy' in report) return leaveToApprover(report.id, flags.json && { request: report });
     if (flags.json) printJson(report);
     else for (const line of reportLines(report)) print(line);
     if (report.personNeeded && !flags.stop) process.exitCode = ExitCode.personNeeded;
   });
 
-async function approve(run: Run, customers: string[], flags: Flags): Promise<RefundReport> {
+async function approve(
+  run: Run,
+  customers: string[],
+  flags: Flags,
+): Promise<RefundReport | ApprovalRequest> {
   const { amount, part, inAdditionTo, reason } = flags;
   const preview = await previewRefund(run, namedOrAll(customers), { amount, part, inAdditionTo });
   for (const line of previewLines(preview)) say(line);
   warnIfLive(preview);
   await requireConsent(questionFor(preview), flags.yes);
-  await refund(preview, { reason });
-  return follow(preview);
+  const { request } = await refund(preview, { reason });
+  return request ?? follow(preview);
 }
 
 async function dropHeld(run: Run, customers: string[], { reason }: Flags): Promise<RefundReport> {

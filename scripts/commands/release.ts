@@ -1,14 +1,13 @@
-import { formatMoney } from '../../core/domain/money.js';
-import { type ReleasePreview, previewRelease, release, runArguments } from '../../core/index.js';
+import { previewRelease, release } from '../../core/index.js';
 import {
   type InterventionFlags,
   commandOnBills,
   printIntervention,
   reasonOption,
 } from '../intervention.js';
+import { leaveToApprover } from '../leave-to-approver.js';
 import { requireConsent, warnIfLive } from '../output/ask.js';
-import { formatCount, plural } from '../output/format.js';
-import { tableLines } from '../output/table.js';
+import { releaseLines } from '../output/release.js';
 import { say } from '../output/terminal.js';
 import { namedOrAll } from '../run-options.js';
 
@@ -22,27 +21,15 @@ export const command = commandOnBills('release')
     const preview = await previewRelease({ period, series }, customers, { startServices: true });
     const { sums, unnamed } = preview;
     if (sums.length > 0) {
-      const bills = sums.reduce((count, sum) => count + sum.bills, 0);
-      for (const line of heldLines(preview, bills)) say(line);
-      say(`${plural(bills, 'held bill')} would be charged ${sums.map(formatMoney).join(' + ')}.`);
+      for (const line of releaseLines(preview)) say(line);
       warnIfLive(preview);
       if (customers === 'all') await requireConsent('Release every one?', flags.yes);
       if (unnamed.length > 0) {
         await requireConsent(`That includes ${unnamed.join(', ')}. Release them too?`, flags.yes);
       }
     }
-    printIntervention(await release(preview, { reason, waitMs }), 'released', flags.json);
+    const result = await release(preview, { reason, waitMs });
+    const { request } = result;
+    if (request) leaveToApprover(request.id, flags.json && { request });
+    else printIntervention(result, 'released', flags.json);
   });
-
-function heldLines(preview: ReleasePreview, count: number): string[] {
-  const rows = preview.bills.map((bill) => [
-    bill.customer,
-    bill.references.join(', '),
-    formatMoney(bill),
-    bill.reason ?? '',
-  ]);
-  const lines = tableLines(['Customer', 'Invoices', 'Amount', 'Why it is held'], rows, ['Amount']);
-  if (count === rows.length) return lines;
-  const report = `billonce report ${runArguments(preview)} --status held`;
-  return [...lines, `  and ${formatCount(count - rows.length)} more: ${report}`];
-}

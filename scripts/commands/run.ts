@@ -1,8 +1,8 @@
 import { Command } from 'commander';
-import { type Plan, Refusal, plan, readPlan } from '../../core/index.js';
+import { Refusal, plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { answerQuestions } from '../answer-questions.js';
-import { type ApprovalFlags, approveAndFollow } from '../approve-plan.js';
+import { type ApprovalFlags, approveAndFollow, approveMadePlan } from '../approve-plan.js';
 import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
 
 type Flags = PlanFlags & ApprovalFlags & { plan?: string };
@@ -17,19 +17,18 @@ export const command: Command = addPlanOptions(new Command('run'))
   .option('--no-batched', 'go back to a child workflow for each bill')
   .option('--allow-declines', 'do not pause on a spike in declines')
   .action(async (file: string | undefined, flags: Flags) => {
-    await approveAndFollow(await planFrom(file, flags), flags);
-  });
-
-async function planFrom(file: string | undefined, flags: Flags): Promise<Plan> {
-  if (flags.plan === undefined) {
+    if (flags.plan !== undefined) {
+      refusePlanningOptions(file, flags);
+      return approveMadePlan(flags.plan, flags);
+    }
     const [source, options] = planArgumentsFrom(file, flags, readSettings());
     const reading = flags.yes ? options.reading : await answerQuestions(source, options.reading);
-    return plan(source, { ...options, reading, startServices: true });
-  }
+    await approveAndFollow(await plan(source, { ...options, reading, startServices: true }), flags);
+  });
+
+function refusePlanningOptions(file: string | undefined, flags: Flags): void {
   const given = Object.keys(flags).filter((name) => command.getOptionValueSource(name) === 'cli');
-  if (file === undefined && given.every((name) => WITH_PLAN.includes(name))) {
-    return readPlan(flags.plan, { startServices: true });
-  }
+  if (file === undefined && given.every((name) => WITH_PLAN.includes(name))) return;
   throw new Refusal(
     'A plan already has its rows, period and series. With --plan, give no file and no planning option.',
   );

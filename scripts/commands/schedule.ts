@@ -16,6 +16,7 @@ import {
 import { readSettings } from '../../core/platform/settings.js';
 import { answerQuestions } from '../answer-questions.js';
 import { ExitCode } from '../exit-code.js';
+import { leaveToApprover } from '../leave-to-approver.js';
 import { isAtTerminal } from '../output/ask.js';
 import { listLines, periodLines, scheduleLines } from '../output/schedule.js';
 import { print, printJson, say } from '../output/terminal.js';
@@ -34,6 +35,10 @@ addScheduleOptions(
   const { warnings, ...status } = await createSchedule(template, { ...options, reading });
   for (const warning of warnings) say(warning, 'yellow');
   printSchedule(status, flags.json);
+  if (status.request) {
+    say('The schedule is made, but has no ceiling yet.');
+    leaveToApprover(status.request.id);
+  }
 });
 
 command

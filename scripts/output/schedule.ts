@@ -20,11 +20,25 @@ export function listLines(schedules: ScheduleStatus[], stall: Stall | null): str
   ];
 }
 
-export function scheduleLines(status: ScheduleStatus): string[] {
-  const { series, source, ceiling, paused } = status;
+type Definition = Pick<ScheduleStatus, 'series' | 'timing' | 'source' | 'ceiling' | 'allowEmpty'>;
+
+export function definitionLines(schedule: Definition): string[] {
+  const { series, source, ceiling } = schedule;
   const caps = Object.entries(ceiling ?? {}).map(([currency, amountMinor]) =>
     formatMoney({ amountMinor, currency }),
   );
+  return [
+    `Series ${series}: ${describeTiming(schedule.timing)}`,
+    `  From ${source.kind === 'file' ? source.path : source.query.replace(/\s+/g, ' ')}`,
+    ceiling
+      ? `  Approves by itself up to ${caps.join(' + ')} a ${schedule.timing.every ?? 'month'}`
+      : '  Each plan waits for approval',
+    ...(schedule.allowEmpty ? ['  Skips a period with no rows'] : []),
+  ];
+}
+
+export function scheduleLines(status: ScheduleStatus): string[] {
+  const { series, paused } = status;
   const periods = status.periods.filter(
     ({ personNeeded }, index) => index < PERIODS_SHOWN || personNeeded,
   );
@@ -33,12 +47,7 @@ export function scheduleLines(status: ScheduleStatus): string[] {
     period,
   ]);
   return [
-    `Series ${series}: ${describeTiming(status.timing)}`,
-    `  From ${source.kind === 'file' ? source.path : source.query.replace(/\s+/g, ' ')}`,
-    ceiling
-      ? `  Approves by itself up to ${caps.join(' + ')} a ${status.timing.every ?? 'month'}`
-      : '  Each plan waits for approval',
-    ...(status.allowEmpty ? ['  Skips a period with no rows'] : []),
+    ...definitionLines(status),
     ...(status.imported
       ? ['  Imported from Temporal, where 0.1.0 kept it. Delete it if it is not yours']
       : []),

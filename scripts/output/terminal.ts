@@ -23,3 +23,8 @@ export function say(line = '', style?: Style): void {
 export function printJson(document: unknown): void {
   process.stdout.write(`${inertJson(document, 2)}\n`);
 }
+
+/** For a secret that the user has asked for. `print` would blank it. */
+export function printSecret(secret: string): void {
+  process.stdout.write(`${secret}\n`);
+}

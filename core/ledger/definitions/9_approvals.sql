@@ -25,12 +25,13 @@ LANGUAGE sql STABLE AS $$
     WHEN EXISTS (
       SELECT FROM billonce.plans WHERE rejected_by IS NOT NULL
         AND (series, period, digest) = (plan.series, plan.period, plan.digest)) THEN 'rows_rejected'
-    WHEN NOT billonce.needs_two_people() THEN NULL
     -- A trigger chooses the period, and could spend the ceiling once for each.
     WHEN EXISTS (
       SELECT FROM billonce.scheduled_plans
-      WHERE (series, period) = (plan.series, plan.period) AND triggered) THEN 'triggered'
-    WHEN NOT EXISTS (
+      WHERE (series, period) = (plan.series, plan.period) AND triggered AND (billonce.needs_two_people()
+        OR triggered_by IS NOT NULL AND triggered_by COLLATE "C" NOT IN (SELECT email FROM billonce.approvers))
+    ) THEN 'triggered'
+    WHEN billonce.needs_two_people() AND NOT EXISTS (
       SELECT FROM billonce.schedules
       WHERE series = plan.series AND ceiling_approved_by <> made_by) THEN 'unapproved_ceiling'
   END

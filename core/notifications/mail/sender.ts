@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sendNotice } from '../../approvals/notices.js';
 import type { Context } from '../../context.js';
 import { SECOND_MS } from '../../platform/duration.js';
 import { messageOf } from '../../platform/errors.js';
@@ -36,7 +37,7 @@ export async function openOutbox(
   return undefined;
 }
 
-/** Looks at the customers who are next due. Each failure is tried again later. */
+/** Looks at the customers who are next due, and at one approver. Each failure is tried again later. */
 export async function sendWave(
   context: Context,
   mailer: Mailer,
@@ -56,7 +57,8 @@ export async function sendWave(
         .catch(fail),
     ),
   );
-  return { looks: entries.length, failures };
+  const isNoticeDue = await sendNotice(context, mailer.server).catch(fail);
+  return { looks: entries.length + (isNoticeDue ? 1 : 0), failures };
 }
 
 /** Sends until `stopping`, and then finishes the messages that are on their way. */
