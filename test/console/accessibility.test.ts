@@ -78,7 +78,7 @@ test('an operator pauses a schedule, and is told when collection has stopped', a
     batched: true,
     ceiling: { usd: 2_500_000, jpy: 90_000 },
   });
-  await start(await plan(billsFor(3), { ...RUN, ...admin.call }), admin.call);
+  await start((await plan(billsFor(3), { ...RUN, ...admin.call })).id, admin.call);
   await signal(RUN, 'pause', { ...admin.call, reason: HOSTILE });
   await rig.clock.advance(2 * DAY_MS);
 
