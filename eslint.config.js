@@ -34,6 +34,7 @@ const layers = {
   worker: ['core', 'activities', 'workflows', ...vaultClient],
   console: ['core/index', 'core/domain', ...processHelpers],
   scripts: [
+    'console/paths',
     'console/server',
     'core/index',
     'core/domain',

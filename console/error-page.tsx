@@ -77,5 +77,9 @@ export function errorView(error: unknown, back = '/'): View {
 /** It logs the route's pattern, since an address may hold a sign-in code or a customer's name. */
 export function logIfUnexpected(logger: Logger, request: FastifyRequest, error: unknown): void {
   if (statusOf(error) !== 500) return;
-  logger.error({ method: request.method, route: request.routeOptions.url }, messageOf(error));
+  const stack = error instanceof Error ? error.stack : undefined;
+  logger.error(
+    { method: request.method, route: request.routeOptions.url, stack },
+    messageOf(error),
+  );
 }

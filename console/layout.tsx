@@ -14,8 +14,8 @@ const NAVIGATION: { label: string; href: string; role: Role; also?: string }[] =
   { label: 'Plans', href: '/plans', role: 'viewer' },
   { label: 'Runs', href: '/runs', role: 'viewer' },
   { label: 'Schedules', href: '/schedules', role: 'viewer' },
-  { label: 'Audit trail', href: '/audit', role: 'viewer' },
-  { label: 'Users', href: '/users', role: 'admin' },
+  { label: 'Audit', href: '/audit', role: 'viewer' },
+  { label: 'Users', href: '/users', role: 'admin', also: '/rule' },
 ];
 
 /** What surrounds a view. Someone who has not signed in gets no navigation and no banners. */
@@ -79,7 +79,7 @@ function Controls({ user }: { user: User }): VNode {
           name="q"
           value={section === '/search' ? (searchParams.get('q') ?? '') : ''}
           aria-label="Find a customer"
-          placeholder="Name, e-mail, invoice or Stripe id"
+          placeholder="Name, e-mail, invoice or id"
           maxlength={200}
         />
         <button>Search</button>

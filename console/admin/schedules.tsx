@@ -84,7 +84,7 @@ function Terms({ timing, source, ceiling, paused, next: [next] }: ScheduleStatus
         ['Bills', describeTiming(timing)],
         ['From', source.kind === 'file' ? source.path : 'A database query'],
         ceiling
-          ? ['Charges unasked, up to', <Amounts totals={ceiling} />]
+          ? ['Approves by itself up to', <Amounts totals={ceiling} />]
           : ['Approval', 'Each plan waits for it'],
         [
           paused ? 'Next, if resumed' : 'Next',

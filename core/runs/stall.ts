@@ -22,10 +22,10 @@ const NO_WORKER: Stall = {
     '`billonce service install` starts the embedded services at boot.',
 };
 
-/** What keeps the workers from doing any work, or that run's. Nothing, if one of them can. */
+/** What keeps the workers from doing any work, or those runs'. Nothing, if one of them can. */
 export async function findStall(
   { database, settings, environment }: Pick<Connections, 'database' | 'settings' | 'environment'>,
-  run?: RunName,
+  ...runs: RunName[]
 ): Promise<Stall | undefined> {
   const fullDisk = findDiskStall(environment);
   if (fullDisk) return fullDisk;
@@ -44,7 +44,9 @@ export async function findStall(
   }
 
   const ofRun = workers.flatMap(({ taskQueue, stalls }) =>
-    stalls.filter(({ workflowId }) => run && workflowId?.startsWith(workflowIdOf(taskQueue, run))),
+    stalls.filter(({ workflowId }) =>
+      runs.some((run) => workflowId?.startsWith(workflowIdOf(taskQueue, run))),
+    ),
   );
   const ofWorkers = workers.map(({ stalls }) => stalls.find(({ workflowId }) => !workflowId));
   const stall = (ofWorkers.includes(undefined) ? undefined : ofWorkers[0]) ?? ofRun[0];

@@ -9,6 +9,7 @@ import { basicEnvironment, variablesMatching } from '../../embedded/environment.
 import { runningServices, stopServices } from '../../embedded/services.js';
 import { startSimulator } from '../../simulator/server.js';
 import type { Verdict } from '../demo/books.js';
+import { linkToConsole } from '../demo/console-link.js';
 import { openInbox } from '../demo/inbox.js';
 import { leaveAReport, tellTheStory } from '../demo/story.js';
 import { ExitCode } from '../exit-code.js';
@@ -45,6 +46,10 @@ export const command = new Command('demo')
       else print(`Open it in a browser: ${pathToFileURL(report).href}`);
       if (process.stdin.isTTY && process.stderr.isTTY) {
         say();
+        const link = await linkToConsole(stage);
+        say('This link signs you in to the console, at this run:', 'bold');
+        // `say` would blank the link's secret.
+        process.stderr.write(`${link}\n`);
         say(`The Temporal UI is at ${runningServices(environment).BILLONCE_TEMPORAL_UI_URL ?? ''}`);
         say('Press any key to stop the demo and remove its data.');
         await Promise.race([once(process.stdin.setRawMode(true).resume(), 'data'), interrupted]);

@@ -1,6 +1,8 @@
 import { Command } from 'commander';
+import { planPath } from '../../console/paths.js';
 import { exportPlan, plan } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
+import { runningServices } from '../../embedded/services.js';
 import { answerQuestions } from '../answer-questions.js';
 import { ExitCode } from '../exit-code.js';
 import { nextStepLines, planDocument, planLines } from '../output/plan.js';
@@ -14,11 +16,14 @@ export const command = addPlanOptions(new Command('plan'))
     const reading = await answerQuestions(source, options.reading);
     const summary = await plan(source, { ...options, reading });
     if (flags.out !== undefined) await exportPlan(summary.id, flags.out);
+    const { BILLONCE_CONSOLE_URL: consoleUrl } = runningServices();
+    const url = consoleUrl === undefined ? null : consoleUrl + planPath(summary.id);
+    const nextSteps = [...(url ? [`In the console: ${url}`] : []), ...nextStepLines(summary)];
     if (flags.json) {
-      printJson(planDocument(summary));
-      for (const line of nextStepLines(summary)) say(line);
+      printJson({ ...planDocument(summary), url });
+      for (const line of nextSteps) say(line);
     } else {
-      for (const line of [...planLines(summary), ...nextStepLines(summary)]) print(line);
+      for (const line of [...planLines(summary), ...nextSteps]) print(line);
     }
     if (summary.counts.held) process.exitCode = ExitCode.personNeeded;
   });

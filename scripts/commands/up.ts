@@ -31,8 +31,6 @@ export const command = new Command('up')
     print();
     if (addresses.temporalUiUrl !== null) print(`Temporal UI: ${addresses.temporalUiUrl}`);
     if (addresses.consoleUrl !== null) {
-      print(
-        `Console: ${addresses.consoleUrl} (for a link that signs you in: billonce users --help)`,
-      );
+      print(`Console: ${addresses.consoleUrl} (to sign in: billonce users add, then users link)`);
     }
   });

@@ -1,4 +1,8 @@
-import { expect, test } from 'vitest';
+import { h } from 'preact';
+import { expect, onTestFinished, test } from 'vitest';
+import { Heading, Live } from '../../console/parts/index.js';
+import { get } from '../../console/route.js';
+import { ROUTES } from '../../console/routes.js';
 import { plan, showRule, signal, start } from '../../core/index.js';
 import { insertSchedule } from '../../core/schedules/queries.js';
 import { DAY_MS } from '../support/clock.js';
@@ -50,7 +54,7 @@ test('an admin signs in by keyboard, and manages users, tokens and the rule', as
   await checkPage(page, 'user-removal');
   await press('Remove them');
   await sees('has been removed');
-  await follow('Audit trail');
+  await follow('Audit');
   await sees('Two-person rule turned off');
   await checkPage(page, 'audit-users');
 
@@ -90,7 +94,7 @@ test('an operator pauses a schedule, and is told when collection has stopped', a
   await press('Pause it');
   await sees('is paused.');
   expect(await rig.query('SELECT paused FROM billonce.schedules')).toEqual([{ paused: true }]);
-  await follow('Audit trail');
+  await follow('Audit');
   await checkPage(page, 'audit');
 
   await rig.query('UPDATE billonce.account SET livemode = true');
@@ -98,4 +102,28 @@ test('an operator pauses a schedule, and is told when collection has stopped', a
   for (const text of ['no worker is running', 'the run is paused', 'move real money', 'Missed'])
     await sees(text);
   await checkPage(page, 'schedules');
+});
+
+test('a live part keeps up, says when it cannot, and gives way to the finished page', async () => {
+  let progress;
+  const view = () => {
+    if (progress instanceof Error) throw progress;
+    const part = progress ? h(Live, { id: 'progress' }, progress) : 'All done';
+    return { title: 'Live', body: [h(Heading, { title: 'Live' }), part] };
+  };
+  ROUTES.push(get('/live', 'viewer', view));
+  onTestFinished(() => void ROUTES.pop());
+  const page = await (await (await startRig()).as('viewer')).page();
+  await page.clock.install();
+  progress = '1 paid';
+  await page.goto('/live');
+  for (const [next, selector] of [
+    [new Error('The ledger has gone'), 'body.out-of-date'],
+    ['2 paid', 'body:not(.out-of-date) #progress:text("2 paid")'],
+    [undefined, 'main:text("All done")'],
+  ]) {
+    progress = next;
+    await page.clock.fastForward(3000);
+    await page.locator(selector).waitFor();
+  }
 });

@@ -165,6 +165,7 @@ test('OpenID Connect signs in a user whose address is verified, in the browser t
       },
     ],
     claims: { email: ['email', 'email_verified'] },
+    ttl: { AccessToken: 600, Grant: 600, IdToken: 600, Interaction: 600, Session: 600 },
     pkce: { required: () => true },
     features: { devInteractions: { enabled: false } },
     findAccount: (_context, sub) => ({ accountId: sub, claims: () => ({ sub, ...accounts[sub] }) }),

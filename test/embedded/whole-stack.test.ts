@@ -46,7 +46,7 @@ describe('the embedded services', () => {
     expect(Object.keys(first.services)).toEqual([...PARTS, 'supervisor']);
     expect(ups.map(({ stderr }) => stderr).join()).toContain('billonce down');
     expect(first.temporalAddress).toMatch(/^127\.0\.0\.1:\d+$/);
-    for (const url of [`${first.vaultUrl}/healthz`, first.temporalUiUrl]) {
+    for (const url of [`${first.vaultUrl}/healthz`, first.temporalUiUrl, first.consoleUrl]) {
       expect((await fetch(url)).status).toBe(200);
     }
   });
@@ -57,7 +57,7 @@ describe('the embedded services', () => {
     expect(new Set(addresses)).toEqual(new Set([LOOPBACK_IN_PROC]));
   });
 
-  test('only the vault holds the Stripe key and the admin token', async () => {
+  test('only the vault holds the Stripe key, and only it and the console the admin token', async () => {
     const { BILLONCE_VAULT_TOKEN, BILLONCE_VAULT_WORKER_TOKEN, DATABASE_URL } = runningServices(
       home.env,
     );
@@ -69,7 +69,7 @@ describe('the embedded services', () => {
       return holders;
     };
     expect(await holdersOf(STRIPE_KEY)).toEqual(['vault']);
-    expect(await holdersOf(BILLONCE_VAULT_TOKEN!)).toEqual(['vault']);
+    expect(await holdersOf(BILLONCE_VAULT_TOKEN!)).toEqual(['vault', 'console']);
     expect(await holdersOf(BILLONCE_VAULT_WORKER_TOKEN!)).toEqual(['vault', 'worker']);
     const { databaseUsers } = JSON.parse(readFileSync(join(home.path, 'credentials.json'), 'utf8'));
     expect(await holdersOf(databaseUsers.billonce_vault)).toEqual(['vault']);
@@ -104,6 +104,22 @@ describe('the embedded services', () => {
     });
     expect(exitCode).toBe(2);
     expect(stderr).toContain('TEMPORAL_ADDRESS is not what the worker was started with');
+  });
+
+  test('a plan has its address in the console, which only `up` holds to its settings', async () => {
+    const { consoleUrl } = JSON.parse(ups[0]!.stdout);
+    await simulator.control.generateCustomers({ count: 1 });
+    writeFileSync(join(home.parent, 'bills.csv'), 'customer,amount,currency\ncus_0,10.00,usd\n');
+    const other = { ...home.env, BILLONCE_OIDC_CLIENT_ID: 'other' };
+    const period = new Date().toISOString().slice(0, 7);
+    const [planned, refused] = await Promise.all([
+      billonce(['plan', 'bills.csv', '--period', period, '--json'], other, { cwd: home.parent }),
+      billonce(['up'], other),
+    ]);
+    const { planId, url } = JSON.parse(planned.stdout);
+    expect(url).toBe(`${consoleUrl}/plans/${planId}`);
+    expect((await fetch(url)).url).toContain('/sign-in?next=');
+    expect(refused.stderr).toContain('BILLONCE_OIDC_CLIENT_ID is not what the console was started');
   });
 
   test('every part that is killed comes back on its port', async () => {
@@ -142,11 +158,12 @@ describe('the embedded services', () => {
   });
 
   test('a later start has the same addresses and the same data', async () => {
-    const { vaultUrl, temporalAddress, temporalUiUrl } = JSON.parse(ups[0]!.stdout);
+    const { vaultUrl, temporalAddress, temporalUiUrl, consoleUrl } = JSON.parse(ups[0]!.stdout);
     expect(JSON.parse((await up()).stdout)).toMatchObject({
       vaultUrl,
       temporalAddress,
       temporalUiUrl,
+      consoleUrl,
     });
     expect(await home.query('SELECT answer FROM billonce.kept')).toEqual([{ answer: 42 }]);
     const kept = await withTemporal(({ workflow }) => workflow.getHandle('kept').describe());

@@ -23,7 +23,7 @@ test("its services, run natively with the file's commands and settings, bill eve
   await execa({ cwd: folder })`${join(root, 'deploy/make-env.sh')} --simulator`;
   const dotEnv = parseEnv(await readFile(join(folder, '.env'), 'utf8'));
   const ports = {};
-  for (const port of [5432, 7233, 8233, 8420, 9464, 12111]) {
+  for (const port of [5432, 7233, 8233, 8420, 8421, 9464, 12111]) {
     ports[port] = await freePort(undefined, Object.values(ports));
   }
   /** A service with its variables filled in, and every address moved to a free port on loopback. */
@@ -58,7 +58,7 @@ test("its services, run natively with the file's commands and settings, bill eve
   await Promise.all([up('simulator'), up('vault')]);
   const firstWorker = await up('worker');
   ports[9464] = await freePort(undefined, Object.values(ports));
-  await up('worker', 'second-worker');
+  await Promise.all([up('worker', 'second-worker'), up('console')]);
 
   const stripe = connectToSimulator(`http://127.0.0.1:${ports[12111]}`);
   await stripe.addFault({ kind: 'hold_reply', operation: 'payment_intents.confirm' });
@@ -76,6 +76,9 @@ test("its services, run natively with the file's commands and settings, bill eve
     /^cus_\w+(?=,(?!0\.00))/gm,
   );
   expect((await stripe.payments()).map(({ customer }) => customer).sort()).toEqual(owing.sort());
+
+  const signIn = await fetch(`http://127.0.0.1:${ports[8421]}/runs`);
+  expect(await signIn.text()).toContain('Sign in');
 
   const asWorker = new pg.Pool({ connectionString: service('worker').environment.DATABASE_URL });
   const forged = asWorker.query('UPDATE billonce_vault.bills SET amount_minor = 1');
