@@ -188,7 +188,7 @@ services:
       <<: *ledger-settings
       BILLONCE_VAULT_TOKEN: ${BILLONCE_VAULT_TOKEN:?run deploy/make-env.sh}
       BILLONCE_TEMPORAL_UI_URL: http://localhost:8233
-      BILLONCE_TOKEN: ${BILLONCE_TOKEN:-}
+      BILLONCE_TOKEN:
       USER: ${USER:-operator}
     volumes: ['${BILLS_FOLDER:-./examples}:/bills:ro']
 

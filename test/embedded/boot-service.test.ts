@@ -126,7 +126,7 @@ describe.runIf(process.platform === 'linux')('under systemd', () => {
         `systemctl --user enable ${basename(file)}`,
       ]),
     );
-    expect(Object.keys(home.services())).toEqual(['database', 'vault', 'worker', 'supervisor']);
+    expect(Object.keys(home.services())).toEqual(['database', 'vault', 'console', 'worker', 'supervisor']);
     expect(await exposedBy(home.pidOf('vault'))).toContain(STRIPE_KEY);
     expect(readFileSync(file, 'utf8') + (await exposedBy(running.pid))).not.toContain(STRIPE_KEY);
     expect(settingsFile.startsWith(saved)).toBe(true);
@@ -159,7 +159,7 @@ describe.runIf(process.platform === 'linux')('under systemd', () => {
     const pids = home.pids();
     running.kill('SIGTERM');
     expect((await running).exitCode).toBe(0);
-    expect([pids.length, pids.filter(isLive)]).toEqual([4, []]);
+    expect([pids.length, pids.filter(isLive)]).toEqual([5, []]);
   });
 
   test('uninstall removes the unit and the saved key, and keeps the ledger', async () => {

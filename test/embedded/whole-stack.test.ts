@@ -122,6 +122,18 @@ describe('the embedded services', () => {
     expect(refused.stderr).toContain('BILLONCE_OIDC_CLIENT_ID is not what the console was started');
   });
 
+  test('`up` asks no console of a supervisor that knows of none', async () => {
+    const file = join(home.path, 'state.json');
+    const state = JSON.parse(readFileSync(file, 'utf8'));
+    delete state.supervisor.parts;
+    delete state.parts.console;
+    const before = readFileSync(file);
+    writeFileSync(file, JSON.stringify(state));
+    const { stdout, stderr } = await up().finally(() => writeFileSync(file, before));
+    expect(stderr).toContain('An older billonce runs here');
+    expect(JSON.parse(stdout).consoleUrl).toBeNull();
+  });
+
   test('every part that is killed comes back on its port', async () => {
     await home.query('CREATE TABLE billonce.kept AS SELECT 42 AS answer');
     await withTemporal(({ workflow }) =>

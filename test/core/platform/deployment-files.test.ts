@@ -19,7 +19,7 @@ test('the Compose file pins its images, keeps to loopback, and has no default se
   }
   expect(text).not.toMatch(/\$\{\w*(PASSWORD|TOKEN|KEY)(?!:\?)/);
   expect(holders('STRIPE_SECRET_KEY')).toEqual(['vault']);
-  expect(holders('BILLONCE_VAULT_TOKEN')).toEqual(['vault', 'billonce']);
+  expect(holders('BILLONCE_VAULT_TOKEN')).toEqual(['vault', 'console', 'billonce']);
   expect(holders('VAULT_PASSWORD')).toEqual(['postgres', 'vault']);
 });
 
@@ -40,7 +40,7 @@ test("the UI's cookie works over plain HTTP, as Safari needs", () => {
 });
 
 test('a proxy is passed on for Stripe and webhooks, and not used between the services', () => {
-  for (const name of ['vault', 'worker', 'billonce']) {
+  for (const name of ['vault', 'worker', 'console', 'billonce']) {
     expect(compose[name].environment).toMatchObject({
       https_proxy: null,
       no_proxy: expect.stringMatching(/^temporal,vault,simulator,/),
