@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { ensureServices, ensureVaultToStop } from '../../embedded/services.js';
-import { type Requested, fileRequest } from '../approvals/requests.js';
+import { type ApprovalRequest, type Requested, fileRequest } from '../approvals/requests.js';
 import {
   ACTOR_OPTIONS,
   type ActorOptions,
@@ -16,14 +16,15 @@ import type { Choice } from '../collection/chosen-bills.js';
 import type { By } from '../collection/intervention-queries.js';
 import { chooseBills } from '../collection/names.js';
 import { type Connections, checkAccount, required, withConnections } from '../connections.js';
+import { majorUnits } from '../domain/money.js';
 import { FIRST_INVOICE_PART, WHOLE } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
-import { type Queryable, inTransaction } from '../platform/database.js';
+import { inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { hasLostRefundWorkflow } from '../runs/stall.js';
 import { recordAct } from '../users/audit-events.js';
-import { withAuthority } from '../users/authority.js';
+import { type Caller, withAuthority } from '../users/authority.js';
 import { type PartialRefund, type RefundEffects, effectsOf, previewRefunds } from './preview.js';
 import * as commit from './refund.js';
 import * as reports from './report.js';
@@ -53,14 +54,23 @@ export function previewRefund(
   checkRequired({ customers }, { customers: CUSTOMERS });
   checkOptions(options, { amount: z.string(), part: PART, inAdditionTo: z.array(z.string()) });
   const name = runNameFrom(period, series);
-  return withConnections(['database', 'vault'], options, async (connections) => {
-    required(connections.settings, 'BILLONCE_VAULT_TOKEN');
-    const { account, livemode } = await checkAccount(connections);
-    const request = { ...options, ...name, customers: namesOf(customers) };
-    const { choice, ...effects } = await previewRefunds(await connections.context(), request);
-    const { run } = choice;
-    return { series: run.series, period: run.period, customers, ...effects, account, livemode };
-  });
+  return withConnections(['database', 'vault'], options, (connections) =>
+    previewOf(connections, name, customers, options),
+  );
+}
+
+async function previewOf(
+  connections: Connections,
+  name: RunName,
+  customers: Customers,
+  partial: PartialRefund,
+): Promise<RefundPreview> {
+  required(connections.settings, 'BILLONCE_VAULT_TOKEN');
+  const { account, livemode } = await checkAccount(connections);
+  const request = { ...partial, ...name, customers: namesOf(customers) };
+  const { choice, ...effects } = await previewRefunds(await connections.context(), request);
+  const { run } = choice;
+  return { series: run.series, period: run.period, customers, ...effects, account, livemode };
 }
 
 export function refund(
@@ -80,25 +90,37 @@ export function refund(
     ['database', 'temporal', 'vault'],
     options,
     async (connections, caller) => {
-      const { database } = connections;
+      if (caller.needsApprover) return { request: await askApprover(connections, preview, caller) };
       const choice = await chooseToRefund(connections, preview);
       const { series, period } = choice.run;
-      if (caller.needsApprover) {
-        await requireAsShown(database, choice, preview);
-        const proposal = { kind: 'refund', preview: { ...preview, series, period } } as const;
-        return {
-          request: await inTransaction(database, (transaction) =>
-            fileRequest(transaction, proposal, caller),
-          ),
-        };
-      }
       await commit.startRefunds(connections, { ...preview, choice }, caller);
       const subject = namesOf(preview.customers).join(', ') || undefined;
-      await recordAct(database, caller, 'refund approved', { series, period, subject });
+      await recordAct(connections.database, caller, 'refund approved', { series, period, subject });
       // A worker also charges, so none is started until these bills have been stopped.
       await ensureServices(['worker'], options.environment);
       return {};
     },
+  );
+}
+
+/** The approver is shown a preview made here, never the one that was passed in. */
+async function askApprover(
+  connections: Connections,
+  given: RefundPreview,
+  caller: Caller,
+): Promise<ApprovalRequest> {
+  checkRequired(given, {
+    effects: z.array(z.object({ currency: z.string() })),
+    inAdditionTo: z.array(z.string()),
+  });
+  const { customers, part, amountMinor, inAdditionTo, effects } = given;
+  const currency = effects[0]?.currency;
+  const amount = amountMinor && currency ? majorUnits({ amountMinor, currency }) : undefined;
+  const name = runNameFrom(given.period, given.series);
+  const preview = await previewOf(connections, name, customers, { amount, part, inAdditionTo });
+  requireSameEffects(preview.effects, effects);
+  return inTransaction(connections.database, (transaction) =>
+    fileRequest(transaction, { kind: 'refund', preview }, caller),
   );
 }
 
@@ -109,7 +131,8 @@ export async function refundAsRequested(
   by: By,
 ): Promise<void> {
   const choice = await chooseToRefund(connections, preview);
-  await requireAsShown(connections.database, choice, preview);
+  const scopes = await commit.approvedScopes(connections.database, { ...preview, choice });
+  requireSameEffects(await effectsOf(connections.database, scopes), preview.effects);
   await commit.startRefunds(connections, { ...preview, choice }, by);
 }
 
@@ -119,17 +142,8 @@ async function chooseToRefund(connections: Connections, preview: RefundPreview):
   return choose(connections, preview, preview.customers);
 }
 
-/** An approver goes by the effects, so they must be the ledger's, both when asked for and when approved. */
-async function requireAsShown(
-  database: Queryable,
-  choice: Choice,
-  preview: RefundPreview,
-): Promise<void> {
-  const effects = await effectsOf(
-    database,
-    await commit.approvedScopes(database, { ...preview, choice }),
-  );
-  if (isDeepStrictEqual(new Set(effects), new Set(preview.effects))) return;
+function requireSameEffects(now: RefundEffects['effects'], shown: RefundEffects['effects']): void {
+  if (isDeepStrictEqual(new Set(now), new Set(shown))) return;
   throw new Refusal(
     'These bills have changed since the preview. Try again, and first pause the run if it is charging.',
     [],

@@ -74,7 +74,8 @@ test("with the rule off, an operator's refund waits and an approver's does not",
   const team = await startWithHolds(false);
   const small = await previewRefund(RUN, ['cus_paid'], { amount: '1.00', ...team.olga });
   await refused(refund({ ...small, amountMinor: 900 }, team.olga), 'stale_preview');
-  const { request } = await refund(small, { reason: 'goodwill', ...team.olga });
+  const { request } = await refund({ ...small, account: 'acct_other' }, team.olga);
+  expect(request.preview).toEqual(small);
   expect(await team.refunded()).toEqual([]);
 
   await team.stopVault();
