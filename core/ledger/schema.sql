@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest c9c5b6b82e5ae7892b5182a3fbc03d6c7719c2146f6b324c6639c5a942b3ca76
+-- Definitions: revision 3, digest 0a53a265ddaeb3a3aaf4892b84b1b00151c3ebfda815c0be51a362dc6d49286a
 
 CREATE SCHEMA billonce;
 

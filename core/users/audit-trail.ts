@@ -37,7 +37,7 @@ const TRAIL = `
     UNION ALL
     SELECT earlier.* FROM bill_acts AS later, LATERAL (
       SELECT at, actor, action FROM billonce.bill_events
-      WHERE at <= later.at AND (at, actor, action) < (later.at, later.actor, later.action)
+      WHERE (at, actor, action) < (later.at, later.actor, later.action)
       ORDER BY at DESC, actor DESC, action DESC LIMIT 1) AS earlier
   ), events (key, at, actor, action, subject, series, period, detail, bills) AS (
     (SELECT 'a' || lpad(id::text, 19, '0'), at, actor, action, subject, series, period, detail, NULL::bigint
@@ -48,7 +48,9 @@ const TRAIL = `
      FROM (SELECT * FROM bill_acts LIMIT $3 + 10) AS act, LATERAL (
        SELECT min(bill_key) AS key, min(reason) AS reason, count(*) AS bills FROM (
          SELECT bill_key, reason FROM billonce.bill_events
-         WHERE (at, actor, action) = (act.at, act.actor, act.action) LIMIT 1000) AS first) AS sample
+         -- As an ordered range, since an equality that may match most rows is planned as a scan.
+         WHERE (at, actor, action) BETWEEN (act.at, act.actor, act.action) AND (act.at, act.actor, act.action)
+         ORDER BY at, actor, action LIMIT 1000) AS first) AS sample
      LEFT JOIN billonce.bills USING (key) LEFT JOIN billonce.runs ON runs.id = run_id)
     UNION ALL
     SELECT 'p' || id, created_at, created_by, 'plan made', id, series, period, NULL, NULL FROM billonce.plans
