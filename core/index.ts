@@ -262,6 +262,48 @@ export const readSession = lazy(async () => (await import('./users/sessions.js')
 /** @internal */
 export const submitOnce = lazy(async () => (await import('./users/sessions.js')).submitOnce);
 /** @internal */
+export const listRunTotals = lazy(
+  async () => (await import('./reports/run-progress.js')).listRunTotals,
+);
+/** @internal */
+export const readRunProgress = lazy(
+  async () => (await import('./reports/run-progress.js')).readRunProgress,
+);
+/** @internal */
+export type { RunProgress, RunTotals } from './reports/run-progress.js';
+/** @internal */
+export const readRunOverview = lazy(
+  async () => (await import('./reports/run-overview.js')).readRunOverview,
+);
+/** @internal */
+export type { RunOverview } from './reports/run-overview.js';
+/** @internal */
+export const listRunBills = lazy(async () => (await import('./reports/run-bills.js')).listRunBills);
+/** @internal */
+export type { NamedBill } from './reports/run-bills.js';
+/** @internal */
+export const searchCustomers = lazy(
+  async () => (await import('./reports/support.js')).searchCustomers,
+);
+/** @internal */
+export const readCustomer = lazy(async () => (await import('./reports/support.js')).readCustomer);
+/** @internal */
+export type { CustomerMatch, CustomerMatches } from './reports/support.js';
+/** @internal */
+export const selectBills = lazy(
+  async () => (await import('./collection/selection.js')).selectBills,
+);
+/** @internal */
+export const previewRetry = lazy(
+  async () => (await import('./collection/selection.js')).previewRetry,
+);
+/** @internal */
+export const previewSkip = lazy(
+  async () => (await import('./collection/selection.js')).previewSkip,
+);
+/** @internal */
+export type { SelectedBill, Selection } from './collection/selection.js';
+/** @internal */
 export * from './wording.js';
 /** @internal */
 export const loadReportParts = (): Promise<typeof import('./reports/page/shared.js')> =>

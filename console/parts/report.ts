@@ -1,3 +1,20 @@
 import { loadReportParts } from '../../core/index.js';
 
-export const { Bar, Section, STYLE, Swatch } = await loadReportParts();
+export const {
+  ADVICE,
+  AmountsTable,
+  Collected,
+  CollectionOverTime,
+  Declines,
+  Outcomes,
+  Recovered,
+  STATUS_NAMES,
+  SinceLastPeriod,
+  VerdictBadge,
+  share,
+  splitOf,
+  Bar,
+  Section,
+  STYLE,
+  Swatch,
+} = await loadReportParts();

@@ -1,3 +1,9 @@
-import type { Route } from '../route.js';
+import { type Route, get, post } from '../route.js';
+import { customerPage } from './customer.js';
+import { searchFurther, searchPage } from './search.js';
 
-export const routes: Route[] = [];
+export const routes: Route[] = [
+  get('/search', 'viewer', searchPage),
+  post('/search', 'viewer', searchFurther),
+  get('/customers/:customer', 'viewer', customerPage),
+];

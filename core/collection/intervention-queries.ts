@@ -52,6 +52,19 @@ export function releaseBills(
   return changeChunk(transaction, 'release', choice, by, chunk);
 }
 
+/** What `retryBills` would make due, by currency. */
+export async function retriableSums(database: Queryable, choice: Choice): Promise<HeldSum[]> {
+  const { rows } = await database.query<HeldSum>(
+    `SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
+     FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+     WHERE run_id = $1 AND billonce.is_chosen(bills, $2)
+       AND billonce.is_waiting(status) AND billonce.is_undecided(bills, runs)
+     GROUP BY currency ORDER BY currency`,
+    await parametersOf(database, choice),
+  );
+  return rows;
+}
+
 /** What `releaseBills` would let be charged, by currency. */
 export async function releasableSums(database: Queryable, choice: Choice): Promise<HeldSum[]> {
   const { rows } = await database.query<HeldSum>(

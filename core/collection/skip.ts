@@ -2,7 +2,7 @@ import { type VaultClient, VaultError } from '../../vault/client.js';
 import type { Connections } from '../connections.js';
 import { furtherBillKey } from '../domain/bill-key.js';
 import type { Allocation } from '../domain/invoice.js';
-import { formatMoney } from '../domain/money.js';
+import { type Money, formatMoney } from '../domain/money.js';
 import type { SkipTarget } from '../domain/option-values.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { wasPaid } from '../domain/statuses.js';
@@ -77,6 +77,13 @@ export async function plannedSkips(
   const problems = skips.flatMap((skip) => obstacleTo(skip) ?? []);
   if (problems.length === 0) return skips;
   throw new Refusal('Nothing was done:', problems.slice(0, MAX_PROBLEMS_SHOWN));
+}
+
+/** How much less the bill would collect. */
+export function skippedMoney(skip: Skip): Money {
+  const { amountMinor, currency } = skip.bill.correction ?? skip.bill;
+  const namedMinor = skip.invoices.reduce((sum, invoice) => sum + invoice.amountMinor, 0);
+  return { currency, amountMinor: isWhole(skip) ? amountMinor : Math.min(namedMinor, amountMinor) };
 }
 
 /** The named bills, and those of other runs that have taken over their invoices. */

@@ -25,6 +25,13 @@ export interface CustomerBill extends RunName, Money, WordedReason {
   charge: string | null;
 }
 
+/** In the order of the keys. */
+export async function readBillsByKey(database: Queryable, keys: string[]): Promise<CustomerBill[]> {
+  const bills = await readFoundBills(database, { customers: [], keys }, {});
+  const byKey = new Map(bills.map((bill) => [bill.key, bill]));
+  return keys.flatMap((key) => byKey.get(key) ?? []);
+}
+
 export async function readFoundBills(
   database: Queryable,
   { customers, keys }: Found,

@@ -11,17 +11,14 @@ export interface Found {
 
 const STRIPE_ID = /^(cus|pi|ch|py|re|pyr)_\w+$/;
 
-/** Most of these have no index, so each is run only for a text that looks like its kind of id. */
+/** These have no index, so each is run only for a text that looks like its kind of id. */
 const KEYS_BY_STRIPE_ID: [prefix: RegExp, query: string][] = [
-  [/^pi_/, 'SELECT key FROM billonce.bills WHERE payment_intent = $1'],
   [/^pi_/, 'SELECT key FROM billonce.bills WHERE $1 = ANY (canceled_intents)'],
-  [/^(ch|py)_/, 'SELECT key FROM billonce.bills WHERE charge = $1'],
   [/^(ch|py)_/, 'SELECT bill_key AS key FROM billonce.attempts WHERE charge = $1'],
-  [/^(re|pyr)_/, 'SELECT bill_key AS key FROM billonce.refunds WHERE stripe_refund = $1'],
 ];
 
 /** Takes the text as each thing that it could be, since a reference may look like anything. */
-export async function findInLedger(database: Queryable, text: string): Promise<Found> {
+export async function findByIndex(database: Queryable, text: string): Promise<Found> {
   const names = [text, fold(text)];
   const { rows } = await database.query<Found>(
     `SELECT
@@ -32,12 +29,20 @@ export async function findInLedger(database: Queryable, text: string): Promise<F
        ) AS customers,
        ARRAY(
          SELECT key FROM billonce.bills WHERE key = $2
+         UNION SELECT key FROM billonce.bills WHERE payment_intent = $2
+         UNION SELECT key FROM billonce.bills WHERE charge = $2
+         UNION SELECT bill_key FROM billonce.refunds WHERE stripe_refund = $2
          UNION SELECT unnest(bill_keys) FROM billonce.invoices WHERE hash = $3
        ) AS keys`,
     [names, text, referenceHash(text)],
   );
-  const [{ customers, keys }] = rows as [Found];
-  keys.push(...(await keysByStripeId(database, text)));
+  return (rows as [Found])[0];
+}
+
+/** Also searches what has no index. */
+export async function findInLedger(database: Queryable, text: string): Promise<Found> {
+  const { customers, keys } = await findByIndex(database, text);
+  if (keys.length === 0) keys.push(...(await keysByStripeId(database, text)));
   const isAnswered =
     STRIPE_ID.test(text) || (isPlainAscii(text) && customers.length + keys.length > 0);
   return { customers, keys: isAnswered ? keys : [...keys, ...(await groupsWith(database, text))] };

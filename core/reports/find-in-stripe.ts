@@ -15,7 +15,7 @@ export interface Leads {
   gap?: string;
 }
 
-/** For what the ledger does not keep: names, e-mails, and charges and refunds that others made. */
+/** For what the ledger does not know: a name, an e-mail, and charges and refunds that others made. */
 export async function findInStripe(gateway: Gateway, text: string): Promise<Leads> {
   if (/^(cus|pi)_\w+$/.test(text)) return { ids: [] };
   if (/^(ch|py|re|pyr)_\w+$/.test(text)) return { ids: await paymentIntentOf(gateway, text) };

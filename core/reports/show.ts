@@ -10,6 +10,7 @@ import {
   pageOf,
 } from '../call.js';
 import { type Connections, withConnections } from '../connections.js';
+import type { Queryable } from '../platform/database.js';
 import { Refusal, messageOf } from '../platform/errors.js';
 import { runNameFrom, seriesFilterFrom } from '../runs/run-name.js';
 import { type TimelineEntry, timelinesOf } from './bill-timeline.js';
@@ -36,21 +37,30 @@ export function show(subject: string, options: ShowOptions = {}): Promise<Page<B
   const series = seriesFilterFrom(options.series);
   const period = options.period === undefined ? undefined : runNameFrom(options.period).period;
   return withConnections(['database'], options, async (connections) => {
-    const found = await find(connections, text);
+    const found = await findAnywhere(connections, text);
     return inSnapshot(connections.database, async (snapshot) => {
       const bills = await readFoundBills(snapshot, found, { series, period });
       if (bills.length === 0)
         throw noBill(text, [series, period].filter(Boolean).join(' '), found.gap);
       const { items, next } = pageOf(bills, ({ key }) => key, options);
-      const keys = items.map(({ key }) => key);
-      const timelines = await timelinesOf(snapshot, keys);
-      const stories = items.map((bill) => ({ ...bill, timeline: timelines.get(bill.key) ?? [] }));
-      return { items: stories, next };
+      return { items: await withTimelines(snapshot, items), next };
     });
   });
 }
 
-async function find(connections: Connections, text: string): Promise<Found & Pick<Leads, 'gap'>> {
+export async function withTimelines(
+  database: Queryable,
+  bills: CustomerBill[],
+): Promise<BillStory[]> {
+  const keys = bills.map(({ key }) => key);
+  const timelines = await timelinesOf(database, keys);
+  return bills.map((bill) => ({ ...bill, timeline: timelines.get(bill.key) ?? [] }));
+}
+
+export async function findAnywhere(
+  connections: Connections,
+  text: string,
+): Promise<Found & Pick<Leads, 'gap'>> {
   const found = await findInLedger(connections.database, text);
   if (text === '' || found.customers.length + found.keys.length > 0) return found;
   const { ids, gap } = await askStripe(connections, text);

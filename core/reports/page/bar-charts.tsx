@@ -6,7 +6,7 @@ import { formatCount, plural } from '../wording.js';
 import { STATUS_NAMES, share } from './figures.js';
 import { Bar, Section, Swatch } from './parts.js';
 
-export function Outcomes({ counts }: Overview): VNode {
+export function Outcomes({ counts }: Pick<Overview, 'counts'>): VNode {
   const total = sumOf(counts);
   const outcomes = (Object.keys(STATUS_NAMES) as Status[])
     .map((status) => ({ status, bills: counts[status] ?? 0 }))

@@ -7,7 +7,7 @@ import { plural } from '../wording.js';
 import { STATUS_NAMES, bareAmount, nameOf } from './figures.js';
 import { Section, Swatch, Table } from './parts.js';
 
-const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
+export const ADVICE: Record<(typeof WORTH_A_LOOK)[number], string> = {
   unknown: 'Stripe has not yet said whether these were paid. Do not collect them in any other way.',
   held: 'Not charged until someone corrects, releases or skips them.',
   pending: 'A fault has kept these from being charged so far. billonce keeps trying.',

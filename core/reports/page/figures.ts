@@ -3,12 +3,12 @@ import {
   type ByStatus,
   STATUSES,
   type Status,
+  type Totals,
   isFinal,
   sumOf,
   wasPaid,
 } from '../../domain/statuses.js';
 import type { NamedCustomer } from '../../ledger/customers.js';
-import type { Overview } from '../overview.js';
 
 /** The last three add up to the first. `collected` is before refunds and disputes. */
 export interface Split {
@@ -28,7 +28,7 @@ export function splitOf(byStatus: ByStatus = {}): Split {
 }
 
 /** The largest plan first. Minor units compare only roughly, which is enough to order them. */
-export function currenciesOf({ totals }: Overview): string[] {
+export function currenciesOf({ totals }: Totals): string[] {
   return Object.keys(totals).sort((a, b) => sumOf(totals[b] ?? {}) - sumOf(totals[a] ?? {}));
 }
 

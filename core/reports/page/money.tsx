@@ -6,7 +6,9 @@ import { formatCount } from '../wording.js';
 import { bareAmount, change, currenciesOf, share, splitOf } from './figures.js';
 import { Bar, Section, Table } from './parts.js';
 
-export function Collected(overview: Overview): VNode {
+type Sums = Pick<Overview, 'counts' | 'totals' | 'refunded'>;
+
+export function Collected(overview: Sums): VNode {
   return (
     <div class="cards">
       {currenciesOf(overview).map((currency) => {
@@ -36,7 +38,7 @@ export function Collected(overview: Overview): VNode {
   );
 }
 
-export function Amounts(overview: Overview): VNode {
+export function Amounts(overview: Sums): VNode {
   const numeric = ['Planned', 'Collected', 'Still open', 'Not collected', 'Refunded', 'Disputed'];
   const rows = currenciesOf(overview).map((currency) => {
     const totals = overview.totals[currency];
