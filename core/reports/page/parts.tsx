@@ -35,9 +35,9 @@ export function Table({ headings, rows, numeric = [], kind }: TableProps): VNode
       <table class={kind}>
         <thead>
           <tr>
-            {headings.map((heading, column) => (
-              <th class={classes[column]}>{heading}</th>
-            ))}
+            {headings.map((heading, column) =>
+              heading === '' ? <td /> : <th class={classes[column]}>{heading}</th>,
+            )}
           </tr>
         </thead>
         <tbody>

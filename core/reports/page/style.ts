@@ -59,7 +59,7 @@ table { width: 100%; border-collapse: collapse; }
 th, td { padding: 6px 0 6px 18px; text-align: left; vertical-align: top; }
 th:first-child, td:first-child { padding-left: 0; }
 th { font-size: 12px; font-weight: 600; color: var(--quiet); }
-td { border-top: 1px solid var(--rule); }
+tbody td { border-top: 1px solid var(--rule); }
 .bills, .decisions { table-layout: fixed; min-width: 620px; }
 .bills th:nth-child(1) { width: 25%; }
 .bills th:nth-child(2), .decisions th:nth-child(2) { width: 17%; }
