@@ -10,6 +10,8 @@ import { memoryMb } from './usage.js';
 function madeUpStripe(count: number): Gateway {
   const customer = (index: number) => ({
     id: customerId(index),
+    name: `Customer ${index} Ltd`,
+    email: `accounts@customer${index}.example`,
     invoice_settings: { default_payment_method: `pm_1Qx7LmNp2eZvKYlo2C${index}` },
   });
   function* customers() {

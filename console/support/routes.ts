@@ -4,6 +4,6 @@ import { searchFurther, searchPage } from './search.js';
 
 export const routes: Route[] = [
   get('/search', 'viewer', searchPage),
-  post('/search', 'viewer', searchFurther),
+  post('/search', 'operator', searchFurther),
   get('/customers/:customer', 'viewer', customerPage),
 ];

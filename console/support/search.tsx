@@ -8,13 +8,13 @@ import { nameOf } from '../runs/parts.js';
 const MOST_BILLS_NAMED = 20;
 const HINT = 'Type the start of a name or an e-mail, a whole invoice number, or a Stripe id.';
 
-export function searchPage({ query, call }: Visit): Promise<Answer> {
-  return search(query.get('q'), call, false);
+export function searchPage(visit: Visit): Promise<Answer> {
+  return search(visit.query.get('q'), visit, false);
 }
 
 /** A post, since it can take seconds and calls Stripe. */
-export function searchFurther({ form, call }: Visit): Promise<Answer> {
-  return search(form.get('q'), call, true);
+export function searchFurther(visit: Visit): Promise<Answer> {
+  return search(visit.form.get('q'), visit, true);
 }
 
 function pathOf({ customer, keys }: CustomerMatch): string {
@@ -25,7 +25,7 @@ function pathOf({ customer, keys }: CustomerMatch): string {
 
 async function search(
   typed: string | null,
-  call: Visit['call'],
+  { call, may }: Visit,
   thorough: boolean,
 ): Promise<Answer> {
   const text = typed?.trim() ?? '';
@@ -39,7 +39,7 @@ async function search(
         <Heading title="Find a customer" lead={found && `Results for “${text}”`} />
         <section class="stack">
           {found ? <Results {...found} /> : <Empty title="Use the search box above">{HINT}</Empty>}
-          {found && !thorough && !found.isPartial && (
+          {found && !thorough && !found.isPartial && may('operator') && (
             <Form action="/search" hidden={{ q: text }} class="actions">
               <button>Search further</button>
               <span class="note">

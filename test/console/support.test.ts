@@ -47,11 +47,11 @@ test('one box finds a customer, and their history reads as support would tell it
 
   const paid = (await operator.get('/customers/cus_alder')).text;
   expect(paid).toMatch(
-    /Billed 120.00 USD .*Approved by checker.* Paid 120.00 USD .*Refunded 20.00 USD/,
+    /Billed 120.00 USD.*Approved by checker.* Paid 120.00 USD.*Refunded 20.00 USD/,
   );
   expect(paid).not.toMatch(/pending|unknown|charge was sent/i);
   expect((await operator.get('/customers/cus_cedar')).text).toMatch(
-    /Declined: the card has expired .*E-mailed the customer that a new payment method is needed/,
+    /Declined: the card has expired.*E-mailed the customer that a new payment method is needed/,
   );
 
   const page = await operator.page();
