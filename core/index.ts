@@ -33,7 +33,7 @@ export type { Plan, PlanOptions, ReadPlanOptions, ReopenOptions, Rows } from './
 export type { Reminded } from './plans/remind.js';
 export type { StartOptions } from './plans/start.js';
 export type { GuardOptions } from './plans/guards.js';
-export type { PlanSummary, Sum } from './plans/plan-summary.js';
+export type { PlanSummary, Stakes, Sum } from './plans/plan-summary.js';
 export type { EffectTotal, ExpiredCards, Movement, StuckBills } from './plans/review.js';
 export type { WaitingPlan } from './plans/waiting-plans.js';
 export type { ColumnRole, Match, ReadOptions, Source } from './sources/types.js';
@@ -235,6 +235,32 @@ export type { ActorOptions, CallOptions, Customers, Page, PageOptions, Run } fro
 export type { ReasonCode } from './domain/reasons.js';
 export { Refusal, type RefusalCode } from './platform/errors.js';
 
+/** @internal */
+export const listPlans = lazy(async () => (await import('./plans/plan-states.js')).listPlans);
+/** @internal */
+export const showPlan = lazy(async () => (await import('./plans/plan-states.js')).showPlan);
+/** @internal */
+export const findPlanLines = lazy(
+  async () => (await import('./plans/find-lines.js')).findPlanLines,
+);
+/** @internal */
+export const listPlanBills = lazy(
+  async () => (await import('./plans/find-lines.js')).listPlanBills,
+);
+/** @internal */
+export const customerNames = lazy(async () => (await import('./approvals/names.js')).customerNames);
+/** @internal */
+export const recallLayout = lazy(
+  async () => (await import('./plans/series-layouts.js')).recallLayout,
+);
+/** @internal */
+export const rememberLayout = lazy(
+  async () => (await import('./plans/series-layouts.js')).rememberLayout,
+);
+/** @internal */
+export type { ListedPlan, PlanState, ShownPlan } from './plans/plan-states.js';
+/** @internal */
+export type { FoundLine, ListedPlanBill } from './plans/find-lines.js';
 /** @internal */
 export const scanSource = lazy(async () => (await import('./plans/look-at-source.js')).scanSource);
 /** @internal */

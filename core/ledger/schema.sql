@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 0a53a265ddaeb3a3aaf4892b84b1b00151c3ebfda815c0be51a362dc6d49286a
+-- Definitions: revision 3, digest 0ba425040ab80fea84965f5c962afa79658badadfc4016bdb03ab47cda5f99a3
 
 CREATE SCHEMA billonce;
 
@@ -531,6 +531,13 @@ CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
+CREATE TABLE billonce.plan_summaries (
+    plan_id text NOT NULL,
+    summary jsonb NOT NULL,
+    summarized_at timestamp with time zone NOT NULL,
+    superseded_by text
+);
+
 CREATE UNLOGGED TABLE billonce.reconciled_bills (
     reconciliation_id integer NOT NULL,
     seq bigint NOT NULL
@@ -639,6 +646,12 @@ CREATE TABLE billonce.searched (
     until timestamp with time zone NOT NULL,
     searched_at timestamp with time zone NOT NULL,
     CONSTRAINT searched_list_check CHECK ((list = ANY (ARRAY['payment_intents'::text, 'charges'::text])))
+);
+
+CREATE TABLE billonce.series_layouts (
+    series text NOT NULL,
+    header json NOT NULL,
+    reading json NOT NULL
 );
 
 CREATE TABLE billonce.series_settings (
@@ -798,6 +811,9 @@ ALTER TABLE ONLY billonce.plan_bills
 ALTER TABLE ONLY billonce.plan_customers
     ADD CONSTRAINT plan_customers_pkey PRIMARY KEY (plan_id, customer);
 
+ALTER TABLE ONLY billonce.plan_summaries
+    ADD CONSTRAINT plan_summaries_pkey PRIMARY KEY (plan_id);
+
 ALTER TABLE ONLY billonce.plans
     ADD CONSTRAINT plans_pkey PRIMARY KEY (id);
 
@@ -830,6 +846,9 @@ ALTER TABLE ONLY billonce.schedules
 
 ALTER TABLE ONLY billonce.searched
     ADD CONSTRAINT searched_pkey PRIMARY KEY (list);
+
+ALTER TABLE ONLY billonce.series_layouts
+    ADD CONSTRAINT series_layouts_pkey PRIMARY KEY (series);
 
 ALTER TABLE ONLY billonce.series_settings
     ADD CONSTRAINT series_settings_pkey PRIMARY KEY (series);
@@ -898,6 +917,14 @@ CREATE INDEX open_refunds ON billonce.refunds USING btree (run_id, due_at) WHERE
 
 CREATE INDEX plan_bills_by_alias ON billonce.plan_bills USING btree (alias) WHERE (alias IS NOT NULL);
 
+CREATE INDEX plan_bills_by_cause ON billonce.plan_bills USING btree (plan_id, cause, COALESCE(lines[1], 0), key) WHERE (cause IS NOT NULL);
+
+CREATE INDEX plan_bills_by_customer ON billonce.plan_bills USING btree (plan_id, customer);
+
+CREATE INDEX plan_customers_by_invoice ON billonce.plan_customers USING gin (hashes);
+
+CREATE INDEX plan_customers_by_line ON billonce.plan_customers USING btree (plan_id, ((((rows -> 0) -> 'line'::text))::integer));
+
 CREATE INDEX plans_series_period_created_at_idx ON billonce.plans USING btree (series, period, created_at);
 
 CREATE INDEX refunds_by_stripe_id ON billonce.refunds USING btree (stripe_refund) WHERE (stripe_refund IS NOT NULL);
@@ -933,6 +960,9 @@ ALTER TABLE ONLY billonce.differences
 
 ALTER TABLE ONLY billonce.message_bills
     ADD CONSTRAINT message_bills_message_id_fkey FOREIGN KEY (message_id) REFERENCES billonce.messages(id);
+
+ALTER TABLE ONLY billonce.plan_summaries
+    ADD CONSTRAINT plan_summaries_plan_id_fkey FOREIGN KEY (plan_id) REFERENCES billonce.plans(id) ON DELETE CASCADE;
 
 ALTER TABLE ONLY billonce.reconciliations
     ADD CONSTRAINT reconciliations_run_id_fkey FOREIGN KEY (run_id) REFERENCES billonce.runs(id);

@@ -2,6 +2,7 @@ import type { RunName } from '../domain/run.js';
 import { RUN_COLUMNS, type Run } from '../ledger/runs.js';
 import { TRANSITIONS } from '../ledger/transitions.js';
 import type { Queryable, Transaction } from '../platform/database.js';
+import type { Stakes } from './plan-summary.js';
 
 export interface PlanStatus extends RunName {
   supersededBy: string | null;
@@ -14,6 +15,7 @@ export interface Approval {
   actor: string;
   /** Left out, the run stays as it is. */
   batched?: boolean;
+  shown?: Stakes;
   watchDeclines: boolean;
   retryGapsMs: number[];
   collectUntil: Date;

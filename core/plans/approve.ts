@@ -20,6 +20,7 @@ import {
   recordApproval,
   refreshStatistics,
 } from './approval-queries.js';
+import { requireAsShown } from './as-shown.js';
 import { decidePlan } from './decide-plan.js';
 import { restoreGrant, syncGrant, withdrawFromGrant } from './grant.js';
 
@@ -53,8 +54,11 @@ export async function approvePlan(
     // What an earlier cancel has not reached yet must not be charged on the strength of this plan.
     let afterSeq: number | undefined = 0;
     while (afterSeq !== undefined) afterSeq = await closeStoppedBills(transaction, run, afterSeq);
-    do refuseIfStale(planId, await decidePlan(transaction, planId));
-    while (!(await lockAmendedBills(transaction, planId)));
+    do {
+      const suspects = await decidePlan(transaction, planId);
+      if (approval.shown) await requireAsShown(transaction, planId, approval.shown);
+      refuseIfStale(planId, suspects);
+    } while (!(await lockAmendedBills(transaction, planId)));
     await applyPlan(transaction, run, planId);
     await dropOutrankedRefunds(transaction, planId);
     await recordApproval(transaction, run, approval);

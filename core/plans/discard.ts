@@ -1,15 +1,20 @@
+import type { RunName } from '../domain/run.js';
 import { type Database, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { wasApproved } from './review.js';
+import { noteSuperseded } from './stored-summary.js';
 
 /** Drops a plan that was never approved. Any that it superseded is current again. */
 export function discardPlan(database: Database, planId: string): Promise<void> {
   return inTransaction(database, async (transaction) => {
     // An approval holds this row, so the check below sees it.
-    const { rowCount } = await transaction.query('DELETE FROM billonce.plans WHERE id = $1', [
-      planId,
-    ]);
-    if (rowCount === 0)
+    const {
+      rows: [name],
+    } = await transaction.query<RunName>(
+      'DELETE FROM billonce.plans WHERE id = $1 RETURNING series, period',
+      [planId],
+    );
+    if (name === undefined)
       throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
     if (await wasApproved(transaction, planId)) {
       throw new Refusal(
@@ -25,5 +30,6 @@ export function discardPlan(database: Database, planId: string): Promise<void> {
        WHERE plan_id = $1 AND outcome = 'waiting'`,
       [planId],
     );
+    await noteSuperseded(transaction, name);
   });
 }

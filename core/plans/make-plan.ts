@@ -195,7 +195,7 @@ async function compareWithLastPeriod(
 function nameOf(source: Source): string {
   switch (source.kind) {
     case 'file':
-      return source.path;
+      return source.name ?? source.path;
     case 'sql':
       return source.query;
     case 'stdin':

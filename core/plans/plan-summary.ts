@@ -1,7 +1,7 @@
 import type { Status, Totals } from '../domain/statuses.js';
 import { inBulk } from '../ledger/bulk.js';
 import { findRun } from '../ledger/runs.js';
-import type { Database } from '../platform/database.js';
+import type { Database, Transaction } from '../platform/database.js';
 import { SECOND_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import { outrankedRefunds } from '../refunds/outranked.js';
@@ -27,6 +27,7 @@ import {
   unlistedTotals,
 } from './review.js';
 import { changesAnything } from './source-guards.js';
+import { storeSummary } from './stored-summary.js';
 
 const EXAMPLES_PER_CAUSE = 100;
 const LARGEST_SHOWN = 5;
@@ -71,6 +72,10 @@ export interface PlanSummary extends Plan, Totals {
   expectedDurationMs: number;
 }
 
+/** The money that an approver is asked about. */
+export type Stakes = Pick<PlanSummary, 'breakdown' | 'inAll' | 'toRefund' | 'droppedRefunds'>;
+
+/** It also stores the summary, for the console. */
 export function summarizePlan(
   { database, rate }: { database: Database; rate: number },
   planId: string,
@@ -78,35 +83,28 @@ export function summarizePlan(
   return inBulk(database, async (bulk) => {
     const plan = await findPlan(bulk, planId);
     if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
-    const breakdown = await effectTotals(bulk, planId);
-    const own = breakdown.filter(({ effect }) => effect !== 'elsewhere' && effect !== 'left');
+    const stakes = await stakesOf(bulk, plan);
+    const own = stakes.breakdown.filter(isOwn);
     const { counts, totals } = addUp(own);
-    const { effects } = addUp(breakdown);
+    const { effects } = addUp(stakes.breakdown);
     const toCharge = sumOf(own.filter(({ status }) => TO_CHARGE.includes(status)));
     const isAnyChanged = (effects.corrected ?? effects.reopened) !== undefined;
     const byCause = await billsByCause(bulk, planId, EXAMPLES_PER_CAUSE);
     const listed = (isWaiting: boolean): StuckBills[] =>
       byCause.flatMap(({ waiting, ...bills }) => (waiting === isWaiting ? bills : []));
-    const unlisted = await unlistedTotals(bulk, plan);
-    const refunds = await outrankedRefunds(bulk, planId);
-    const planned = own.filter(({ status }) => COLLECTED.includes(status));
     const period = await lastPeriod(bulk, plan);
-    return {
+    const summary: PlanSummary = {
       ...plan,
       counts,
       totals,
       toCharge,
-      breakdown,
+      ...stakes,
       effects,
       corrections: isAnyChanged ? await largestCorrections(bulk, planId, LARGEST_SHOWN) : [],
       cannotCharge: listed(true),
       expiredCards: await expiredCards(bulk, planId, EXAMPLES_PER_CAUSE),
       notCharged: listed(false),
-      toRefund: sumOf(await refundTotals(bulk, planId)),
-      unlisted: sumOf(unlisted),
       inOtherRuns: sumOf(await otherRunTotals(bulk, plan)),
-      inAll: sumOf([...planned, ...unlisted]),
-      droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
       changesBills: await changesAnything(bulk, planId),
       paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:
@@ -115,7 +113,27 @@ export function summarizePlan(
           : { period, currencies: await movementSince(bulk, plan, period, LARGEST_SHOWN) },
       expectedDurationMs: Math.ceil(toCharge.bills / rate) * SECOND_MS,
     };
+    await storeSummary(bulk, summary);
+    return summary;
   });
+}
+
+export async function stakesOf(bulk: Transaction, plan: Plan): Promise<Stakes & { unlisted: Sum }> {
+  const breakdown = await effectTotals(bulk, plan.id);
+  const planned = breakdown.filter((part) => isOwn(part) && COLLECTED.includes(part.status));
+  const unlisted = await unlistedTotals(bulk, plan);
+  const refunds = await outrankedRefunds(bulk, plan.id);
+  return {
+    breakdown,
+    toRefund: sumOf(await refundTotals(bulk, plan.id)),
+    unlisted: sumOf(unlisted),
+    inAll: sumOf([...planned, ...unlisted]),
+    droppedRefunds: sumOf(refunds.map(({ count, ...money }) => ({ ...money, bills: count }))),
+  };
+}
+
+function isOwn({ effect }: EffectTotal): boolean {
+  return effect !== 'elsewhere' && effect !== 'left';
 }
 
 /** A sentence on the rows that the reader left out, if it left any. */

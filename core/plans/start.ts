@@ -14,6 +14,8 @@ import { withAuthority } from '../users/authority.js';
 import { approveAdjustments } from './adjustments.js';
 import { runsToWake } from './approval-queries.js';
 import { approvePlan, requireCurrentPlan } from './approve.js';
+import { STAKES } from './as-shown.js';
+import type { Stakes } from './plan-summary.js';
 
 export interface StartOptions extends ApprovalOptions, CallOptions {}
 
@@ -21,7 +23,12 @@ export async function start(
   planId: string,
   options: StartOptions = {},
 ): Promise<RunName & { temporalUiUrl?: string }> {
-  checkOptions(options, { batched: z.boolean(), allowDeclines: z.boolean(), actor: z.string() });
+  checkOptions(options, {
+    batched: z.boolean(),
+    allowDeclines: z.boolean(),
+    actor: z.string(),
+    shown: STAKES,
+  });
   return withAuthority('approver', EVERY_SERVICE, options, async (connections, caller) => {
     const run = await startRun(connections, planId, { ...options, actor: caller.actor });
     return { ...run, temporalUiUrl: workflowLink(connections.settings, run) };
@@ -38,13 +45,15 @@ export interface ApprovalOptions {
   allowDeclines?: boolean;
   /** Who approves, for the record. By default, the system's user and host. */
   actor?: string;
+  /** The plan as the approver saw it. If its money has changed since, it is refused as stale. */
+  shown?: Stakes;
 }
 
 /** Approves a plan and starts its run, or adds it to the run that the period already has. */
 export async function startRun(
   connections: Connections,
   planId: string,
-  { batched, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
+  { batched, shown, allowDeclines = false, actor: approver = actor() }: ApprovalOptions = {},
 ): Promise<RunName> {
   const { settings } = connections;
   await checkAccount(connections);
@@ -58,6 +67,7 @@ export async function startRun(
     planId,
     actor: approver,
     batched,
+    shown,
     watchDeclines: !allowDeclines,
     ...(await approvalTerms(connections, await requireCurrentPlan(connections.database, planId))),
   });

@@ -8,7 +8,8 @@ export * from './roles.js';
 export type SourceRecord = Readonly<Record<string, unknown>>;
 
 export type Source =
-  | { kind: 'file'; path: string }
+  /** A plan records `name` as its source, where the path is only a temporary one. */
+  | { kind: 'file'; path: string; name?: string }
   | { kind: 'stdin' }
   | { kind: 'sql'; url: string; query: string }
   | { kind: 'rows'; rows: Iterable<SourceRecord> | AsyncIterable<SourceRecord> };

@@ -38,7 +38,6 @@ WHERE CASE WHEN payment_method IS NULL THEN no_method_reason ->> 'code' <> 'meth
     ELSE card_expiry < to_char(now() AT TIME ZONE 'UTC', 'YYYY-MM') END
   AND NOT rows @? '$[*].paymentMethod';
 
--- No index finds one customer here, so join it only to a whole plan.
 CREATE OR REPLACE VIEW billonce.customers_to_charge AS
 SELECT plan_id, customer FROM billonce.plan_bills
 WHERE billonce.is_chargeable(status_shown) AND effect NOT IN ('elsewhere', 'left');

@@ -1,0 +1,67 @@
+import type { Cause } from '../../core/index.js';
+
+const SAME_OR_NEW =
+  'If it is the same debt, skip it in the run. If it is a new one, give it a new invoice number.';
+const RELEASE = 'If it is owed, release it in the run.';
+
+/** Each cause's heading, and what can be done about it from the console. */
+export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
+  no_match: [
+    'No such customer in Stripe',
+    'Correct the row or the customer, and upload the file again.',
+  ],
+  several_matches: [
+    'Several customers match',
+    'Tell them apart in Stripe, or give their ids, and upload the file again.',
+  ],
+  deleted: ['The customer has been deleted', 'Name another customer, and upload the file again.'],
+  above_maximum: [
+    'Above the most that Stripe takes',
+    'Split the invoice, or collect it in another way.',
+  ],
+  reused_reference: ['The invoice number has been billed before', SAME_OR_NEW],
+  other_customer: ['The invoice number belongs to another customer', SAME_OR_NEW],
+  drops: [
+    'May repeat an invoice of this period',
+    'If both are owed, list both and upload the file again. Otherwise skip one in the run.',
+  ],
+  part_of_group: [
+    'Billed earlier together with other invoices',
+    'List all of them at that sum, or skip the row in the run.',
+  ],
+  credit_was_refunded: ['A credit that equals a refund', 'If it was refunded, skip it in the run.'],
+  too_late: [
+    'Already paid, at another amount',
+    'To charge or refund the difference, upload the file again with “Adjust paid invoices”.',
+  ],
+  not_adjustable: [
+    'Cannot be adjusted',
+    'Refund the difference, or list it as an invoice of its own.',
+  ],
+  closed: [
+    'Listed at another amount than before',
+    'It was skipped or given back, so it is not collected again.',
+  ],
+  other_run: ['Waits on another run', 'Resume that run, or release or skip the bill there.'],
+  earlier_total: [
+    'Listed at a total that has since been corrected',
+    'The file is probably out of date.',
+  ],
+  credit_changed: ['A credit at another amount', 'Check what is left of it.'],
+  still_closing: ['An earlier bill has yet to end', 'Upload the file again later.'],
+  look_alike: ['May have been paid already', RELEASE],
+  billed_by_stripe: ['Stripe may collect it too', RELEASE],
+  changed_match: ['Matches another customer than before', RELEASE],
+  large_amount: ['Far above the customer’s last bill', RELEASE],
+  no_method: ['No payment method to use', 'It is charged once the customer saves one.'],
+  earlier: ['Still waiting from earlier'],
+  paid_but_void: ['Paid, and now void', 'It can be refunded from its run.'],
+  stopped: ['No longer collected'],
+  ended: ['Skipped or given back earlier'],
+  elsewhere: ['Left with another run'],
+  credited: ['Covered by credit notes'],
+  credit_left: ['Credit that is left'],
+  below_minimum: ['Too small to charge', 'It is carried to the customer’s next bill.'],
+  not_due: ['Not yet due'],
+  adjusted: ['To refund'],
+};

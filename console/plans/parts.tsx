@@ -1,0 +1,170 @@
+import type { VNode } from 'preact';
+import { formatMoney } from '../../core/domain/money.js';
+import { periodName } from '../../core/domain/period.js';
+import { DEFAULT_SERIES, type RunName } from '../../core/domain/run.js';
+import { type Status, wasPaid } from '../../core/domain/statuses.js';
+import {
+  type EffectTotal,
+  type ListedPlan,
+  type PlanState,
+  type StuckBills,
+  type Sum,
+  formatCount,
+} from '../../core/index.js';
+import { Amount, Amounts, Badge, Table, Time } from '../parts/index.js';
+import { customerPath, planPath } from '../paths.js';
+import type { Tone } from '../route.js';
+
+const REFERENCES_SHOWN = 3;
+
+const STATES: Record<PlanState, [string, Tone?]> = {
+  waiting: ['Waits for approval', 'warning'],
+  approved: ['Approved', 'good'],
+  rejected: ['Rejected', 'bad'],
+  superseded: ['Replaced'],
+  needless: ['Changes nothing'],
+  outdated: ['Too old to approve'],
+};
+
+const FATES: Partial<Record<Status, string>> = {
+  held: 'Held',
+  needs_customer: 'Waits for the customer',
+  skipped: 'Not collected',
+  cancelled: 'Carried or withdrawn',
+  processing: 'Payment on its way',
+  failed: 'Could not be collected',
+};
+
+const CHARGES: Partial<Record<EffectTotal['effect'], string>> = {
+  unchanged: 'To charge, as before',
+  reopened: 'To try again',
+  corrected: 'To charge, corrected',
+};
+
+/** What becomes of a bill if the plan is approved. */
+export function fateOf({
+  status,
+  effect,
+}: {
+  status: Status;
+  effect: EffectTotal['effect'] | 'refund';
+}): string {
+  if (effect === 'refund') return 'To refund';
+  if (effect === 'left') return 'Not collected now';
+  if (wasPaid(status))
+    return status === 'paid' ? 'Already paid' : 'Paid, then given back or disputed';
+  if (effect === 'elsewhere' && status !== 'skipped') return 'With another run';
+  return FATES[status] ?? CHARGES[effect] ?? 'To charge';
+}
+
+export function runTitle({ series, period }: RunName): string {
+  return series === DEFAULT_SERIES ? periodName(period) : `${periodName(period)} (${series})`;
+}
+
+export function StateBadge({ state }: { state: PlanState }): VNode {
+  const [words, tone] = STATES[state];
+  return <Badge tone={tone}>{words}</Badge>;
+}
+
+/** `label` is the file's own text, which may be all that there is of a customer. */
+export function Who({
+  customer,
+  label = customer,
+  name,
+}: {
+  customer: string;
+  label?: string;
+  name?: string | null;
+}): VNode {
+  const shown = name ?? label;
+  return (
+    <>
+      {customer.startsWith('cus_') ? <a href={customerPath(customer)}>{shown}</a> : shown}
+      {shown !== label && label !== customer && <span class="note line">{label}</span>}
+    </>
+  );
+}
+
+export function invoiceList(references: string[]): string {
+  const more = references.length - REFERENCES_SHOWN;
+  return (
+    references.slice(0, REFERENCES_SHOWN).join(', ') +
+    (more > 0 ? ` and ${formatCount(more)} more` : '')
+  );
+}
+
+export function sentence(reason: string | null): string | null {
+  return reason && reason.charAt(0).toUpperCase() + reason.slice(1);
+}
+
+type Bill = Omit<StuckBills['examples'][number], 'label' | 'line' | 'status'> & {
+  label?: string;
+  name?: string | null;
+};
+
+export function BillTable({ label, bills }: { label: string; bills: Bill[] }): VNode {
+  return (
+    <div class="plan-bills">
+      <Table
+        label={label}
+        items={bills}
+        columns={[
+          { heading: 'Customer', cell: (bill) => <Who {...bill} /> },
+          { heading: 'Invoices', cell: ({ references }) => invoiceList(references) },
+          { heading: 'Amount', numeric: true, cell: (bill) => <Amount {...bill} /> },
+          { heading: 'Why', cell: ({ reason }) => sentence(reason) },
+        ]}
+      />
+    </div>
+  );
+}
+
+export function PlanTable({ label, plans }: { label: string; plans: ListedPlan[] }): VNode {
+  return (
+    <Table
+      label={label}
+      items={plans}
+      columns={[
+        {
+          heading: 'Plan',
+          cell: (plan) => (
+            <>
+              <a href={planPath(plan.id)}>{runTitle(plan)}</a>
+              <span class="note line">{plan.source.slice(0, 80)}</span>
+            </>
+          ),
+        },
+        {
+          heading: 'Made',
+          cell: ({ createdAt, createdBy }) => (
+            <>
+              <Time at={createdAt} />
+              <span class="note line">{createdBy}</span>
+            </>
+          ),
+        },
+        { heading: 'State', cell: (plan) => <StateBadge {...plan} /> },
+        {
+          heading: 'May charge',
+          numeric: true,
+          cell: ({ inAll, toRefund }) => (
+            <>
+              {inAll && <Amounts {...inAll} />}
+              {toRefund && toRefund.bills > 0 && (
+                <span class="note line">
+                  and refund <Amounts {...toRefund} />
+                </span>
+              )}
+            </>
+          ),
+        },
+      ]}
+    />
+  );
+}
+
+export function moneyText({ totals }: Pick<Sum, 'totals'>): string {
+  return Object.entries(totals)
+    .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
+    .join(' + ');
+}

@@ -1,3 +1,0 @@
-import type { Route } from '../route.js';
-
-export const routes: Route[] = [];
