@@ -40,7 +40,8 @@ const UNEXPECTED =
 export function statusOf(error: unknown): number {
   if (error instanceof Refusal) return STATUS_OF_REFUSAL[error.code] ?? 422;
   // Fastify and its plugins mark what is the client's fault in the same way as a rejection.
-  const isMarked = error instanceof Rejection || /^FST_/.test(String(Object(error).code));
+  const isMarked =
+    error instanceof Rejection || String((error as { code?: unknown }).code).startsWith('FST_');
   return (isMarked && (error as Partial<Rejection>).statusCode) || 500;
 }
 

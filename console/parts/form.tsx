@@ -18,7 +18,11 @@ export interface FormProps {
 
 /** The tokens come first, so that an upload is checked before its file is read. */
 export function Form({ hidden = {}, upload, children, ...rest }: FormProps): VNode {
-  const fields = { [CSRF_FIELD]: usePage().csrfToken, [FORM_ID_FIELD]: randomUUID(), ...hidden };
+  const fields: FormProps['hidden'] = {
+    [CSRF_FIELD]: usePage().csrfToken,
+    [FORM_ID_FIELD]: randomUUID(),
+    ...hidden,
+  };
   return (
     <form method="post" enctype={upload ? 'multipart/form-data' : undefined} {...rest}>
       {Object.entries(fields).flatMap(([name, values]) =>
