@@ -7,7 +7,7 @@ import { readSettings } from '../../core/platform/settings.js';
 import { DAY_MS } from '../support/clock.js';
 import { startMailbox } from '../support/mailbox.js';
 import { waitUntil } from '../support/wait.js';
-import { startRig } from './rig.js';
+import { checkPage, startRig } from './rig.js';
 
 const ANA = 'ana@example.com';
 const pathOf = (link) => link.slice(new URL(link).origin.length);
@@ -144,8 +144,11 @@ test('OpenID Connect signs in a user whose address is verified, in the browser t
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());
   const issuer = `http://127.0.0.1:${server.address().port}`;
+  const mailbox = await startMailbox();
+  onTestFinished(mailbox.close);
   const rig = await startWithAna({
     consoleEnv: {
+      ...mailbox.environment,
       BILLONCE_OIDC_ISSUER: issuer,
       BILLONCE_OIDC_CLIENT_ID: 'billonce',
       BILLONCE_OIDC_CLIENT_SECRET: 'the secret of the client',
@@ -202,4 +205,10 @@ test('OpenID Connect signs in a user whose address is verified, in the browser t
   expect(await isSignedIn(other)).toBe(false);
   await began.get(callback);
   expect(await isSignedIn(began)).toBe(true);
+
+  await checkPage(page, 'sign-in-failed');
+  await page.getByLabel('Your e-mail address').fill('nobody@example.com');
+  await page.getByRole('button', { name: 'E-mail me a link' }).click();
+  await page.waitForURL('/sign-in/sent');
+  await checkPage(page, 'sign-in-sent');
 });
