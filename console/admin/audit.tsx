@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { periodName } from '../../core/domain/period.js';
 import { type AuditEvent, auditTrail, formatCount } from '../../core/index.js';
+import { plain } from '../../core/platform/inert-text.js';
 import { Empty, Heading, Pager, Table, Time, paging } from '../parts/index.js';
 import { customerPath, planPath, runPath } from '../paths.js';
 import { type Route, get } from '../route.js';
@@ -59,7 +60,7 @@ export const auditRoutes: Route[] = [
                     cell: (event) => (
                       <>
                         <b>{describe(event)}</b>
-                        {event.detail && <span class="note line">{event.detail}</span>}
+                        {event.detail && <span class="note line">{plain(event.detail)}</span>}
                       </>
                     ),
                   },
