@@ -21,7 +21,7 @@ export interface LabOptions {
   profiles?: string;
 }
 
-const READY_PATHS = { simulator: '/', vault: '/healthz', worker: '/readyz' };
+const READY_PATHS = { simulator: '/', vault: '/healthz', worker: '/readyz', console: '/healthz' };
 /** The simulator keeps a million payments and their events in memory, and must not stall on them. */
 const SIMULATOR_HEAP = ['--max-old-space-size=16000', '--max-semi-space-size=64'];
 

@@ -9,6 +9,7 @@ import { Lab } from './lab.js';
 import { batched } from './scenarios/batched.js';
 import { children } from './scenarios/children.js';
 import { large } from './scenarios/large.js';
+import { pages } from './scenarios/pages.js';
 import { plan } from './scenarios/plan.js';
 import { rate } from './scenarios/rate.js';
 import { small } from './scenarios/small.js';
@@ -16,7 +17,7 @@ import { stops } from './scenarios/stops.js';
 import { turns } from './scenarios/turns.js';
 import { vault } from './scenarios/vault.js';
 
-const SCENARIOS = { children, turns, batched, rate, stops, vault, plan, small, large };
+const SCENARIOS = { children, turns, batched, rate, stops, vault, plan, small, large, pages };
 
 function parseScale(text: string) {
   if (Number(text) > 0) return Number(text);

@@ -6,9 +6,10 @@ import type { RunName } from '../../core/domain/run.js';
 import { inBulk } from '../../core/ledger/bulk.js';
 import { ledgerSchema } from '../../core/ledger/schema.js';
 import { applyPlan, createRun, refreshStatistics } from '../../core/plans/approval-queries.js';
-import { openDatabase } from '../../core/platform/database.js';
+import { type Database, openDatabase } from '../../core/platform/database.js';
 import { migrate } from '../../core/platform/migrations.js';
 import { type Bench, atMost, format } from '../figure.js';
+import type { Lab } from '../lab.js';
 
 export interface PlanJob extends RunName {
   databaseUrl: string;
@@ -30,6 +31,21 @@ function* csv(rows: number, month: number): Generator<string> {
   }
 }
 
+export async function planMonth(lab: Lab, databaseUrl: string, rows: number, month: number) {
+  const name = { series: 'monthly', period: `2020-0${month}` };
+  const job: PlanJob = { ...name, databaseUrl, path: join(lab.folder, 'bills.csv'), rows };
+  await pipeline(csv(rows, month), createWriteStream(job.path));
+  const planner = execaNode(new URL('../planner.ts', import.meta.url), { ipcInput: job });
+  const [{ id, seconds, peakMb }] = (await planner).ipcOutput;
+  return { id, name, seconds, peakMb };
+}
+
+/** The ledger's part of an approval. */
+export async function makeBills(database: Database, name: RunName, planId: string) {
+  await inBulk(database, async (bulk) => applyPlan(bulk, await createRun(bulk, name), planId));
+  await refreshStatistics(database);
+}
+
 /**
  * Reading, checking and storing a CSV, with Stripe's answers made up in memory. The second month
  * gives every guard a full period to compare with.
@@ -43,18 +59,13 @@ export async function plan({ sized, inLab, report }: Bench) {
       await migrate(database, ledgerSchema);
 
       for (const month of [1, 2]) {
-        const name = { series: 'monthly', period: `2020-0${month}` };
-        const job: PlanJob = { ...name, databaseUrl, path: join(lab.folder, 'bills.csv'), rows };
-        await pipeline(csv(rows, month), createWriteStream(job.path));
-        const planner = execaNode(new URL('../planner.ts', import.meta.url), { ipcInput: job });
-        const [{ id, seconds, peakMb }] = (await planner).ipcOutput;
+        const { id, name, seconds, peakMb } = await planMonth(lab, databaseUrl, rows, month);
         report(
           atMost(30, `${format(rows)} rows, month ${month}`, seconds, ' s', 1),
           atMost(300, '  memory', peakMb, ' MB'),
         );
         if (month === 2) break;
-        await inBulk(database, async (bulk) => applyPlan(bulk, await createRun(bulk, name), id));
-        await refreshStatistics(database);
+        await makeBills(database, name, id);
       }
     });
   }

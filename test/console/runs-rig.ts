@@ -1,5 +1,6 @@
 import { plan, start } from '../../core/index.js';
-import { RUN } from '../support/services.js';
+import { openOutbox, sendWave } from '../../core/notifications/mail/sender.js';
+import { RUN, logger } from '../support/services.js';
 import { HOSTILE, startRig } from './rig.js';
 
 export const RUN_PATH = `/runs/${RUN.series}/${RUN.period}`;
@@ -41,6 +42,8 @@ export const ROWS = [
 export async function startRun({ held = [], env = {} } = {}) {
   const rig = await startRig({ customers: CUSTOMERS, env });
   const { environment, query } = rig;
+  // The outbox tells only of what happens after it is first opened.
+  const mailer = env.BILLONCE_SMTP_URL && (await openOutbox(rig.workerContext, logger));
   const { id } = await plan(ROWS, { period: RUN.period, environment, actor: 'maker@example.com' });
   await start(id, { environment, actor: 'checker@example.com' });
   await query(
@@ -50,6 +53,7 @@ export async function startRun({ held = [], env = {} } = {}) {
     held,
   );
   await rig.work();
+  while (mailer && (await sendWave(rig.workerContext, mailer)).looks > 0);
   return {
     ...rig,
     async keyOf(reference) {

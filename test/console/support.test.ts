@@ -1,8 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { previewRefund, refund, retry } from '../../core/index.js';
-import { openOutbox, sendWave } from '../../core/notifications/mail/sender.js';
 import { startMailbox } from '../support/mailbox.js';
-import { RUN, logger } from '../support/services.js';
+import { RUN } from '../support/services.js';
 import { HOSTILE, checkPage } from './rig.js';
 import { startRun } from './runs-rig.js';
 
@@ -10,9 +9,7 @@ test('one box finds a customer, and their history reads as support would tell it
   const mailbox = await startMailbox();
   onTestFinished(mailbox.close);
   const rig = await startRun({ env: mailbox.environment });
-  const { environment, workerContext } = rig;
-  const mailer = await openOutbox(workerContext, logger);
-  while ((await sendWave(workerContext, mailer)).looks > 0);
+  const { environment } = rig;
   const preview = await previewRefund(RUN, ['INV-1'], { environment, amount: '20' });
   await refund(preview, { environment, reason: HOSTILE });
   await rig.work();
