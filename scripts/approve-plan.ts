@@ -32,7 +32,8 @@ export async function approveAndFollow(planned: Plan, flags: ApprovalFlags): Pro
   const { batched, allowDeclines } = flags;
   for (const line of [...planLines(planned), ...approvalLines(planned), '']) say(line);
   if ((await planApproval(planned.id)).obstacle !== null) {
-    return leaveToApprover(planned.id, flags.json ? planDocument(planned) : undefined);
+    leaveToApprover(planned.id, flags.json ? planDocument(planned) : undefined);
+    return;
   }
   warnIfLive(planned);
   if (!planned.livemode) say(`Test key for ${planned.account}: no real money moves.`);

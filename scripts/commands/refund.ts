@@ -59,7 +59,10 @@ export const command = commandOnRun('refund')
   .action(async (period: string, customers: string[], flags: Flags) => {
     const act = flags.stop ? stop : flags.status ? status : flags.dropHeld ? dropHeld : approve;
     const report = await act({ period, series: flags.series }, customers, flags);
-    if ('madeBy' in report) return leaveToApprover(report.id, flags.json && { request: report });
+    if ('madeBy' in report) {
+      leaveToApprover(report.id, flags.json && { request: report });
+      return;
+    }
     if (flags.json) printJson(report);
     else for (const line of reportLines(report)) print(line);
     if (report.personNeeded && !flags.stop) process.exitCode = ExitCode.personNeeded;

@@ -62,9 +62,15 @@ subcommand('link <email>', 'Print a link that signs a user in to the console onc
   .option('--send', 'e-mail it to them instead')
   .action(async (address: string, { json, send }: Flags & { send?: true }) => {
     const { email, url, expiresAt } = await createSignInLink(address, { send });
-    if (json) return printJson({ email, url: send ? undefined : url, expiresAt });
+    if (json) {
+      printJson({ email, url: send ? undefined : url, expiresAt });
+      return;
+    }
     const lasts = `It signs ${email} in once, until ${expiresAt.toISOString()}`;
-    if (send) return print(`The link has been e-mailed. ${lasts}.`);
+    if (send) {
+      print(`The link has been e-mailed. ${lasts}.`);
+      return;
+    }
     if (url.startsWith('/')) {
       say("Put the console's address before this path, or set BILLONCE_CONSOLE_URL.", 'yellow');
     }
@@ -78,7 +84,10 @@ subcommand('token [email]', 'Make a personal token, by default your own; it is s
   .action(
     async (email: string | undefined, flags: Flags & { label?: string; expires?: number }) => {
       const token = await createToken({ email, label: flags.label, lifetimeMs: flags.expires });
-      if (flags.json) return printJson(token);
+      if (flags.json) {
+        printJson(token);
+        return;
+      }
       say(
         `Made ${token.id} for ${token.email}. Set BILLONCE_TOKEN to this, which is shown only now:`,
       );
