@@ -19,12 +19,15 @@ export async function pretendToCollect(database: Database, planId: string) {
         reason = '{"code": "large_amount", "times": 12, "period": null}'
       WHERE seq = (SELECT max(seq) FROM billonce.bills);
 
-      UPDATE billonce.bills SET version = 1, payment_intent = 'pi_' || md5(key), charge = 'ch_' || md5(key),
+      UPDATE billonce.bills SET version = 1, status = 'unknown', payment_intent = 'pi_' || md5(key)
+      WHERE status = 'pending' AND seq % 100 < 8;
+
+      UPDATE billonce.bills SET version = 2, payment_intent = 'pi_' || md5(key), charge = 'ch_' || md5(key),
         status = CASE WHEN seq % 100 = 0 THEN 'needs_customer' WHEN seq % 100 < 8 THEN 'retrying' ELSE 'paid' END,
         reason = CASE WHEN seq % 100 < 8 THEN '{"code": "declined", "declineCode": "insufficient_funds"}'::jsonb END,
         due_at = CASE WHEN seq % 100 < 8 THEN now() + '3 days' END,
         paid_at = CASE WHEN seq % 100 >= 8 THEN now() - '1 day'::interval + seq * '40 ms'::interval END
-      WHERE status = 'pending';
+      WHERE status <> 'held';
 
       INSERT INTO billonce.attempts
         (bill_key, number, committed_at, closed_at, payment_intent, payment_method, outcome, reason, charge)

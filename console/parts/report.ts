@@ -2,7 +2,9 @@ import { loadReportParts } from '../../core/index.js';
 
 export const {
   ADVICE,
-  AmountsTable,
+  AMOUNTS_NOTE,
+  AMOUNT_HEADINGS,
+  amountRows,
   Collected,
   CollectionOverTime,
   Declines,

@@ -23,6 +23,12 @@ export function billsPath(run: RunName, show?: Exception | 'all'): string {
   return `${runPath(run)}/bills${show ? `?show=${show}` : ''}`;
 }
 
+/** The report lists by status alone, and most pending bills are no exceptions. */
+function downloadPath(run: RunName, statuses: readonly Status[] = []): string {
+  const wanted = statuses.length > 1 ? statuses.filter((status) => status !== 'pending') : statuses;
+  return `${runPath(run)}/report/csv?${wanted.map((status) => `status=${status}`).join('&')}`;
+}
+
 /** While a run is at work, the running totals cannot tell a bill in flight from one that is stuck. */
 export function exceptionCounts({ run, counts }: RunTotals): [Exception, number][] {
   return WORTH_A_LOOK.filter((status) => status !== 'pending' && (status !== 'unknown' || run.idle))
@@ -52,13 +58,12 @@ export async function billsPage(visit: Visit): Promise<View> {
       {text}
     </a>
   );
-  const download = `${runPath(run)}/report/csv?${new URLSearchParams(exceptions?.flatMap((each) => (each === 'pending' && !status ? [] : [['status', each]]))).toString()}`;
   return {
     title: `${title}: ${runTitle(run)}`,
     body: (
       <>
         <RunHeading run={run} title={title}>
-          <a class="button" href={download}>
+          <a class="button" href={downloadPath(run, exceptions)}>
             Download as CSV
           </a>
         </RunHeading>

@@ -1,10 +1,22 @@
 import type { VNode } from 'preact';
 import { periodName } from '../../core/domain/period.js';
 import { type RunProgress, formatCount, plural, readRunProgress } from '../../core/index.js';
-import { Empty, Form, Heading, Live, Notice, Section, Swatch, Time } from '../parts/index.js';
+import {
+  Empty,
+  Form,
+  Heading,
+  Live,
+  Notice,
+  Section,
+  Swatch,
+  Table,
+  Time,
+} from '../parts/index.js';
 import {
   ADVICE,
-  AmountsTable,
+  AMOUNTS_NOTE,
+  AMOUNT_HEADINGS,
+  amountRows,
   Collected,
   Outcomes,
   STATUS_NAMES,
@@ -21,6 +33,12 @@ import { latestOverview } from './overviews.js';
 import { StateBadge, runTitle } from './parts.js';
 import { runOf } from './visit.js';
 import { withoutJargon } from './words.js';
+
+const AMOUNT_COLUMNS = ['Currency', ...AMOUNT_HEADINGS].map((heading, index) => ({
+  heading,
+  numeric: index > 0,
+  cell: (row: string[]) => row[index],
+}));
 
 export async function runPage(visit: Visit): Promise<View> {
   const progress = await readRunProgress(runOf(visit), visit.call);
@@ -51,7 +69,9 @@ export async function runPage(visit: Visit): Promise<View> {
             <Outcomes {...sums} />
             <Exceptions {...progress} />
           </div>
-          <AmountsTable {...sums} />
+          <Section title="Amounts" note={AMOUNTS_NOTE}>
+            <Table label="Amounts" columns={AMOUNT_COLUMNS} items={amountRows(sums)} />
+          </Section>
         </Live>
         <Live id="charts">
           {overview ? (

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { approveRequest, listRunBills, skip } from '../../core/index.js';
+import { inTransaction } from '../../core/platform/database.js';
 import { RUN } from '../support/services.js';
-import { HOSTILE, checkPage } from './rig.js';
+import { HOSTILE, checkPage, startRig } from './rig.js';
 import { RUN_PATH, startRun } from './runs-rig.js';
 
 const BILLS = `${RUN_PATH}/bills`;
@@ -132,4 +133,23 @@ test('the pages of a run work in a browser, and follow its progress', async () =
   await page.getByRole('link', { name: 'Cancel' }).click();
   await page.getByText('Use this for a wrong file').waitFor();
   await checkPage(page, 'cancel');
+});
+
+test('with no run, the list says what to do', async () => {
+  const page = await (await (await startRig()).as('viewer')).page();
+  await page.goto('/runs');
+  await page.getByText('Nothing has been billed yet').waitFor();
+  await checkPage(page, 'runs-empty');
+});
+
+test('a run’s figures do not wait for its charts', async () => {
+  const rig = await startRun();
+  const page = await (await rig.as('viewer')).page();
+  await inTransaction(rig.database, async (transaction) => {
+    await transaction.query('LOCK billonce.attempts');
+    await page.goto(RUN_PATH);
+    await page.getByText('Drawing the charts').waitFor();
+    await checkPage(page, 'run-waiting');
+  });
+  await page.getByText('Decline reasons').waitFor();
 });

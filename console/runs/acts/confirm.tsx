@@ -68,6 +68,7 @@ export async function confirmOrAct(visit: Visit): Promise<Answer> {
           {form.has('shown') && (
             <Notice tone="warning">
               <b>These bills have changed, so nothing was done.</b> This is how they stand now.
+              {isWholeRun && ' If this keeps happening, pause the run first.'}
             </Notice>
           )}
           {leftOut > 0 && (

@@ -38,21 +38,37 @@ export function Collected(overview: Sums): VNode {
   );
 }
 
-export function Amounts(overview: Sums): VNode {
-  const numeric = ['Planned', 'Collected', 'Still open', 'Not collected', 'Refunded', 'Disputed'];
-  const rows = currenciesOf(overview).map((currency) => {
-    const totals = overview.totals[currency];
+export const AMOUNT_HEADINGS = [
+  'Planned',
+  'Collected',
+  'Still open',
+  'Not collected',
+  'Refunded',
+  'Disputed',
+];
+
+export const AMOUNTS_NOTE =
+  'Collected, still open and not collected add up to planned. Refunds and disputes come out of what was collected.';
+
+/** Each has a currency, and then an amount for each heading. */
+export function amountRows(sums: Sums): string[][] {
+  return currenciesOf(sums).map((currency) => {
+    const totals = sums.totals[currency];
     const { planned, collected, open, uncollected } = splitOf(totals);
-    const reversed = [overview.refunded[currency] ?? 0, totals?.disputed ?? 0];
+    const reversed = [sums.refunded[currency] ?? 0, totals?.disputed ?? 0];
     const amounts = [planned, collected, open, uncollected, ...reversed];
     return [currency.toUpperCase(), ...amounts.map((amount) => bareAmount(amount, currency))];
   });
+}
+
+export function Amounts(overview: Sums): VNode {
   return (
-    <Section
-      title="Amounts"
-      note="Collected, still open and not collected add up to planned. Refunds and disputes come out of what was collected."
-    >
-      <Table headings={['Currency', ...numeric]} rows={rows} numeric={numeric} />
+    <Section title="Amounts" note={AMOUNTS_NOTE}>
+      <Table
+        headings={['Currency', ...AMOUNT_HEADINGS]}
+        rows={amountRows(overview)}
+        numeric={AMOUNT_HEADINGS}
+      />
     </Section>
   );
 }

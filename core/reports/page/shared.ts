@@ -4,7 +4,7 @@ export { STYLE } from './style.js';
 export { Declines, Outcomes } from './bar-charts.js';
 export { ADVICE } from './exceptions.js';
 export { STATUS_NAMES, share, splitOf } from './figures.js';
-export { Amounts as AmountsTable, Collected, SinceLastPeriod } from './money.js';
+export { AMOUNTS_NOTE, AMOUNT_HEADINGS, amountRows, Collected, SinceLastPeriod } from './money.js';
 export { VerdictBadge } from './record.js';
 export { Recovered } from './recovery.js';
 export { CollectionOverTime } from './time-chart.js';
