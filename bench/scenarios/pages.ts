@@ -79,6 +79,7 @@ export async function pages({ sized, inLab, report }: Bench) {
       if (![intent, charge].includes(q))
         queue.set(`/plans/:id/lines for ${name}`, new URL(lines, site));
     }
+    queue.set('/plans/:id/bills/:cause', new URL(`/plans/${waiting.id}/bills/large_amount`, site));
     queue.set('/plans/:id once approved', new URL(`/plans/${collected.id}`, site));
 
     // A page's first visit must not count the loading of the library.

@@ -14,7 +14,7 @@ export interface Reading {
   restUntilMs: number;
 }
 
-const PATIENCE_MS = 120;
+const PATIENCE_MS = 80;
 /** A slow reading is followed by a rest this many times as long, so that watching never slows a run. */
 const REST_FACTOR = 20;
 const QUICK_MS = 500;

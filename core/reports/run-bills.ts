@@ -34,7 +34,7 @@ interface Place {
  * An index on the status would slow every charge. So a page looks through at most this many of the
  * bills that have a reason, and may be short without being the last.
  */
-const MOST_READ = 100_000;
+const MOST_READ = 40_000;
 
 /** In the order in which they were approved. */
 export function listRunBills(
