@@ -11,7 +11,8 @@ import {
   sumOf,
 } from '../../core/index.js';
 import { Amount, Amounts, Facts, Notice, Section, Table, Time } from '../parts/index.js';
-import { BillTable, Who, invoiceList, runTitle } from '../plans/parts.js';
+import { BillTable, Who } from '../plans/parts.js';
+import { listOf, runTitle } from '../runs/parts.js';
 
 type Names = Map<string, string>;
 
@@ -87,7 +88,7 @@ function Release({ preview, names }: { preview: ReleasePreview; names: Names }):
       {unnamed.length > 0 && (
         <Notice tone="warning">
           These invoices share a bill with one that was named, and are charged too:{' '}
-          {invoiceList(unnamed)}.
+          {listOf(unnamed)}.
         </Notice>
       )}
       <BillTable

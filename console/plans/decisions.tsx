@@ -24,8 +24,9 @@ import {
   get,
   post,
 } from '../route.js';
+import { runTitle } from '../runs/parts.js';
 import { inBackground } from './background.js';
-import { moneyText, runTitle } from './parts.js';
+import { moneyText } from './parts.js';
 import { isOpen } from './plan-page.js';
 import { Warnings } from './summary.js';
 

@@ -21,8 +21,10 @@ import {
 } from '../parts/index.js';
 import { planPath } from '../paths.js';
 import { type Download, type Route, type View, type Visit, get } from '../route.js';
+import { runTitle } from '../runs/parts.js';
+import { explain } from '../runs/words.js';
 import { CAUSES } from './causes.js';
-import { BillTable, Who, fateOf, runTitle, sentence } from './parts.js';
+import { BillTable, Who, fateOf } from './parts.js';
 
 const DOWNLOADS = { csv: 'text/csv', json: 'application/json' };
 
@@ -65,7 +67,7 @@ function Outcome({ row, bills }: FoundLine): VNode {
               : <Amount {...bill} /> in all
             </>
           )}
-          {bill.reason && <span class="note line">{sentence(bill.reason)}</span>}
+          {bill.reason && <span class="note line">{explain(bill.reason, bill.reasonCode)}</span>}
         </span>
       ))}
     </>

@@ -1,7 +1,5 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../core/domain/money.js';
-import { periodName } from '../../core/domain/period.js';
-import { DEFAULT_SERIES, type RunName } from '../../core/domain/run.js';
 import { type Status, wasPaid } from '../../core/domain/statuses.js';
 import {
   type EffectTotal,
@@ -9,13 +7,12 @@ import {
   type PlanState,
   type StuckBills,
   type Sum,
-  formatCount,
 } from '../../core/index.js';
 import { Amount, Amounts, Badge, Table, Time } from '../parts/index.js';
 import { customerPath, planPath } from '../paths.js';
 import type { Tone } from '../route.js';
-
-const REFERENCES_SHOWN = 3;
+import { listOf, runTitle } from '../runs/parts.js';
+import { explain } from '../runs/words.js';
 
 const STATES: Record<PlanState, [string, Tone?]> = {
   waiting: ['Waits for approval', 'warning'],
@@ -57,10 +54,6 @@ export function fateOf({
   return FATES[status] ?? CHARGES[effect] ?? 'To charge';
 }
 
-export function runTitle({ series, period }: RunName): string {
-  return series === DEFAULT_SERIES ? periodName(period) : `${periodName(period)} (${series})`;
-}
-
 export function StateBadge({ state }: { state: PlanState }): VNode {
   const [words, tone] = STATES[state];
   return <Badge tone={tone}>{words}</Badge>;
@@ -85,18 +78,6 @@ export function Who({
   );
 }
 
-export function invoiceList(references: string[]): string {
-  const more = references.length - REFERENCES_SHOWN;
-  return (
-    references.slice(0, REFERENCES_SHOWN).join(', ') +
-    (more > 0 ? ` and ${formatCount(more)} more` : '')
-  );
-}
-
-export function sentence(reason: string | null): string | null {
-  return reason && reason.charAt(0).toUpperCase() + reason.slice(1);
-}
-
 type Bill = Omit<StuckBills['examples'][number], 'label' | 'line' | 'status'> & {
   label?: string;
   name?: string | null;
@@ -110,9 +91,9 @@ export function BillTable({ label, bills }: { label: string; bills: Bill[] }): V
         items={bills}
         columns={[
           { heading: 'Customer', cell: (bill) => <Who {...bill} /> },
-          { heading: 'Invoices', cell: ({ references }) => invoiceList(references) },
+          { heading: 'Invoices', cell: ({ references }) => listOf(references) },
           { heading: 'Amount', numeric: true, cell: (bill) => <Amount {...bill} /> },
-          { heading: 'Why', cell: ({ reason }) => sentence(reason) },
+          { heading: 'Why', cell: ({ reason, reasonCode }) => explain(reason, reasonCode) },
         ]}
       />
     </div>

@@ -9,8 +9,9 @@ import {
 import { Empty, Form, Heading, Notice, Time } from '../parts/index.js';
 import { planPath, runPath } from '../paths.js';
 import type { View, Visit } from '../route.js';
+import { runTitle } from '../runs/parts.js';
 import { LineSearch } from './lines.js';
-import { StateBadge, runTitle } from './parts.js';
+import { StateBadge } from './parts.js';
 import { Summary, customersIn } from './summary.js';
 
 /** An approved plan is approved again to go on with a run that was stopped for good. */
