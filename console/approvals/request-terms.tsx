@@ -18,11 +18,15 @@ type Names = Map<string, string>;
 
 const MOST_NAMED = 100;
 
-const EFFECTS: Record<RefundPreview['effects'][number]['kind'], string> = {
-  refund: 'Refunded',
-  refund_again: 'Refunded, after a refund that failed',
-  refund_if_paid: 'Refunded if the payment on its way arrives',
-  stop: 'No longer collected',
+type Effect = RefundPreview['effects'][number]['kind'];
+
+const REFUNDING: Effect[] = ['refund', 'refund_again', 'refund_if_paid'];
+
+const EFFECTS: Record<Effect, string> = {
+  refund: 'To refund',
+  refund_again: 'To refund, after a refund that failed',
+  refund_if_paid: 'To refund if the payment on its way arrives',
+  stop: 'To stop collecting',
   refunded: 'Left: already refunded',
   disputed: 'Left: disputed',
   unpaid: 'Left: never paid',
@@ -37,7 +41,7 @@ export function titleOf(request: ApprovalRequest): string {
 export function totalsOf({ kind, preview }: ApprovalRequest): Sum['totals'] {
   if (kind === 'ceiling') return preview.ceiling;
   if (kind === 'release') return sumOf(preview.sums).totals;
-  const refunds = preview.effects.filter((effect) => EFFECTS[effect.kind].startsWith('Refunded'));
+  const refunds = preview.effects.filter((effect) => REFUNDING.includes(effect.kind));
   return sumOf(refunds.map((money: Money) => ({ ...money, bills: 0 }))).totals;
 }
 

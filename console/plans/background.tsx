@@ -4,7 +4,7 @@ import { HOUR_MS, SECOND_MS } from '../../core/platform/duration.js';
 import { Rejection } from '../error-page.js';
 import { Heading, Waiting } from '../parts/index.js';
 import { path } from '../paths.js';
-import { type Redirect, type Route, type Visit, get } from '../route.js';
+import { type Redirect, type Visit, get } from '../route.js';
 
 interface Task {
   owner: string;
@@ -34,7 +34,7 @@ export function inBackground(
   return Promise.race([working, sleep(ANSWER_WITHIN_MS, waitingPage, { ref: false })]);
 }
 
-export const taskRoute: Route = get('/plans/tasks/:id', 'operator', ({ params, user }) => {
+export const taskRoute = get('/plans/tasks/:id', 'operator', ({ params, user }) => {
   const task = tasks.get(params.id ?? '');
   if (task?.owner !== user.email) {
     throw new Rejection(404, 'This is no longer under way. Plans shows how things stand.');

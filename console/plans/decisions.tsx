@@ -5,6 +5,7 @@ import {
   Refusal,
   type ShownPlan,
   discard,
+  formatCount,
   planApproval,
   plural,
   readPlan,
@@ -61,7 +62,7 @@ function Terms({ source, createdBy, summary }: ShownPlan): VNode {
             </b>
           ),
         ],
-        ['In', summary && plural(summary.inAll.bills, 'bill')],
+        ['Bills', summary && formatCount(summary.inAll.bills)],
         [
           'Refunds',
           summary && summary.toRefund.bills > 0 && (

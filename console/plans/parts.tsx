@@ -72,7 +72,7 @@ export function Who({
   const shown = name ?? label;
   return (
     <>
-      {customer.startsWith('cus_') ? <a href={customerPath(customer)}>{shown}</a> : shown}
+      {name ? <a href={customerPath(customer)}>{shown}</a> : shown}
       {shown !== label && label !== customer && <span class="note line">{label}</span>}
     </>
   );

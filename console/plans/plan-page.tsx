@@ -70,7 +70,7 @@ export async function planPage({ call, params, may }: Visit): Promise<View> {
           </Notice>
         )}
         {summary ? (
-          <Summary summary={summary} names={names} />
+          <Summary summary={summary} names={names} search={<LineSearch planId={plan.id} />} />
         ) : (
           <section>
             <Empty title="No figures were kept">
@@ -78,7 +78,6 @@ export async function planPage({ call, params, may }: Visit): Promise<View> {
             </Empty>
           </section>
         )}
-        {state !== 'outdated' && <LineSearch planId={plan.id} />}
       </>
     ),
   };

@@ -40,12 +40,13 @@ export function customersIn(summary: PlanSummary): string[] {
   ];
 }
 
-export function Summary(props: Props): VNode {
+export function Summary({ search, ...props }: Props & { search: VNode }): VNode {
   const { remarks, cannotCharge, notCharged } = props.summary;
   return (
     <>
       <Warnings {...props} />
       <Cards {...props} />
+      {search}
       <Causes
         {...props}
         title="Held or waiting"

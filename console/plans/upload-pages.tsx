@@ -1,5 +1,4 @@
 import type { VNode } from 'preact';
-import { periodAt } from '../../core/domain/period.js';
 import { DEFAULT_SERIES } from '../../core/domain/run.js';
 import {
   OVERRIDES,
@@ -36,7 +35,6 @@ export function uploadPath({ id }: Upload): string {
 
 export function newPlanView(): View {
   const form = new URLSearchParams({
-    period: periodAt(Date.now(), 'month'),
     series: DEFAULT_SERIES,
   });
   return {
@@ -52,7 +50,7 @@ export function newPlanView(): View {
           <Form action="/plans" upload class="stack">
             <Field
               label="File of invoices"
-              hint={`CSV, Excel or JSON, up to ${MAX_UPLOAD_MEGABYTES} MB. Most accounting exports work as they are.`}
+              hint={`CSV, Excel or JSON, up to ${MAX_UPLOAD_MEGABYTES} MB.`}
               name="file"
               type="file"
               accept=".csv,.tsv,.txt,.xlsx,.xlsm,.json,.jsonl,.ndjson"

@@ -47,8 +47,13 @@ export function findPlanLines(
   if (!/^\d{1,9}\.\d{1,9}$/.test(after)) {
     throw new Refusal('There is no such page. Start from the first.', [], 'not_found');
   }
+  const [fromCustomer = 0, afterLine] = after.split('.').map(Number);
   return byIndex(options, async (snapshot) => {
     const found = search ? await findCustomers(snapshot, planId, search) : undefined;
+    // One more than a page, and the cursor's own customer, who may have no lines left.
+    const firstLines =
+      found?.firstLines.filter((line) => line >= fromCustomer) ??
+      (await firstLinesFrom(snapshot, planId, fromCustomer, limit + 2));
     const { rows } = await snapshot.query<
       Omit<FoundLine, 'bills' | keyof Contact> & { bills: Unworded<LineBill>[] }
     >(
@@ -58,16 +63,14 @@ export function findPlanLines(
          FROM billonce.plan_bills WHERE plan_id = $1 AND customer = page.customer AND line = ANY (lines)
            AND (effect IS NOT NULL OR action = 'refund')) AS bills
        FROM (
-         SELECT customer, label, entry, first_line, line FROM (
-           SELECT customer, label, rows, (rows -> 0 -> 'line')::integer AS first_line
-           FROM billonce.plan_customers
-           WHERE plan_id = $1 AND (rows -> 0 -> 'line')::integer >= $3
-             AND ($2::integer[] IS NULL OR (rows -> 0 -> 'line')::integer = ANY ($2))
-           ORDER BY first_line LIMIT $5 + 1
+         SELECT customer, label, entry, first_line, line
+         FROM unnest($2::integer[]) WITH ORDINALITY AS chosen (first_line, place), LATERAL (
+           SELECT customer, label, rows FROM billonce.plan_customers
+           WHERE plan_id = $1 AND (rows -> 0 -> 'line')::integer = first_line LIMIT 1
          ) AS listed, jsonb_array_elements(rows) AS entry, CAST(entry -> 'line' AS integer) AS line
-         WHERE (first_line, line) > ($3, $4) ORDER BY first_line, line LIMIT $5
+         WHERE (first_line, line) > ($3, $4) ORDER BY place, line LIMIT $5
        ) AS page ORDER BY first_line, line`,
-      [planId, found?.firstLines, ...after.split('.'), limit + 1],
+      [planId, firstLines, fromCustomer, afterLine, limit + 1],
     );
     const lines = rows.map((line) => ({ ...line, bills: line.bills.map(withWordedReason) }));
     const cursorOf = ({ firstLine, row }: FoundLine): string => `${firstLine}.${row.line}`;
@@ -113,6 +116,20 @@ function byIndex<Result>(
   );
 }
 
+async function firstLinesFrom(
+  snapshot: Queryable,
+  planId: string,
+  from: number,
+  limit: number,
+): Promise<number[]> {
+  const { rows } = await snapshot.query<{ line: number }>(
+    `SELECT (rows -> 0 -> 'line')::integer AS line FROM billonce.plan_customers
+     WHERE plan_id = $1 AND (rows -> 0 -> 'line')::integer >= $2 ORDER BY line LIMIT $3`,
+    [planId, from, limit],
+  );
+  return rows.map(({ line }) => line);
+}
+
 /** By name, e-mail, id or invoice. A row that matched nobody is found by the start of its text. */
 async function findCustomers(
   snapshot: Queryable,
@@ -124,14 +141,14 @@ async function findCustomers(
     `WITH invoiced AS MATERIALIZED (
        SELECT plan_id, rows FROM billonce.plan_customers WHERE hashes @> ARRAY[$3]
      )
-     SELECT (rows -> 0 -> 'line')::integer AS line FROM (
+     SELECT DISTINCT (rows -> 0 -> 'line')::integer AS line FROM (
        SELECT (SELECT rows FROM billonce.plan_customers WHERE (plan_id, customer) = ($1, id)) AS rows
        FROM unnest($2::text[]) AS id
        UNION ALL (SELECT rows FROM invoiced WHERE plan_id = $1 LIMIT $5)
        UNION ALL (
          SELECT rows FROM billonce.plan_customers
          WHERE plan_id = $1 AND customer >= $4 AND customer < $4 || U&'\\+10FFFF' ORDER BY customer LIMIT $5)
-     ) AS found WHERE rows IS NOT NULL`,
+     ) AS found WHERE rows IS NOT NULL ORDER BY line`,
     [
       planId,
       named.customers.map(({ customer }) => customer),

@@ -47,6 +47,7 @@ async function atBrowser(user, options) {
         buffer: Buffer.from(text),
       };
       await page.getByLabel('File of invoices').setInputFiles(file);
+      await page.getByLabel('Period', { exact: true }).fill(RUN.period);
     },
   };
 }
