@@ -5,6 +5,7 @@ import type { Gateway, Latency } from './http/gateway.js';
 import type { Limits } from './http/limiter.js';
 import type { LoggedRequest, Traffic } from './http/traffic.js';
 import type { Account } from './model/account.js';
+import { type Activity, postActivity } from './model/balance.js';
 import {
   type InvoiceSeed,
   type SubscriptionSeed,
@@ -16,10 +17,16 @@ import { activeCustomer, detach, updateCustomer } from './model/customers.js';
 import { type DisputeKind, closeDispute, openDispute } from './model/disputes.js';
 import { endMandates } from './model/mandates.js';
 import { isOpen, payOnSession } from './model/payment-intents.js';
+import { failPayout, payOutAutomatically, payOutManually } from './model/payouts.js';
+import type { Pricing } from './model/pricing.js';
 import { type Random, seededRandom } from './model/random.js';
+import type { Payout, Transaction } from './model/records.js';
 import * as population from './population.js';
+import { type Interval, type Statement, statement } from './statement.js';
 
 export interface Configuration extends Partial<Account['settings']> {
+  /** What is left out stays as it was. */
+  pricing?: Partial<Pricing>;
   latencyMs?: Latency;
   /** Null, like 'none', lifts them. */
   limits?: Limits | null;
@@ -148,6 +155,41 @@ export class Controller {
     updateCustomer(this.#account, { ...customer, balanceMinor, currency });
   }
 
+  /** Another system's card payments, with no PaymentIntent. */
+  chargeElsewhere(payments: population.OutsidePayments): void {
+    population.chargeElsewhere(this.#account, payments);
+  }
+
+  /** One of Stripe's own fees, or a transaction of any other category. Gives its id. */
+  addActivity(activity: Activity): string {
+    return postActivity(this.#account, activity).id;
+  }
+
+  /** As Stripe's schedule does: all that is available, in each currency. Gives the payouts' ids. */
+  payOut(): string[] {
+    return payOutAutomatically(this.#account).map(({ id }) => id);
+  }
+
+  payOutManually(amountMinor: number, currency = 'usd'): string {
+    return payOutManually(this.#account, amountMinor, currency).id;
+  }
+
+  /** Before or after it is paid. */
+  failPayout(id: string): void {
+    failPayout(this.#account, this.#account.payouts.get(id));
+  }
+
+  /** Plants a difference: the API's balance is off by this much, until it is set to 0. */
+  misstateBalance(errorMinor: number, currency = 'usd'): void {
+    this.#account.balanceErrors.set(currency, errorMinor);
+  }
+
+  /** Plants a difference: the payout that took this transaction no longer lists it. */
+  dropFromPayout(transactionId: string): void {
+    const { transactions } = this.#account;
+    transactions.put({ ...transactions.get(transactionId), payout: 'po_none' });
+  }
+
   setKey(key: string, rules: KeyRules): void {
     this.#gateway.apiKeys.set(key, rules);
   }
@@ -162,9 +204,14 @@ export class Controller {
     gateway.latencyMs = changes.latencyMs ?? gateway.latencyMs;
     gateway.apiKeys.rejectAll = changes.rejectKeys ?? gateway.apiKeys.rejectAll;
     if (changes.limits !== undefined) gateway.limiter.set(changes.limits ?? 'none');
+    this.#account.pricing = { ...this.#account.pricing, ...changes.pricing };
     const { settings } = this.#account;
     settings.debitSeconds = changes.debitSeconds ?? settings.debitSeconds;
     settings.refundSeconds = changes.refundSeconds ?? settings.refundSeconds;
+    settings.pendingSeconds = changes.pendingSeconds ?? settings.pendingSeconds;
+    settings.lateSeconds = changes.lateSeconds ?? settings.lateSeconds;
+    settings.reconcileSeconds = changes.reconcileSeconds ?? settings.reconcileSeconds;
+    settings.payoutSeconds = changes.payoutSeconds ?? settings.payoutSeconds;
     settings.eventDisorder = changes.eventDisorder ?? settings.eventDisorder;
     settings.confirmLimit = changes.confirmLimit ?? settings.confirmLimit;
     settings.chargesEnabled = changes.chargesEnabled ?? settings.chargesEnabled;
@@ -202,6 +249,19 @@ export class Controller {
 
   refunds(query: Omit<books.BookQuery, 'customer'> = {}): books.RefundEntry[] {
     return books.refunds(this.#account, query);
+  }
+
+  /** Oldest first, with those that have yet to appear. */
+  transactions({ source }: { source?: string } = {}): Transaction[] {
+    return this.#account.transactions.slice(['source', source]);
+  }
+
+  payouts(): Payout[] {
+    return this.#account.payouts.slice(['status', undefined]);
+  }
+
+  statement(interval: Interval = {}): Record<string, Statement> {
+    return statement(this.#account, interval);
   }
 
   stats(): Stats {

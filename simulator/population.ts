@@ -1,5 +1,6 @@
 // Customers as a test wants them, without the API's rules: here a declining card can be saved.
 import type { Account } from './model/account.js';
+import { BLANK_TERMS, createCharge } from './model/charges.js';
 import {
   type MethodIdentity,
   activeCustomer,
@@ -46,6 +47,12 @@ export interface Crowd {
   prefix?: string;
   /** Each test id's share. What they leave of 1 goes to `pm_card_visa`; more is scaled down. */
   mix?: Record<string, number>;
+}
+
+export interface OutsidePayments {
+  amountMinor: number;
+  currency?: string;
+  count?: number;
 }
 
 function behaviourOf(seed: MethodSeed): Behaviour {
@@ -158,4 +165,13 @@ export function followLink(account: Account, url: string, seed: MethodSeed): str
   const session = visit(account, linked) ? linked : recover(account, linked, email ?? '');
   const fingerprint = typeof seed === 'string' ? undefined : seed.fingerprint;
   return saveCard(account, session, behaviourOf(seed), fingerprint).id;
+}
+
+export function chargeElsewhere(account: Account, payments: OutsidePayments): void {
+  const { amountMinor, currency = 'usd', count = 1 } = payments;
+  const terms = { ...BLANK_TERMS, amountMinor, currency };
+  const method = createMethod(account, behaviourOf(DEFAULT_TEST_ID), null);
+  for (let index = 0; index < count; index++) {
+    createCharge(account, { terms, method, paymentIntent: null, decline: undefined });
+  }
 }

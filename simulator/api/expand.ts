@@ -37,6 +37,13 @@ function links(account: Account, answer: Answer): Record<string, Subject | undef
         charge: charges.find(answer.charge.id),
         payment_intent: intents.find(answer.charge.paymentIntent ?? ''),
       };
+    case 'balance_transaction': {
+      const id = answer.row.source ?? '';
+      const { refunds, disputes, payouts } = account;
+      return {
+        source: charges.find(id) ?? refunds.find(id) ?? disputes.find(id) ?? payouts.find(id),
+      };
+    }
     case 'subscription':
       return { latest_invoice: account.invoices.find(answer.latestInvoice) };
     default:

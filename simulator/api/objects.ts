@@ -3,6 +3,7 @@ import type Stripe from 'stripe';
 import { clientSecretOf } from '../model/browser-payments.js';
 import { holdsFunds } from '../model/disputes.js';
 import type * as records from '../model/records.js';
+import { transaction } from './balance-objects.js';
 
 export function customer(
   row: records.Customer,
@@ -150,6 +151,7 @@ export function charge(row: records.Charge, livemode: boolean): Partial<Stripe.C
     amount: terms.amountMinor,
     amount_captured: row.status === 'failed' ? 0 : terms.amountMinor,
     amount_refunded: row.refundedMinor,
+    balance_transaction: row.transaction,
     captured: row.status !== 'failed',
     created: row.created,
     currency: terms.currency,
@@ -177,10 +179,12 @@ export function refund(row: records.Refund): Partial<Stripe.Refund> {
     id: row.id,
     object: 'refund',
     amount: row.amountMinor,
+    balance_transaction: row.transaction,
     charge: row.charge.id,
     created: row.created,
     currency: row.charge.terms.currency,
     customer: row.charge.terms.customer,
+    failure_balance_transaction: row.failureTransaction ?? undefined,
     failure_reason: row.status === 'failed' ? 'expired_or_canceled_card' : undefined,
     metadata: row.metadata,
     payment_intent: row.charge.paymentIntent,
@@ -194,20 +198,7 @@ export function dispute(row: records.Dispute, livemode: boolean): Partial<Stripe
     id: row.id,
     object: 'dispute',
     amount: row.charge.terms.amountMinor,
-    balance_transactions: row.movementsMinor.map(
-      (amount, index) =>
-        ({
-          id: `${row.id.replace('du_', 'txn_')}${index}`,
-          object: 'balance_transaction',
-          amount,
-          currency: row.charge.terms.currency,
-          fee: 0,
-          net: amount,
-          reporting_category: amount < 0 ? 'dispute' : 'dispute_reversal',
-          source: row.id,
-          type: 'adjustment',
-        }) as Stripe.BalanceTransaction,
-    ),
+    balance_transactions: row.transactions.map((each) => transaction(each, 'available')),
     charge: row.charge.id,
     created: row.created,
     currency: row.charge.terms.currency,

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type Stripe from 'stripe';
 import type { Answer, Event, Failure, Origin } from '../model/records.js';
+import * as balance from './balance-objects.js';
 import * as billing from './billing-objects.js';
 import * as objects from './objects.js';
 import * as portal from './portal-objects.js';
@@ -35,6 +36,12 @@ export function render(answer: Answer, livemode: boolean): Json {
       return objects.refund(answer);
     case 'dispute':
       return objects.dispute(answer, livemode);
+    case 'balance':
+      return balance.balance(answer.funds, livemode);
+    case 'balance_transaction':
+      return { ...balance.transaction(answer.row, answer.status) };
+    case 'payout':
+      return balance.payout(answer, livemode);
     case 'invoice':
       return billing.invoice(answer, livemode);
     case 'subscription':

@@ -1,3 +1,4 @@
+import { balanceEndpoints } from './balance.js';
 import { billingEndpoints } from './billing.js';
 import { chargeEndpoints } from './charges.js';
 import { customerEndpoints } from './customers.js';
@@ -24,6 +25,7 @@ const endpoints = [
   ...paymentIntentEndpoints,
   ...chargeEndpoints,
   ...reversalEndpoints,
+  ...balanceEndpoints,
   ...billingEndpoints,
   ...portalEndpoints,
   ...eventEndpoints,

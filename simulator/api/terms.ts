@@ -2,8 +2,9 @@
 import type { z } from 'zod';
 import type { Account } from '../model/account.js';
 import { checkAmount } from '../model/amounts.js';
+import { BLANK_TERMS } from '../model/charges.js';
 import { activeCustomer } from '../model/customers.js';
-import { NO_METADATA, mergeMetadata } from '../model/metadata.js';
+import { mergeMetadata } from '../model/metadata.js';
 import type { Terms } from '../model/records.js';
 import { currency, id, integer, metadata, text } from './params.js';
 
@@ -23,17 +24,6 @@ export const termChanges = {
   statement_descriptor_suffix: descriptor,
 };
 export const newTerms = { ...termChanges, amount: integer, currency };
-
-const BLANK_TERMS: Terms = {
-  amountMinor: 0,
-  currency: '',
-  customer: null,
-  description: null,
-  metadata: NO_METADATA,
-  receiptEmail: null,
-  descriptor: null,
-  descriptorSuffix: null,
-};
 
 export function readTerms(
   account: Account,

@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type Stripe from 'stripe';
 import { Clock, DAY_SECONDS } from './clock.js';
+import { DEFAULT_PRICING } from './pricing.js';
 import { type Random, seededRandom } from './random.js';
 import type * as records from './records.js';
 import { Table } from './table.js';
@@ -23,6 +24,8 @@ export class Account {
   readonly charges: Table<records.Charge, 'customer' | 'intent' | 'book'>;
   readonly refunds: Table<records.Refund, 'charge' | 'intent'>;
   readonly disputes: Table<records.Dispute, 'charge' | 'intent'>;
+  readonly transactions: Table<records.Transaction, 'source' | 'payout'>;
+  readonly payouts: Table<records.Payout, 'status'>;
   readonly invoices: Table<records.Invoice, keyof typeof BY_STATUS>;
   readonly subscriptions: Table<records.Subscription, keyof typeof BY_STATUS>;
   readonly portalConfigurations: Table<records.PortalConfiguration, 'active'>;
@@ -35,10 +38,22 @@ export class Account {
   readonly settings = {
     debitSeconds: 4 * DAY_SECONDS,
     refundSeconds: 3600,
+    /** From a payment's success until its funds are available. */
+    pendingSeconds: 2 * DAY_SECONDS,
+    /** How late the transactions of payments, refunds and other activity appear. */
+    lateSeconds: 0,
+    /** From an automatic payout's creation until its contents can be listed. */
+    reconcileSeconds: 3600,
+    /** From a payout's creation until it is paid. */
+    payoutSeconds: 2 * DAY_SECONDS,
     eventDisorder: false,
     confirmLimit: 10,
     chargesEnabled: true,
   };
+
+  pricing = DEFAULT_PRICING;
+  /** By currency, what the API adds to the true balance. */
+  readonly balanceErrors = new Map<string, number>();
 
   #origin: records.Origin | null = null;
   readonly #random: Random;
@@ -80,6 +95,11 @@ export class Account {
       `du_${tag}`,
       byPayment,
     );
+    this.transactions = new Table('balance transaction', `txn_${tag}`, {
+      source: ({ source }) => source,
+      payout: ({ payout }) => payout,
+    });
+    this.payouts = new Table('payout', `po_${tag}`, { status: ({ status }) => status });
     this.invoices = new Table<records.Invoice, keyof typeof BY_STATUS>(
       'invoice',
       `in_${tag}`,

@@ -1,6 +1,9 @@
 import type { Account } from './account.js';
+import { KINDS, firstTransactionOf, post, reversalOf } from './balance.js';
 import { scheduleDispute } from './disputes.js';
 import { ApiError, failure, invalid } from './errors.js';
+import { NO_METADATA } from './metadata.js';
+import { convert, paymentFee, taxed } from './pricing.js';
 import type { Charge, FailedAttempt, PaymentIntent, PaymentMethod, Terms } from './records.js';
 import { ACCOUNT_BLOCKED, type Decline } from './test-methods.js';
 
@@ -20,6 +23,17 @@ const BLOCK_REASONS: Record<string, string> = {
   debit_not_authorized: 'debit_not_authorized',
 };
 
+export const BLANK_TERMS: Terms = {
+  amountMinor: 0,
+  currency: '',
+  customer: null,
+  description: null,
+  metadata: NO_METADATA,
+  receiptEmail: null,
+  descriptor: null,
+  descriptorSuffix: null,
+};
+
 interface Attempt {
   terms: Terms;
   method: PaymentMethod;
@@ -35,9 +49,11 @@ export function createCharge(account: Account, attempt: Attempt): Charge {
   if (terms.currency !== (DEBIT_CURRENCY[type] ?? terms.currency)) {
     throw invalid(`A ${type} payment cannot be in ${terms.currency}.`, { param: 'currency' });
   }
+  const id = account.charges.nextId();
+  const isRefused = method.blockedFor !== null || (type === 'card' && decline !== undefined);
   const charge: Charge = {
     object: 'charge',
-    id: account.charges.nextId(),
+    id,
     created: account.clock.nowSeconds,
     terms,
     status: 'pending',
@@ -47,13 +63,55 @@ export function createCharge(account: Account, attempt: Attempt): Charge {
     refundedMinor: 0,
     disputed: false,
     receivedAtMs: account.origin?.receivedAtMs ?? Date.now(),
+    transaction: isRefused ? null : postPayment(account, id, attempt),
   };
   if (method.blockedFor !== null) return settleCharge(account, charge, ACCOUNT_BLOCKED);
   if (type === 'card') return settleCharge(account, charge, decline);
   return account.emit('charge.pending', account.charges.put(charge));
 }
 
-export function settleCharge(account: Account, charge: Charge, decline?: Decline): Charge {
+/** A debit enters the pending balance as soon as it is submitted. Gives the id, unless it is late. */
+function postPayment(account: Account, source: string, { terms, method }: Attempt): string | null {
+  const { clock, pricing, settings } = account;
+  const isCard = method.behaviour.type === 'card';
+  const { amountMinor, currency, exchangeRate } = convert(
+    pricing,
+    terms.amountMinor,
+    terms.currency,
+  );
+  const { feeMinor, taxMinor } = paymentFee(pricing, amountMinor, isCard);
+  const kind = isCard ? KINDS.cardPayment : KINDS.debit;
+  const availableOn =
+    clock.nowSeconds + (isCard ? 0 : settings.debitSeconds) + settings.pendingSeconds;
+  const { id } = post(
+    account,
+    { kind, source, amountMinor, currency, exchangeRate, feeMinor, taxMinor, availableOn },
+    settings.lateSeconds,
+  );
+  if (settings.lateSeconds === 0) return id;
+  clock.after(settings.lateSeconds * 1000, () => {
+    const before = account.charges.get(source);
+    account.emit('charge.updated', account.charges.put({ ...before, transaction: id }), before);
+  });
+  return null;
+}
+
+/** The bank's answer. If it fails, the debit's fee is returned and the fee for a failure taken. */
+export function settleDebit(account: Account, id: string, decline?: Decline): Charge {
+  if (decline) {
+    const debit = firstTransactionOf(account, id);
+    const { feeMinor, taxMinor } = taxed(account.pricing, account.pricing.failedDebitFeeMinor);
+    post(account, {
+      ...reversalOf(debit, KINDS.failedDebit),
+      feeMinor: feeMinor - debit.feeMinor,
+      taxMinor: taxMinor - debit.taxMinor,
+      availableOn: debit.availableOn,
+    });
+  }
+  return settleCharge(account, account.charges.get(id), decline);
+}
+
+function settleCharge(account: Account, charge: Charge, decline?: Decline): Charge {
   if (decline) {
     const failed = account.charges.put({ ...charge, status: 'failed', decline });
     blockAfterReturn(account, charge.method, decline);

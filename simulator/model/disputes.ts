@@ -1,6 +1,8 @@
 import type { Account } from './account.js';
+import { KINDS as TRANSACTION_KINDS, post, reversalOf } from './balance.js';
 import { endMandates } from './mandates.js';
-import type { Charge, Dispute } from './records.js';
+import { convert, taxed } from './pricing.js';
+import type { Charge, Dispute, Transaction } from './records.js';
 
 /** A resolution refunds the cardholder and a block does not. Both have the status `prevented`. */
 const KINDS = {
@@ -12,8 +14,8 @@ const KINDS = {
 
 export type DisputeKind = keyof typeof KINDS;
 
-export function holdsFunds({ movementsMinor }: Dispute): boolean {
-  return movementsMinor.reduce((sum, amountMinor) => sum + amountMinor, 0) < 0;
+export function holdsFunds({ transactions }: Dispute): boolean {
+  return transactions.reduce((sum, { amountMinor }) => sum + amountMinor, 0) < 0;
 }
 
 export function scheduleDispute(account: Account, { id, method }: Charge): void {
@@ -31,14 +33,22 @@ export function openDispute(
 ): void {
   const isDebit = charge.method.behaviour.type !== 'card';
   const { status, withdraws } = KINDS[isDebit ? 'chargeback' : kind];
+  const { pricing } = account;
+  const id = account.disputes.nextId();
+  const withdrawal = {
+    ...convert(pricing, -charge.terms.amountMinor, charge.terms.currency),
+    ...taxed(pricing, pricing.disputeFeeMinor),
+    kind: TRANSACTION_KINDS.dispute,
+    source: id,
+  };
   const dispute = account.disputes.put({
     object: 'dispute',
-    id: account.disputes.nextId(),
+    id,
     created: account.clock.nowSeconds,
     charge: account.charges.put({ ...charge, disputed: true }),
     // A disputed debit cannot be contested.
     status: isDebit ? 'lost' : status,
-    movementsMinor: withdraws ? [-charge.terms.amountMinor] : [],
+    transactions: withdraws ? [post(account, withdrawal)] : [],
   });
   account.emit('charge.dispute.created', dispute);
   if (withdraws) account.emit('charge.dispute.funds_withdrawn', dispute);
@@ -48,10 +58,18 @@ export function openDispute(
   }
 }
 
+function reinstate(account: Account, withdrawal: Transaction): Transaction {
+  const fee = { feeMinor: -withdrawal.feeMinor, taxMinor: -withdrawal.taxMinor };
+  return post(account, {
+    ...reversalOf(withdrawal, TRANSACTION_KINDS.wonDispute),
+    ...(account.pricing.returnsDisputeFee && fee),
+  });
+}
+
 export function closeDispute(account: Account, dispute: Dispute, status: 'won' | 'lost'): void {
-  const { movementsMinor, charge } = dispute;
-  const reinstated = status === 'won' ? [charge.terms.amountMinor] : [];
-  const changes = { status, movementsMinor: [...movementsMinor, ...reinstated] };
+  const { transactions } = dispute;
+  const reinstated = status === 'won' ? transactions.map((row) => reinstate(account, row)) : [];
+  const changes = { status, transactions: [...transactions, ...reinstated] };
   const closed = account.disputes.put({ ...dispute, ...changes });
   account.emit('charge.dispute.closed', closed, dispute);
   if (status === 'won') account.emit('charge.dispute.funds_reinstated', closed);

@@ -4,7 +4,7 @@ import {
   checkChargesEnabled,
   createCharge,
   failedAttempt,
-  settleCharge,
+  settleDebit,
   throwIfDeclined,
 } from './charges.js';
 import { activeCustomer, checkUsableBy, resolveMethod } from './customers.js';
@@ -135,7 +135,7 @@ export function attempt(
   const charge = createCharge(account, { terms, method, paymentIntent, decline });
   if (charge.status === 'pending' && !method.behaviour.neverSettles) {
     account.clock.after(account.settings.debitSeconds * 1000, () => {
-      const settled = settleCharge(account, charge, method.behaviour.decline);
+      const settled = settleDebit(account, charge.id, method.behaviour.decline);
       followCharge(account, account.intents.get(paymentIntent), settled);
     });
   }

@@ -1,5 +1,6 @@
 // What the simulator stores: only the fields that vary. render.ts gives them Stripe's shape.
 import type Stripe from 'stripe';
+import type { Funds } from './balance.js';
 import type { Behaviour, Decline } from './test-methods.js';
 
 export type Metadata = Readonly<Record<string, string>>;
@@ -97,6 +98,8 @@ export interface Charge extends Row {
   readonly refundedMinor: number;
   readonly disputed: boolean;
   readonly receivedAtMs: number;
+  /** Null until its transaction appears. */
+  readonly transaction: string | null;
 }
 
 export interface Refund extends Row {
@@ -106,14 +109,52 @@ export interface Refund extends Row {
   readonly status: 'pending' | 'succeeded' | 'failed';
   readonly reason: Stripe.Refund.Reason | null;
   readonly metadata: Metadata;
+  readonly transaction: string;
+  readonly failureTransaction: string | null;
 }
 
 export interface Dispute extends Row {
   readonly object: 'dispute';
   readonly charge: Charge;
   readonly status: Stripe.Dispute.Status;
-  /** Its balance transactions: a withdrawal is negative, and a reinstatement positive. */
-  readonly movementsMinor: readonly number[];
+  /** The withdrawal, if there was one, and then any reinstatement. */
+  readonly transactions: readonly Transaction[];
+}
+
+export interface TransactionKind {
+  readonly type: string;
+  readonly category: string;
+  readonly balanceType: string;
+  readonly description: string | null;
+}
+
+/** A balance transaction. Its amounts are in the settlement currency. */
+export interface Transaction extends Row {
+  readonly kind: TransactionKind;
+  readonly source: string | null;
+  readonly amountMinor: number;
+  readonly currency: string;
+  readonly exchangeRate: number | null;
+  /** Before tax. */
+  readonly feeMinor: number;
+  readonly taxMinor: number;
+  /** Until then it is in no list and no balance. */
+  readonly appearsAt: number;
+  readonly availableOn: number;
+  /** The automatic payout that lists it. */
+  readonly payout: string | null;
+}
+
+export interface Payout extends Row {
+  readonly object: 'payout';
+  readonly amountMinor: number;
+  readonly currency: string;
+  readonly automatic: boolean;
+  readonly status: 'pending' | 'in_transit' | 'paid' | 'failed';
+  readonly reconciliation: 'in_progress' | 'completed' | 'not_applicable';
+  readonly arrivalDate: number;
+  readonly transaction: string;
+  readonly failureTransaction: string | null;
 }
 
 export interface Invoice extends Row {
@@ -185,6 +226,7 @@ export type Subject =
   | Charge
   | Refund
   | Dispute
+  | Payout
   | Invoice
   | Subscription;
 
@@ -229,4 +271,6 @@ export type Answer =
   | Failure
   | List
   | Expanded
+  | { readonly object: 'balance'; readonly funds: Funds }
+  | { readonly object: 'balance_transaction'; readonly row: Transaction; readonly status: string }
   | { readonly object: 'account'; readonly id: string; readonly chargesEnabled: boolean };

@@ -1,6 +1,8 @@
 import type { Account } from './account.js';
+import { KINDS, post, reversalOf } from './balance.js';
 import { holdsFunds } from './disputes.js';
 import { invalid } from './errors.js';
+import { convert } from './pricing.js';
 import type { Charge, Refund } from './records.js';
 
 type RefundRequest = Pick<Refund, 'reason' | 'metadata'> & { amountMinor: number | undefined };
@@ -13,15 +15,24 @@ export function createRefund(account: Account, charge: Charge, request: RefundRe
     throw invalid(message, { param: 'amount' });
   }
   const { type, refund: trait } = charge.method.behaviour;
+  const id = account.refunds.nextId();
+  // Stripe keeps the payment's fee.
+  const movement = {
+    ...convert(account.pricing, -amountMinor, charge.terms.currency),
+    kind: type === 'card' ? KINDS.cardRefund : KINDS.debitRefund,
+    source: id,
+  };
   const refund = account.refunds.put({
     object: 'refund',
-    id: account.refunds.nextId(),
+    id,
     created: account.clock.nowSeconds,
     charge: account.charges.put({ ...charge, refundedMinor: charge.refundedMinor + amountMinor }),
     amountMinor,
     status: trait === 'pending' || type !== 'card' ? 'pending' : 'succeeded',
     reason,
     metadata,
+    transaction: post(account, movement, account.settings.lateSeconds).id,
+    failureTransaction: null,
   });
   account.emit('refund.created', refund);
   account.emit('charge.refunded', refund.charge, charge);
@@ -49,7 +60,9 @@ function refundableMinor(account: Account, charge: Charge): number {
 }
 
 function settleRefund(account: Account, refund: Refund, status: 'succeeded' | 'failed'): void {
-  const settled = account.refunds.put({ ...refund, status });
+  const returned = reversalOf(account.transactions.get(refund.transaction), KINDS.failedRefund);
+  const failureTransaction = status === 'failed' ? post(account, returned).id : null;
+  const settled = account.refunds.put({ ...refund, status, failureTransaction });
   account.emit('refund.updated', settled, refund);
   if (status === 'succeeded') return;
   const charge = account.charges.get(refund.charge.id);

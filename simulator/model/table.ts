@@ -77,16 +77,14 @@ class Index<T> {
 export class Table<T extends Row, IndexName extends string> {
   readonly #rows: T[] = [];
   readonly #positionsOfChosenIds = new Map<string, number>();
-  readonly #indexes: Record<string, Index<T>>;
+  /** Each is built when it is first read, so one that nobody reads costs nothing. */
+  readonly #indexes = new Map<IndexName, Index<T>>();
 
   constructor(
     private readonly noun: string,
     private readonly idPrefix: string,
-    keys: Record<IndexName, (row: T) => string | null>,
-  ) {
-    const entries = Object.entries<(row: T) => string | null>(keys);
-    this.#indexes = Object.fromEntries(entries.map(([name, keyOf]) => [name, new Index(keyOf)]));
-  }
+    private readonly keysOf: Record<IndexName, (row: T) => string | null>,
+  ) {}
 
   /** The id for the next new row. */
   nextId(): string {
@@ -101,7 +99,7 @@ export class Table<T extends Row, IndexName extends string> {
       position = this.#rows.length;
       if (row.id !== this.nextId()) this.#positionsOfChosenIds.set(row.id, position);
     }
-    for (const index of Object.values(this.#indexes)) {
+    for (const index of this.#indexes.values()) {
       index.update(position, this.#rows[position], row);
     }
     this.#rows[position] = row;
@@ -152,6 +150,25 @@ export class Table<T extends Row, IndexName extends string> {
     return { data: data.reverse(), hasMore: candidates.length > query.limit };
   }
 
+  /** Like `page`, for a condition that has no index. */
+  pageWhere(query: PageQuery, selection: Selection<IndexName>, keep: (row: T) => boolean): Page<T> {
+    const towardsNewer = query.ending_before !== undefined;
+    const cursor = towardsNewer ? 'ending_before' : 'starting_after';
+    const nearestFirst: T[] = [];
+    for (let next = query, hasMore = true; hasMore && nearestFirst.length <= query.limit;) {
+      const page = this.page({ ...next, limit: query.limit + 1 }, selection);
+      const rows = towardsNewer ? page.data.reverse() : page.data;
+      nearestFirst.push(...rows.filter(keep));
+      next = { ...query, [cursor]: rows.at(-1)?.id };
+      hasMore = page.hasMore;
+    }
+    const data = nearestFirst.slice(0, query.limit);
+    return {
+      data: towardsNewer ? data.reverse() : data,
+      hasMore: nearestFirst.length > query.limit,
+    };
+  }
+
   /** The positions that the dates and the cursor leave: from the first, up to the second. */
   #bounds({ created = {}, starting_after, ending_before }: PageQuery): [number, number] {
     const { gt = -Infinity, gte = -Infinity, lt = Infinity, lte = Infinity } = created;
@@ -184,6 +201,12 @@ export class Table<T extends Row, IndexName extends string> {
   }
 
   #index(name: IndexName): Index<T> {
-    return this.#indexes[name] as Index<T>;
+    let index = this.#indexes.get(name);
+    if (!index) {
+      index = new Index(this.keysOf[name]);
+      for (const [position, row] of this.#rows.entries()) index.update(position, undefined, row);
+      this.#indexes.set(name, index);
+    }
+    return index;
   }
 }
