@@ -208,6 +208,18 @@ describe('opening and closing', () => {
     expect((await reader.cancel(body.id)).body.status).toBe('canceled');
   });
 
+  test('a reader key, even one stored earlier, reads the balance and cannot pay it out', async () => {
+    const rig = await startRig();
+    const reader = await rig.reader();
+    await rig.database.query(
+      `UPDATE billonce_vault.keys SET allowed_endpoints = '{GET /v1/events}'`,
+    );
+    for (const path of ['balance', 'balance_transactions?expand[0]=data.source', 'payouts']) {
+      expect((await reader.get(`/v1/${path}`)).outcome).toBe(200);
+    }
+    expect((await reader.post('/v1/payouts', 'p')).outcome).toBe('endpoint_not_allowed');
+  });
+
   test('the reader key may mark a skip on a PaymentIntent, and change nothing else', async () => {
     const rig = await startRig();
     const { body } = await (await rig.grant([billFor(0)])).create(billFor(0));
