@@ -43,7 +43,7 @@ function digestOf({ breakdown, inAll, toRefund, droppedRefunds }: PlanSummary): 
 
 function changed(id: string): Redirect {
   const message =
-    'Nothing was approved: the plan changed after you saw it. This is how it stands now.';
+    'Nothing was approved: things changed after you saw the plan. This is how it stands now.';
   return { redirect: planPath(id), tone: 'warning', message };
 }
 
@@ -121,7 +121,9 @@ async function approve(visit: Visit): Promise<Redirect> {
   const { call, form } = visit;
   const plan = await planOf(visit);
   const { id, summary } = plan;
-  if (!summary || !isOpen(plan) || form.get('shown') !== digestOf(summary)) return changed(id);
+  // A form that was left open must not lift a stop that came after it.
+  if (!summary || !isOpen(plan) || plan.isStale || form.get('shown') !== digestOf(summary))
+    return changed(id);
   return inBackground(visit, 'Approving the plan', async () => {
     try {
       const run = await start(id, { ...call, shown: summary });

@@ -85,7 +85,8 @@ async function findPlans(
        later AS "supersededBy", run_needs_approval AS "runNeedsApproval", summarized_at AS "summarizedAt",
        summary -> 'inAll' AS "inAll", summary -> 'toRefund' AS "toRefund",
        summarized_at IS NULL OR summarized_at < (SELECT coalesce(max(at), '-infinity') FROM approvals)
-         OR EXISTS (SELECT FROM billonce.run_events WHERE run_id = listed.run_id AND at > summarized_at)
+         OR EXISTS (SELECT FROM billonce.run_events
+           WHERE run_id = listed.run_id AND at > summarized_at AND action <> 'finished')
          AS "isStale"
      FROM listed, LATERAL (SELECT CASE
        WHEN is_approved THEN 'approved'

@@ -36,7 +36,7 @@ async function startTeam(customers = 4) {
 }
 
 test('only the figures that were shown are approved', async () => {
-  const { maker, approver, planned, work, expectCharged } = await startTeam();
+  const { maker, approver, planned, work, expectCharged, query } = await startTeam();
   const [first, second] = [await planned(invoices(1)), await planned(invoices(2, 1))];
   const confirmation = await approver.get(`${second.path}/approve`);
   expect(confirmation.text).toContain('Approve and charge 20.03 USD');
@@ -48,6 +48,8 @@ test('only the figures that were shown are approved', async () => {
   // Approving the second would now also let the first one's bill be charged.
   await start(first.id, approver.call);
   expect((await approver.get(second.path)).text).toContain('These figures are stale');
+  // As if that had happened only after the console's own look at the plan.
+  await query('UPDATE billonce.plan_summaries SET summarized_at = now()');
   const refused = await press(approver, confirmation, 'Approve');
   expect(refused.text).toContain('Nothing was approved');
   expect(refused.text).toContain('At most 30.03 USD');
@@ -75,8 +77,10 @@ test('a plan whose invoice another run has taken is stale, and a cancelled one c
 
   await signal({ ...RUN, series: 'other' }, 'cancel', approver.call);
   const next = await planned(invoices(2, 2), { series: 'next' });
+  const leftOpen = await approver.get(`${next.path}/approve`);
   await start(next.id, approver.call);
   await signal({ ...RUN, series: 'next' }, 'cancel', approver.call);
+  expect((await press(approver, leftOpen, 'Approve')).text).toContain('Nothing was approved');
   const checked = await press(approver, await approver.get(next.path), 'Check them again');
   expect(checked.text).toContain('Approve again');
   await press(approver, await approver.get(`${next.path}/approve`), 'Approve');
