@@ -3,6 +3,9 @@ import { pipeline } from 'node:stream/promises';
 import type { FastifyReply } from 'fastify';
 import type { Download } from './route.js';
 
+/** A download holds a database connection, even while nobody reads it. */
+const STALLED_MS = 120_000;
+
 /** Streams the file. A refusal before its first piece is thrown, and so gets an error page. */
 export async function sendDownload(reply: FastifyReply, download: Download): Promise<void> {
   const filename = download.filename.replace(/[^\w.-]+/g, '-');
@@ -18,6 +21,7 @@ export async function sendDownload(reply: FastifyReply, download: Download): Pro
   function start(): void {
     if (progress.hasStarted) return;
     progress.hasStarted = true;
+    reply.raw.setTimeout(STALLED_MS, () => reply.raw.destroy());
     reply.header('content-disposition', `attachment; filename="${filename}"`);
     reply.type(download.contentType).send(body);
   }

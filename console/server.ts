@@ -4,6 +4,7 @@ import formbody from '@fastify/formbody';
 import helmet from '@fastify/helmet';
 import multipart from '@fastify/multipart';
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify';
+import pLimit from 'p-limit';
 import type { Logger } from '../core/platform/logger.js';
 import { isLoopback } from '../core/platform/loopback.js';
 import { type Environment, readSettings } from '../core/platform/settings.js';
@@ -22,6 +23,8 @@ export interface ConsoleOptions {
   port: number;
   logger: Logger;
 }
+
+const REQUESTS_AT_ONCE = 8;
 
 const POLICY = {
   'default-src': ["'none'"],
@@ -99,14 +102,18 @@ async function createApp(site: Site): Promise<FastifyInstance> {
     );
   }
   await addSignIn(app, site);
+  // Each request holds database connections, which workers and stops need too. Forms queue apart.
+  const lanes = { GET: pLimit(REQUESTS_AT_ONCE), POST: pLimit(REQUESTS_AT_ONCE) };
   for (const route of ROUTES) {
     app.route({
       method: route.method,
       url: route.path,
-      handler: (request, reply) => serveRoute(site, route, request, reply),
+      handler: (request, reply) => lanes[route.method](serveRoute, site, route, request, reply),
     });
   }
-  app.setNotFoundHandler((request, reply) => serveRoute(site, NOT_FOUND, request, reply));
+  app.setNotFoundHandler((request, reply) =>
+    lanes.GET(serveRoute, site, NOT_FOUND, request, reply),
+  );
   return app;
 }
 

@@ -12,7 +12,7 @@ try {
   const planned = await plan(openInvoices(period), { period, guards: { expectCount: 2 } });
   console.log(`${planned.toCharge.bills} to charge`);
 
-  const run = await start(planned.id, { batched: true, actor: 'the billing app' });
+  const run = await start(planned.id, { batched: true });
   const { counts, personNeeded } = await wait(run);
   console.log(`${counts.paid ?? 0} paid`);
   if (personNeeded) process.exitCode = 3;

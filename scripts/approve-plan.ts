@@ -39,7 +39,9 @@ export async function approveAndFollow(planned: Plan, flags: ApprovalFlags): Pro
   if (!planned.livemode) say(`Test key for ${planned.account}: no real money moves.`);
   await requireConsent(questionFor(planned), flags.yes);
 
-  const run = await start(planned.id, { batched, allowDeclines });
+  // With --yes nobody has read it, and a second process may be approving the same file.
+  const shown = flags.yes ? undefined : planned;
+  const run = await start(planned.id, { batched, allowDeclines, shown });
   const [done, link] = [planned.paused ? 'Approved.' : 'Started.', run.temporalUiUrl];
   say(link ? `${done} Watch it in the Temporal UI: ${link}` : done);
   const status = await followRun(run);

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { givesMoneyBack } from '../../core/domain/refund.js';
 import type { Money } from '../../core/domain/money.js';
 import {
   type ApprovalRequest,
@@ -20,8 +21,6 @@ const MOST_NAMED = 100;
 
 type Effect = RefundPreview['effects'][number]['kind'];
 
-const REFUNDING: Effect[] = ['refund', 'refund_again', 'refund_if_paid'];
-
 const EFFECTS: Record<Effect, string> = {
   refund: 'To refund',
   refund_again: 'To refund, after a refund that failed',
@@ -41,7 +40,7 @@ export function titleOf(request: ApprovalRequest): string {
 export function totalsOf({ kind, preview }: ApprovalRequest): Sum['totals'] {
   if (kind === 'ceiling') return preview.ceiling;
   if (kind === 'release') return sumOf(preview.sums).totals;
-  const refunds = preview.effects.filter((effect) => REFUNDING.includes(effect.kind));
+  const refunds = preview.effects.filter(givesMoneyBack);
   return sumOf(refunds.map((money: Money) => ({ ...money, bills: 0 }))).totals;
 }
 

@@ -22,6 +22,8 @@ import {
 } from './requests.js';
 import { refusalToApproveRequest } from './second-person.js';
 
+type Wake = (() => Promise<void>) | undefined;
+
 export async function approveRequest(
   requestId: string,
   options: ActorOptions & CallOptions = {},
@@ -29,9 +31,10 @@ export async function approveRequest(
   checkRequired({ requestId }, { requestId: z.string() });
   checkOptions(options, { actor: z.string(), reason: REASON });
   const needs = ['database', 'temporal', 'vault'] as const;
-  const decided = await withAuthority('approver', needs, options, (connections, caller) =>
+  const decided = await withAuthority('approver', needs, options, async (connections, caller) => {
+    let wake: Wake;
     // The request stays locked meanwhile, so a second approval waits and then finds it decided.
-    inTransaction(connections.database, async (transaction) => {
+    const outcome = await inTransaction(connections.database, async (transaction) => {
       const request = await lockWaitingRequest(transaction, requestId);
       const refusal = await refusalToApproveRequest(transaction, request.madeBy, caller.actor);
       if (refusal) throw refusal;
@@ -39,34 +42,39 @@ export async function approveRequest(
       // First, so that the database refuses a wrong approver before any money moves.
       const approved = await decideRequest(transaction, requestId, 'approved', caller);
       try {
-        await carryOut(connections, transaction, request, caller.actor);
+        wake = await carryOut(connections, transaction, request, caller.actor);
         return approved;
       } catch (error) {
         if (!(error instanceof Refusal) || error.code !== 'stale_preview') throw error;
         await transaction.query('ROLLBACK TO undecided');
         return decideRequest(transaction, requestId, 'stale', { actor: caller.actor });
       }
-    }),
-  );
+    });
+    // Afterwards, so that a failure here never leaves approved refunds under a waiting request.
+    await wake?.();
+    return outcome;
+  });
   if (decided.status === 'stale') throw staleRequest();
   // A worker also charges, so none is started until a refund has stopped its bills.
   await ensureServices(['worker'], options.environment);
   return decided;
 }
 
-function carryOut(
+async function carryOut(
   connections: Connections,
   transaction: Transaction,
   request: ApprovalRequest,
   actor: string,
-): Promise<void> {
+): Promise<Wake> {
   const by = { actor, reason: request.reason ?? undefined };
   switch (request.kind) {
     case 'release':
-      return releaseAsRequested(connections, request.preview, by);
+      await releaseAsRequested(connections, request.preview, by);
+      return undefined;
     case 'refund':
       return refundAsRequested(connections, request.preview, by);
     case 'ceiling':
-      return approveCeiling(connections, transaction, request.preview, actor);
+      await approveCeiling(connections, transaction, request.preview, actor);
+      return undefined;
   }
 }

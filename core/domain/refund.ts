@@ -73,3 +73,8 @@ export type Sending =
 export function refundGrantId(run: RunName): string {
   return `refunds:${runLabel(run)}`;
 }
+
+/** Of an effect in a refund's preview. The others only stop a bill, or leave it as it is. */
+export function givesMoneyBack({ kind }: { kind: string }): boolean {
+  return ['refund', 'refund_again', 'refund_if_paid'].includes(kind);
+}

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { ensureServices } from '../../embedded/services.js';
 import { VaultClient, VaultError } from '../../vault/client.js';
@@ -45,6 +46,7 @@ export interface AuditOptions extends PageOptions, CallOptions {
   only?: 'refused' | 'duplicates';
 }
 
+const RECORD_TIMEOUT_MS = 2000;
 const CAPS = z.record(z.string(), z.int());
 
 export async function mintKey(options: MintOptions): Promise<Key & KeySecret> {
@@ -99,9 +101,10 @@ export async function revokeKey(keyId: string, options: CallOptions = {}): Promi
   await checkTokenToStop(options);
   const key = await withVault(options, (vault) => vault.revokeKey(keyId));
   // The key is dead, with or without a ledger to record it.
-  await withAuthority('stop', [], options, ({ database }, caller) =>
+  const recording = withAuthority('stop', [], options, ({ database }, caller) =>
     recordAct(database, caller, 'key revoked', { subject: keyId, detail: key.label }),
   ).catch(() => undefined);
+  await Promise.race([recording, sleep(RECORD_TIMEOUT_MS, undefined, { ref: false })]);
   return key;
 }
 

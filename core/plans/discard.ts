@@ -10,12 +10,16 @@ export function discardPlan(database: Database, planId: string): Promise<void> {
     // An approval holds this row, so the check below sees it.
     const {
       rows: [name],
-    } = await transaction.query<RunName>(
-      'DELETE FROM billonce.plans WHERE id = $1 RETURNING series, period',
+    } = await transaction.query<RunName & { isRejected: boolean }>(
+      `DELETE FROM billonce.plans WHERE id = $1
+       RETURNING series, period, rejected_by IS NOT NULL AS "isRejected"`,
       [planId],
     );
     if (name === undefined)
       throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
+    // The rejection is what keeps a schedule from approving the same rows.
+    if (name.isRejected)
+      throw new Refusal(`Plan ${planId} has been rejected, and stays on record.`);
     if (await wasApproved(transaction, planId)) {
       throw new Refusal(
         `Plan ${planId} has been approved, so it stays. To stop its bills, cancel or skip them.`,

@@ -41,10 +41,18 @@ export async function startRefunds(
   approval: Approval,
   by: By,
 ): Promise<void> {
-  const { database, settings } = connections;
+  await commitRefunds(connections, approval, by);
+  await wakeForRefunds(connections, approval.choice);
+}
+
+export async function commitRefunds(
+  connections: Connections,
+  approval: Approval,
+  by: By,
+): Promise<void> {
   const { choice } = approval;
   // Connected first, so that a Temporal that is down leaves nothing half approved.
-  const temporal = await connections.temporal();
+  await connections.temporal();
   if (approval.part === WHOLE) await stopCollecting(connections, choice, by);
   let scopes: RefundScope[] = [];
   await approveRefunds(connections, choice.run, {
@@ -56,7 +64,11 @@ export async function startRefunds(
       for (const scope of scopes) yield* refundApprovals(transaction, scope, MAX_BILLS_PER_PAGE);
     },
   });
+}
 
+export async function wakeForRefunds(connections: Connections, choice: Choice): Promise<void> {
+  const { database, settings } = connections;
+  const temporal = await connections.temporal();
   await pRetry(() => wakeRefunds(temporal, settings, choice.run), { retries: 3 });
   // A run's workflow cancels PaymentIntents, and polls the payments that are in flight.
   const skippedIn = await runsWithSkips(database, choice.run, customersOf(choice.targets));

@@ -129,11 +129,12 @@ export async function refundAsRequested(
   connections: Connections,
   preview: RefundPreview,
   by: By,
-): Promise<void> {
+): Promise<() => Promise<void>> {
   const choice = await chooseToRefund(connections, preview);
   const scopes = await commit.approvedScopes(connections.database, { ...preview, choice });
   requireSameEffects(await effectsOf(connections.database, scopes), preview.effects);
-  await commit.startRefunds(connections, { ...preview, choice }, by);
+  await commit.commitRefunds(connections, { ...preview, choice }, by);
+  return () => commit.wakeForRefunds(connections, choice);
 }
 
 async function chooseToRefund(connections: Connections, preview: RefundPreview): Promise<Choice> {

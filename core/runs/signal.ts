@@ -96,7 +96,7 @@ async function stop(
   const signalled = { ...name, state: stateOfRun(run), changed };
   if (run.finishedAt !== null) return signalled;
 
-  const waking = withConnections(['database'], options, async (connections) => {
+  const waking = withAuthority('stop', ['database'], options, async (connections) => {
     await wakeRun(await connections.temporal(), connections.settings, name, command);
     return undefined;
   });

@@ -24,7 +24,25 @@ const TOKEN_TIMEOUT_MS = 2000;
 const DENIALS: RefusalCode[] = ['unauthenticated', 'forbidden', 'invalid_options'];
 
 /** `withConnections` for a call that changes something. It settles who acts, and that they may. */
-export function withAuthority<Result>(
+export async function withAuthority<Result>(
+  authority: Authority,
+  needs: readonly Service[],
+  options: ActorOptions & CallOptions,
+  work: (connections: Connections, caller: Caller) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await asCaller(authority, needs, options, work);
+  } catch (error) {
+    const isDeadSetting =
+      options.token === undefined && error instanceof Refusal && error.code === 'unauthenticated';
+    if (authority !== 'stop' || !isDeadSetting) throw error;
+    // A stop needs no token, so an old one in the environment must not stand in its way.
+    const environment = { ...(options.environment ?? process.env), BILLONCE_TOKEN: undefined };
+    return asCaller(authority, needs, { ...options, environment }, work);
+  }
+}
+
+function asCaller<Result>(
   authority: Authority,
   needs: readonly Service[],
   options: ActorOptions & CallOptions,

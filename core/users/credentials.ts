@@ -45,8 +45,7 @@ export async function authenticate(database: Queryable, token: string): Promise<
   );
   if (rows[0] === undefined) {
     throw new Refusal(
-      'That token is unknown, expired or revoked. Sign in again, or set BILLONCE_TOKEN to a new one. ' +
-        'A stop needs no token.',
+      'That token is unknown, expired or revoked. Sign in again, or set BILLONCE_TOKEN to a new one.',
       [],
       'unauthenticated',
     );

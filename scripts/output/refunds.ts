@@ -1,5 +1,10 @@
 import { formatMoney } from '../../core/domain/money.js';
-import { REFUND_STATUSES, type RefundStatus, WHOLE } from '../../core/domain/refund.js';
+import {
+  REFUND_STATUSES,
+  type RefundStatus,
+  WHOLE,
+  givesMoneyBack,
+} from '../../core/domain/refund.js';
 import { type RefundPreview, type RefundReport, runArguments } from '../../core/index.js';
 import { formatCount, plural } from './format.js';
 import { tableLines } from './table.js';
@@ -70,9 +75,7 @@ function consequenceOf({ customers, part }: RefundPreview): string {
 }
 
 export function questionFor({ effects }: RefundPreview): string {
-  const refunds = effects.filter(
-    ({ kind }) => kind === 'refund' || kind === 'refund_again' || kind === 'refund_if_paid',
-  );
+  const refunds = effects.filter(givesMoneyBack);
   const totals = new Map<string, number>();
   for (const { currency, amountMinor } of refunds) {
     totals.set(currency, (totals.get(currency) ?? 0) + amountMinor);

@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { givesMoneyBack } from '../../../core/domain/refund.js';
 import { type RefundPreview, plural, previewRefund, refund } from '../../../core/index.js';
 import { Field, Form, Notice, Table } from '../../parts/index.js';
 import { formatTotal } from '../figures.js';
@@ -17,8 +18,6 @@ const EFFECTS: Record<Effect['kind'], string> = {
   unpaid: 'Never paid',
 };
 
-const GIVING_BACK: Effect['kind'][] = ['refund', 'refund_again', 'refund_if_paid'];
-
 export const refundAct: Act = {
   label: 'Refund',
   suits: ({ status }) => status === 'paid' || status === 'processing',
@@ -29,7 +28,7 @@ export const refundAct: Act = {
     // The number stays with the form, so that two people who fill it in at once make one refund.
     const part = amount === undefined ? undefined : Number(form.get('part') ?? nextPart);
     const preview = await previewRefund(run, customers, { ...call, amount, part });
-    const given = preview.effects.filter(({ kind }) => GIVING_BACK.includes(kind));
+    const given = preview.effects.filter(givesMoneyBack);
     if (given.length === 0) return undefined;
     const [only] = bills.length === 1 ? bills : [];
     const isRequest = needsApprover(visit);

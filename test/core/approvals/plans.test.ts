@@ -127,3 +127,10 @@ test('each user who could approve is told once, while it still waits', async () 
   await billonce.removeUser(emailOf('ben'), team.root);
   expect(await told()).toEqual([`ana@example.com /requests/${request.id}`]);
 });
+
+test('a rejection cannot be discarded', async () => {
+  const team = await startTeam({ customers: 1 });
+  const { id } = await team.planAs(team.olga, billsFor(1));
+  await billonce.rejectPlan(id, { reason: 'wrong file', ...team.ana });
+  await expect(billonce.discard(id, team.olga)).rejects.toThrow('stays on record');
+});

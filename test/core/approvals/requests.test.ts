@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import * as billonce from '../../../core/index.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import { RUN } from '../../support/services.js';
@@ -112,4 +112,15 @@ test('a rejected or withdrawn request is never done', async () => {
   );
   expect(await team.refunded()).toEqual([]);
   await team.expectCharged(BEFORE);
+});
+
+test('a refund that is committed reads approved, even if Temporal then fails', async () => {
+  const team = await startWithHolds(true);
+  const { id } = await team.askToRefund(team.olga, ['cus_paid']);
+  const { workflow } = await team.connections.temporal();
+  const down = vi.spyOn(workflow, 'signalWithStart').mockRejectedValue(new TypeError('down'));
+  await expect(approveRequest(id, team.ana).finally(() => down.mockRestore())).rejects.toThrow();
+  await expect(rejectRequest(id, { reason: 'no', ...team.ben })).rejects.toThrow(
+    'already approved',
+  );
 });

@@ -91,7 +91,12 @@ test('a stop needs no token, and a viewer makes none', async () => {
   expect((await grant()).open).toBe(true);
 
   expect((await billonce.signal(RUN, 'pause', team.olga)).state).toBe('paused');
-  expect((await billonce.signal(RUN, 'cancel', team.nobody)).state).toBe('cancelled');
+  await refused(
+    billonce.signal(RUN, 'cancel', { ...team.nobody, token: 'old' }),
+    'unauthenticated',
+  );
+  const environment = { ...team.environment, BILLONCE_TOKEN: `bo_token_${'a'.repeat(43)}` };
+  expect((await billonce.signal(RUN, 'cancel', { environment })).state).toBe('cancelled');
   expect((await billonce.revokeKey(key.key_id, team.nobody)).status).toBe('revoked');
 
   const url = new URL(team.environment.DATABASE_URL);
