@@ -14,6 +14,7 @@ const pure = [
 const onDatabase = [
   ...testsIn([
     'vault',
+    'core/accounting',
     'core/ledger',
     'core/plans',
     'core/reconciliation',

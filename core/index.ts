@@ -117,6 +117,16 @@ export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js'
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';
 
+/** The whole account's fees, refunds, disputes and payouts on some dates, checked against Stripe's balance. */
+export const books = lazy(async () => (await import('./accounting/use-cases.js')).books);
+/** @internal */
+export const writeBooksJson = lazy(
+  async () => (await import('./accounting/use-cases.js')).writeBooksJson,
+);
+export type { BooksOptions } from './accounting/use-cases.js';
+export type { DateOptions } from './accounting/date-range.js';
+export type * from './accounting/types.js';
+
 /** Fills each e-mail template in with made-up bills. It needs no server, and sends nothing. */
 export const previewMail = lazy(
   async () => (await import('./notifications/mail/preview.js')).previewMail,

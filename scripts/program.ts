@@ -18,6 +18,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     show: "Show the history of a customer's bills, an invoice or a payment",
     report: 'Export a run as CSV, JSON or a page for finance',
     reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
+    books: 'Close the books: fees, refunds, disputes and payouts, proved against Stripe',
     mail: 'Preview the e-mails that customers get',
   },
   'Stop:': {

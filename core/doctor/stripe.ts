@@ -39,6 +39,13 @@ const ADVISED: Probe[] = [
   },
   // Without these, a plan cannot see what Stripe is itself collecting.
   ...['invoices', 'subscriptions'].map(listing),
+  // Without these, there are no books.
+  { permission: 'read balance', method: 'GET', path: '/v1/balance', allowed: 200 },
+  {
+    ...listing('balance_transactions'),
+    path: '/v1/balance_transactions?limit=1&expand[]=data.source',
+  },
+  listing('payouts'),
 ];
 
 /** In order: the vault lets a session through only once it has read the configuration. */

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 0ba425040ab80fea84965f5c962afa79658badadfc4016bdb03ab47cda5f99a3
+-- Definitions: revision 3, digest 1a7f8bfab489c509802ed1e7816ac04154c9cfa2171b46f719a4a716035352c8
 
 CREATE SCHEMA billonce;
 
@@ -256,6 +256,78 @@ ALTER TABLE billonce.audit_events ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTI
     NO MINVALUE
     NO MAXVALUE
     CACHE 1
+);
+
+CREATE TABLE billonce.awaited_payments (
+    starts_at timestamp with time zone NOT NULL,
+    currency text NOT NULL,
+    payments bigint NOT NULL,
+    amount_minor bigint NOT NULL
+);
+
+CREATE TABLE billonce.balance_checks (
+    currency text NOT NULL,
+    checked_at timestamp with time zone NOT NULL,
+    difference_minor bigint NOT NULL
+);
+
+CREATE TABLE billonce.balance_copy (
+    only_row boolean DEFAULT true NOT NULL,
+    queued_at timestamp with time zone,
+    copied_at timestamp with time zone,
+    is_complete boolean DEFAULT false NOT NULL,
+    CONSTRAINT balance_copy_only_row_check CHECK (only_row)
+);
+
+CREATE TABLE billonce.balance_reads (
+    id bigint NOT NULL,
+    since timestamp with time zone,
+    until timestamp with time zone,
+    payout text COLLATE pg_catalog."C",
+    starting_after text
+);
+
+ALTER TABLE billonce.balance_reads ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
+    SEQUENCE NAME billonce.balance_reads_id_seq
+    START WITH 1
+    INCREMENT BY 1
+    NO MINVALUE
+    NO MAXVALUE
+    CACHE 1
+);
+
+CREATE TABLE billonce.balance_sums (
+    starts_at timestamp with time zone NOT NULL,
+    balance_type text NOT NULL,
+    category text NOT NULL,
+    currency text NOT NULL,
+    billed_currency text NOT NULL,
+    has_bill boolean NOT NULL,
+    transactions bigint NOT NULL,
+    amount_minor bigint NOT NULL,
+    fee_minor bigint NOT NULL,
+    tax_minor bigint NOT NULL,
+    billed_minor bigint NOT NULL
+);
+
+CREATE TABLE billonce.balance_transactions (
+    id text NOT NULL COLLATE pg_catalog."C",
+    created_at timestamp with time zone NOT NULL,
+    available_at timestamp with time zone NOT NULL,
+    balance_type text NOT NULL,
+    category text NOT NULL,
+    currency text NOT NULL,
+    amount_minor bigint NOT NULL,
+    fee_minor bigint NOT NULL,
+    tax_minor bigint NOT NULL,
+    billed_minor bigint NOT NULL,
+    billed_currency text NOT NULL,
+    exchange_rate double precision,
+    description text,
+    source text COLLATE pg_catalog."C",
+    payment_intent text COLLATE pg_catalog."C",
+    bill_key text COLLATE pg_catalog."C",
+    payout text COLLATE pg_catalog."C"
 );
 
 CREATE TABLE billonce.bill_events (
@@ -527,6 +599,21 @@ CREATE TABLE billonce.unmatched_payments (
     payment jsonb NOT NULL
 );
 
+CREATE TABLE billonce.payouts (
+    id text NOT NULL COLLATE pg_catalog."C",
+    created_at timestamp with time zone NOT NULL,
+    arrives_at timestamp with time zone NOT NULL,
+    currency text NOT NULL,
+    amount_minor bigint NOT NULL,
+    automatic boolean NOT NULL,
+    status text NOT NULL,
+    reconciliation text NOT NULL,
+    failure text,
+    own_transaction text COLLATE pg_catalog."C",
+    contents_minor bigint,
+    contents bigint
+);
+
 CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
@@ -724,6 +811,27 @@ ALTER TABLE ONLY billonce.approval_requests
 ALTER TABLE ONLY billonce.audit_events
     ADD CONSTRAINT audit_events_pkey PRIMARY KEY (id);
 
+ALTER TABLE ONLY billonce.awaited_payments
+    ADD CONSTRAINT awaited_payments_pkey PRIMARY KEY (starts_at, currency);
+
+ALTER TABLE ONLY billonce.balance_checks
+    ADD CONSTRAINT balance_checks_pkey PRIMARY KEY (currency);
+
+ALTER TABLE ONLY billonce.balance_copy
+    ADD CONSTRAINT balance_copy_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.balance_reads
+    ADD CONSTRAINT balance_reads_payout_key UNIQUE (payout);
+
+ALTER TABLE ONLY billonce.balance_reads
+    ADD CONSTRAINT balance_reads_pkey PRIMARY KEY (id);
+
+ALTER TABLE ONLY billonce.balance_sums
+    ADD CONSTRAINT balance_sums_pkey PRIMARY KEY (starts_at, balance_type, category, currency, billed_currency, has_bill);
+
+ALTER TABLE ONLY billonce.balance_transactions
+    ADD CONSTRAINT balance_transactions_pkey PRIMARY KEY (id);
+
 ALTER TABLE ONLY billonce.bill_history
     ADD CONSTRAINT bill_history_pkey PRIMARY KEY (bill_key, version);
 
@@ -801,6 +909,9 @@ ALTER TABLE ONLY billonce.refunds
 
 ALTER TABLE ONLY billonce.overpayments
     ADD CONSTRAINT overpayments_pkey PRIMARY KEY (bill_key);
+
+ALTER TABLE ONLY billonce.payouts
+    ADD CONSTRAINT payouts_pkey PRIMARY KEY (id);
 
 ALTER TABLE ONLY billonce.pending_schedule_import
     ADD CONSTRAINT pending_schedule_import_pkey PRIMARY KEY (upgraded_at);
@@ -938,6 +1049,12 @@ CREATE INDEX run_events_run_id_idx ON billonce.run_events USING btree (run_id);
 CREATE INDEX set_aside_rows ON billonce.bills USING btree (customer, run_id) WHERE set_aside;
 
 CREATE INDEX tallies_run_id_idx ON billonce.tallies USING btree (run_id);
+
+CREATE INDEX transactions_by_availability ON billonce.balance_transactions USING btree (available_at);
+
+CREATE INDEX transactions_by_time ON billonce.balance_transactions USING btree (created_at, id);
+
+CREATE INDEX transactions_of_payout ON billonce.balance_transactions USING btree (payout) WHERE (payout IS NOT NULL);
 
 CREATE INDEX unanswered_bills ON billonce.bills USING btree (run_id, seq) WHERE (faults > 0);
 
