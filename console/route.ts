@@ -17,6 +17,8 @@ export interface Visit {
   file?: UploadedFile;
   /** Whether the user has at least this role. It decides what to offer: the library enforces. */
   may: (role: Role) => boolean;
+  /** For work that goes on after the answer. A refusal is no failure, and is not logged. */
+  logFailure: (error: unknown) => void;
 }
 
 export interface UploadedFile {

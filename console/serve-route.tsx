@@ -37,6 +37,9 @@ export async function serveRoute(
     query: url.searchParams,
     form: new URLSearchParams(),
     may: (role) => hasRole(user, role),
+    logFailure: (error) => {
+      logIfUnexpected(site.logger, request, error);
+    },
   };
 
   let answer: Answer;
@@ -47,7 +50,7 @@ export async function serveRoute(
       return await reply;
     }
   } catch (error) {
-    logIfUnexpected(site.logger, request, error);
+    visit.logFailure(error);
     answer = errorView(error, from === here && route.method === 'GET' ? '/' : from);
   }
 

@@ -76,7 +76,10 @@ function Summary(request: ApprovalRequest): VNode {
             <Amounts totals={totalsOf(request)} />
           </b>,
         ],
-        ['Asked by', madeBy],
+        [
+          'Asked by',
+          request.isMakerRemoved ? `${madeBy}, who has since been removed as a user` : madeBy,
+        ],
         ['When', <Time at={madeAt} />],
         ['Why', reason],
       ]}

@@ -102,6 +102,17 @@ function Release({ preview, names }: { preview: ReleasePreview; names: Names }):
   );
 }
 
+/** Unlike the undo of a whole period, a refund by name outlasts a corrected file. */
+export function LastingRefund({ customers, amountMinor }: RefundPreview): VNode | null {
+  if (customers === 'all' || amountMinor !== undefined) return null;
+  return (
+    <Notice tone="warning">
+      <b>No later file charges these invoices again</b>, unless they are reopened. To correct an
+      amount, refund only a part, or upload the file with “Adjust paid invoices”.
+    </Notice>
+  );
+}
+
 function Refund({ preview, names }: { preview: RefundPreview; names: Names }): VNode {
   const { customers, effects, earlier, paidElsewhere } = preview;
   const who = (customer: string): VNode => <Who customer={customer} name={names.get(customer)} />;
@@ -113,6 +124,7 @@ function Refund({ preview, names }: { preview: RefundPreview; names: Names }): V
           refunded.
         </Notice>
       )}
+      <LastingRefund {...preview} />
       {paidElsewhere.map((paid) => (
         <Notice tone="warning">
           The run of {runTitle(paid)} collected <Amount {...paid} /> for{' '}

@@ -1,14 +1,18 @@
 import type { VNode } from 'preact';
-import { type ApprovalRequest, listPlans, listRequests } from '../../core/index.js';
+import { type ApprovalRequest, customerNames, listPlans, listRequests } from '../../core/index.js';
 import { Amounts, Empty, Heading, Pager, Section, Table, Time, paging } from '../parts/index.js';
 import { PlanTable } from '../plans/parts.js';
 import { type Route, type View, type Visit, get } from '../route.js';
+import { listOf } from '../runs/parts.js';
 import { StatusBadge, requestPath, requestRoutes } from './request-page.js';
-import { titleOf, totalsOf } from './request-terms.js';
+import { customersIn, titleOf, totalsOf } from './request-terms.js';
 
 const PLANS_SHOWN = 50;
 
-function RequestTable({ requests }: { requests: ApprovalRequest[] }): VNode {
+async function requestTable(requests: ApprovalRequest[], call: Visit['call']): Promise<VNode> {
+  const names = await customerNames(requests.flatMap(customersIn), call);
+  const whom = (request: ApprovalRequest): string =>
+    listOf([...new Set(customersIn(request))].map((id) => names.get(id) ?? id));
   return (
     <Table
       label="Requests"
@@ -19,6 +23,7 @@ function RequestTable({ requests }: { requests: ApprovalRequest[] }): VNode {
           cell: (request) => (
             <>
               <a href={requestPath(request.id)}>{titleOf(request)}</a>
+              <span class="line">{whom(request)}</span>
               <span class="note line">{request.reason}</span>
             </>
           ),
@@ -78,7 +83,7 @@ async function homePage({ call, query, may, twoPeople }: Visit): Promise<View> {
         )}
         {requests.items.length > 0 && (
           <Section title="Releases, refunds and ceilings">
-            <RequestTable requests={requests.items} />
+            {await requestTable(requests.items, call)}
             <Pager next={requests.next} />
           </Section>
         )}
@@ -98,7 +103,7 @@ async function listPage({ call, query }: Visit): Promise<View> {
           lead="Releases, refunds and ceilings that needed an approver, newest first."
         />
         <section>
-          {items.length === 0 ? <Empty title="No requests" /> : <RequestTable requests={items} />}
+          {items.length === 0 ? <Empty title="No requests" /> : await requestTable(items, call)}
           <Pager next={next} />
         </section>
       </>

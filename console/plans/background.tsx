@@ -17,8 +17,8 @@ const ANSWER_WITHIN_MS = 3 * SECOND_MS;
 const tasks = new Map<string, Task>();
 
 /** Work over a whole plan can take minutes. Unless it ends soon, the user gets a page to wait at. */
-export function inBackground(
-  { user }: Visit,
+export async function inBackground(
+  { user, logFailure }: Visit,
   title: string,
   work: (onProgress: (step: string) => void) => Promise<Redirect>,
 ): Promise<Redirect> {
@@ -31,7 +31,13 @@ export function inBackground(
     setTimeout(() => tasks.delete(id), HOUR_MS).unref();
   });
   const waitingPage = { redirect: path`/plans/tasks/${id}` };
-  return Promise.race([working, sleep(ANSWER_WITHIN_MS, waitingPage, { ref: false })]);
+  const answer = await Promise.race([
+    working,
+    sleep(ANSWER_WITHIN_MS, waitingPage, { ref: false }),
+  ]);
+  // Nobody may come back to the waiting page to see a failure.
+  if (answer === waitingPage) working.catch(logFailure);
+  return answer;
 }
 
 export const taskRoute = get('/plans/tasks/:id', 'operator', ({ params, user }) => {

@@ -1,7 +1,7 @@
 import type { Cause } from '../../core/index.js';
 
 const SAME_OR_NEW =
-  'If it is the same debt, skip it in the run. If it is a new one, give it a new invoice number.';
+  'If it is the same debt, skip it in the run. If it is a new one, reopen it there.';
 const RELEASE = 'If it is owed, release it in the run.';
 
 /** Each cause's heading, and what can be done about it from the console. */
@@ -29,7 +29,10 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Billed earlier together with other invoices',
     'List all of them at that sum, or skip the row in the run.',
   ],
-  credit_was_refunded: ['A credit that equals a refund', 'If it was refunded, skip it in the run.'],
+  credit_was_refunded: [
+    'A credit that equals a refund',
+    'If it was refunded, skip it in the run. To apply it, reopen it there.',
+  ],
   too_late: [
     'Already paid, at another amount',
     'To charge or refund the difference, upload the file again with “Adjust paid invoices”.',
@@ -40,14 +43,17 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
   ],
   closed: [
     'Listed at another amount than before',
-    'It was skipped or given back, so it is not collected again.',
+    'It was skipped or given back. To collect the new amount, approve this plan and then reopen the invoice in the run.',
   ],
   other_run: ['Waits on another run', 'Resume that run, or release or skip the bill there.'],
   earlier_total: [
     'Listed at a total that has since been corrected',
     'The file is probably out of date.',
   ],
-  credit_changed: ['A credit at another amount', 'Check what is left of it.'],
+  credit_changed: [
+    'A credit at another amount',
+    'If that is what is left of it, reopen it in the run. Otherwise skip it.',
+  ],
   still_closing: ['An earlier bill has yet to end', 'Upload the file again later.'],
   look_alike: ['May have been paid already', RELEASE],
   billed_by_stripe: ['Stripe may collect it too', RELEASE],
@@ -57,7 +63,10 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
   earlier: ['Still waiting from earlier'],
   paid_but_void: ['Paid, and now void', 'It can be refunded from its run.'],
   stopped: ['No longer collected'],
-  ended: ['Skipped or given back earlier'],
+  ended: [
+    'Skipped or given back earlier',
+    'No file charges these again. To collect one, reopen it in its run.',
+  ],
   elsewhere: ['Left with another run'],
   credited: ['Covered by credit notes'],
   credit_left: ['Credit that is left'],

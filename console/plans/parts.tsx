@@ -17,6 +17,7 @@ import { explain } from '../runs/words.js';
 const STATES: Record<PlanState, [string, Tone?]> = {
   waiting: ['Waits for approval', 'warning'],
   approved: ['Approved', 'good'],
+  undone: ['Refunded', 'bad'],
   rejected: ['Rejected', 'bad'],
   superseded: ['Replaced'],
   needless: ['Changes nothing'],

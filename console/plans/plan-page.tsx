@@ -70,7 +70,12 @@ export async function planPage({ call, params, may }: Visit): Promise<View> {
           </Notice>
         )}
         {summary ? (
-          <Summary summary={summary} names={names} search={<LineSearch planId={plan.id} />} />
+          <Summary
+            state={state}
+            summary={summary}
+            names={names}
+            search={<LineSearch planId={plan.id} />}
+          />
         ) : (
           <section>
             <Empty title="No figures were kept">
@@ -95,6 +100,14 @@ function Standing({ plan, approval }: { plan: ShownPlan; approval: PlanApproval 
           {plan.runNeedsApproval &&
             'Its run has been stopped, and goes on only after a new approval. '}
           <a href={runPath(plan)}>The run</a> shows what has been collected.
+        </Notice>
+      );
+    case 'undone':
+      return (
+        <Notice tone="warning">
+          Approved by {approvedBy}, {approvedAt && <Time at={approvedAt} />}. A refund of{' '}
+          <a href={runPath(plan)}>the whole run</a> followed, so this plan cannot be approved again.
+          To bill the period, upload its file again.
         </Notice>
       );
     case 'rejected':

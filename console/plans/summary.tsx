@@ -2,6 +2,7 @@ import type { ComponentChildren, VNode } from 'preact';
 import { periodName } from '../../core/domain/period.js';
 import {
   type Movement,
+  type PlanState,
   type PlanSummary,
   type StuckBills,
   type Sum,
@@ -40,12 +41,16 @@ export function customersIn(summary: PlanSummary): string[] {
   ];
 }
 
-export function Summary({ search, ...props }: Props & { search: VNode }): VNode {
+export function Summary({
+  search,
+  state,
+  ...props
+}: Props & { search: VNode; state: PlanState }): VNode {
   const { remarks, cannotCharge, notCharged } = props.summary;
   return (
     <>
       <Warnings {...props} />
-      <Cards {...props} />
+      <Cards {...props} state={state} />
       {search}
       <Causes
         {...props}
@@ -56,12 +61,20 @@ export function Summary({ search, ...props }: Props & { search: VNode }): VNode 
       <Breakdown {...props} />
       <Change {...props} />
       <Corrections {...props} />
-      <Causes {...props} title="Not charged" note="These need nobody." groups={notCharged} />
+      <Causes
+        {...props}
+        title="Not charged"
+        note="Approving the plan does not charge these."
+        groups={notCharged}
+      />
       <ExpiredCards {...props} />
       <Section title="How the file was read">
         <ul class="remarks">
           {[...remarks.notes, ...describeIgnored(remarks.ignored)].map((note) => (
-            <li>{inFormWords(note)}</li>
+            <li>
+              {inFormWords(note)}
+              {/ --[a-z]/.test(` ${note}`) && ' That setting is on the form for a new plan.'}
+            </li>
           ))}
         </ul>
       </Section>
@@ -71,7 +84,12 @@ export function Summary({ search, ...props }: Props & { search: VNode }): VNode 
 
 /** What an approver must not miss. The confirmation repeats it. */
 export function Warnings({ summary }: Pick<Props, 'summary'>): VNode {
-  const { remarks, paused, unlisted, inOtherRuns, droppedRefunds } = summary;
+  const { remarks, paused, unlisted, inOtherRuns, droppedRefunds, rebilled } = summary;
+  const { currency, unit } = remarks.told ?? {};
+  const told = [
+    currency && `the currency is ${currency.toUpperCase()}`,
+    unit && `4999 means ${unit === 'major' ? '4,999.00' : '49.99'}`,
+  ].filter(Boolean);
   const about = (sum: Sum, noun: string, text: string): ComponentChildren =>
     sum.bills > 0 && (
       <Notice tone="warning">
@@ -83,6 +101,10 @@ export function Warnings({ summary }: Pick<Props, 'summary'>): VNode {
       {remarks.overrides.map((flag) => (
         <Notice tone="warning">Its maker lifted a safety check: “{labelOf(flag)}”.</Notice>
       ))}
+      {about(rebilled, 'bill', 'This charges again for invoices that were refunded')}
+      {told.length > 0 && (
+        <Notice>The file was read with the answer that {told.join(', and that ')}.</Notice>
+      )}
       {paused && (
         <Notice tone="warning">The run is paused. Nothing is charged until it is resumed.</Notice>
       )}
@@ -121,14 +143,20 @@ function Card({
   );
 }
 
-function Cards({ summary: { toCharge, toRefund, inAll, breakdown } }: Props): VNode {
+function Cards({
+  summary: { toCharge, toRefund, inAll, breakdown },
+  state,
+}: Props & { state: PlanState }): VNode {
+  const wasApproved = state === 'approved' || state === 'undone';
+  const when =
+    state === 'waiting' ? 'once approved' : wasApproved ? 'as approved' : 'had it been approved';
   const held = sumOf(breakdown.filter((part) => fateOf(part) === 'Held'));
   return (
     <div class="cards">
       <Card
-        title="To charge"
+        title={state === 'rejected' || state === 'superseded' ? 'Would have charged' : 'To charge'}
         {...toCharge}
-        note={`${plural(toCharge.bills, 'bill')}, once approved`}
+        note={`${plural(toCharge.bills, 'bill')}, ${when}`}
       />
       {inAll.bills > toCharge.bills && (
         <Card
@@ -176,7 +204,7 @@ function Breakdown({ summary }: Props): VNode | null {
 }
 
 function changeOf({ beforeMinor, afterMinor }: Movement): string {
-  return beforeMinor === 0 ? 'New' : PERCENT.format(afterMinor / beforeMinor - 1);
+  return beforeMinor === 0 ? 'From nothing' : PERCENT.format(afterMinor / beforeMinor - 1);
 }
 
 function Change({ summary: { period, sinceLastPeriod: since }, names }: Props): VNode {
@@ -198,7 +226,7 @@ function Change({ summary: { period, sinceLastPeriod: since }, names }: Props): 
   return (
     <Section
       title="Change from last period"
-      note="The whole period, held bills included, and the customers who moved most."
+      note="What each period is owed, and the customers who moved most. Cancelled, skipped and wholly refunded bills are left out, and of held bills only this plan’s count."
     >
       <Table
         label="Totals of both periods"

@@ -133,7 +133,7 @@ function Bills(props: { run: RunName; bills: NamedBill[]; mayAct: boolean; back:
   );
 }
 
-export function actsFor(bills: { status: Status; setAside: boolean }[]): ActName[] {
+export function actsFor(bills: Pick<NamedBill, 'status' | 'setAside' | 'reasonCode'>[]): ActName[] {
   return (Object.keys(ACTS) as ActName[]).filter((name) => bills.some(ACTS[name].suits));
 }
 

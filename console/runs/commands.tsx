@@ -25,7 +25,8 @@ interface Command {
 }
 
 const IN_FLIGHT = 'A payment that is already with Stripe still finishes.';
-const NEW_APPROVAL = 'To go on afterwards, the file must be uploaded and approved again.';
+const NEW_APPROVAL =
+  'To go on afterwards, a plan must be approved: the same one again, or a corrected file’s. After a refund of the whole run, only a new plan will do.';
 
 const COMMANDS: Record<RunCommand | 'stop-refunds', Command> = {
   pause: {

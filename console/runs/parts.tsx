@@ -100,14 +100,36 @@ export const BILL_COLUMNS: Column<ShownBill>[] = [
         <StatusBadge status={status} />
         <span class="line">{explain(reason, reasonCode)}</span>
         {becoming && <span class="line note">{describeBecoming(becoming)}</span>}
-        {setAside && status === 'held' && <span class="line note">{REJECTED_ROW}</span>}
+        {setAside && status === 'held' && (
+          <span class="line note">{adviceOnRow({ status, setAside, reasonCode })}</span>
+        )}
       </>
     ),
   },
 ];
 
-export const REJECTED_ROW =
-  'This row cannot be released. Correct the file and upload it again, or skip the row.';
+type Standing = Pick<SelectedBill, 'status' | 'setAside' | 'reasonCode'>;
+
+const KNOWN_DEBTS: Standing['reasonCode'][] = [
+  'reused_reference',
+  'other_customer',
+  'drops',
+  'mixed_references',
+  'closed_at_other_amount',
+  'credit_was_refunded',
+  'credit_changed',
+];
+
+/** The row is held because the ledger seems to have had its debt already. */
+export function isHeldAsKnown({ status, setAside, reasonCode }: Standing): boolean {
+  return setAside && status === 'held' && KNOWN_DEBTS.includes(reasonCode);
+}
+
+export function adviceOnRow(row: Standing): string {
+  return isHeldAsKnown(row)
+    ? 'This row cannot be released. If it is owed, reopen it. Otherwise skip it.'
+    : 'This row cannot be released. Correct the file and upload it again, or skip the row.';
+}
 
 export function describeBecoming(status: NonNullable<SelectedBill['becoming']>): string {
   const change = { pending: 'corrected', failed: 'given up' }[status as string] ?? status;

@@ -117,8 +117,7 @@ function Warnings({ run, state, paidAfterSkip }: RunProgress): VNode {
       {isStopped && (
         <Notice>
           <b>The run is {state}</b> ({withoutJargon(run.reason ?? 'no reason was given')}). It
-          charges nothing until{' '}
-          {needsPlan ? 'its file is uploaded and approved again.' : 'it is resumed.'}
+          charges nothing until {needsPlan ? 'a plan for it is approved.' : 'it is resumed.'}
         </Notice>
       )}
       {paidAfterSkip > 0 && (

@@ -11,6 +11,7 @@ const REWORDINGS: [forTheTerminal: RegExp, here: string][] = [
     /^There is no run for .*/s,
     'There is no such run. If its plan still waits for approval, it is under Plans.',
   ],
+  [/Say which, with the period, --series or --customer:/, 'Reopen one customer’s bills at a time:'],
   [/^--amount: /, 'That amount cannot be refunded: '],
   [/^--amount refunds a part of one payment.*/s, 'Choose one payment to refund a part of.'],
   [

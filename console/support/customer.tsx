@@ -2,12 +2,13 @@ import type { VNode } from 'preact';
 import { formatMoney } from '../../core/domain/money.js';
 import { isFinal } from '../../core/domain/statuses.js';
 import { type BillStory, formatCount, readCustomer } from '../../core/index.js';
+import { WaitingRequests, waitingFor } from '../approvals/waiting-requests.js';
 import { Empty, Facts, Form, Heading, Notice, Pager, Time, paging } from '../parts/index.js';
 import { customerPath, runPath } from '../paths.js';
 import type { View, Visit } from '../route.js';
 import { actPath } from '../runs/acts/index.js';
 import { ActButtons, actsFor } from '../runs/bills.js';
-import { REJECTED_ROW, StatusBadge, describeBecoming, nameOf, runTitle } from '../runs/parts.js';
+import { StatusBadge, adviceOnRow, describeBecoming, nameOf, runTitle } from '../runs/parts.js';
 import { explain } from '../runs/words.js';
 import { storyOf } from './story.js';
 
@@ -29,6 +30,7 @@ export async function customerPage({ params, query, call, url, may }: Visit): Pr
           title={title}
           lead={[email, customer].filter((text) => text && text !== title).join(' · ')}
         />
+        <WaitingRequests requests={await waitingFor([customer], call)} />
         {keys && (
           <Notice>
             This is only what your search found.{' '}
@@ -105,7 +107,9 @@ function Standing({ status, reason, reasonCode, closing, setAside }: BillStory):
     <>
       {reason && <p>{explain(reason, reasonCode)}</p>}
       {closing && !isFinal(status) && <p class="note">{describeBecoming(closing.status)}</p>}
-      {setAside && status === 'held' && <p class="note">{REJECTED_ROW}</p>}
+      {setAside && status === 'held' && (
+        <p class="note">{adviceOnRow({ status, setAside, reasonCode })}</p>
+      )}
       {status === 'unknown' && (
         <p class="note">
           Stripe has not yet said whether it was paid. Do not collect it in another way.

@@ -25,6 +25,12 @@ const MESSAGES: Record<MessageKind, string> = {
   no_method: 'ahead of the bill that they have no payment method',
 };
 
+const RUN_EVENTS: Record<string, string> = {
+  approved: 'Approved',
+  'refunds requested': 'A refund of the whole run was approved',
+  'refunds stopped': 'The run’s refunds were stopped',
+};
+
 const INTERVENTIONS: Record<string, string> = {
   retried: 'asked for another try',
   released: 'released the bill to be charged',
@@ -45,9 +51,10 @@ function tell(entry: Entry, bill: BillStory): Telling | undefined {
     case 'planned':
       return { text: `Billed ${formatMoney(entry)}`, detail: `Planned by ${entry.actor}` };
     case 'run':
-      return entry.action === 'approved'
-        ? { text: `Approved by ${entry.actor}` }
-        : { text: `The whole run was ${entry.action} by ${entry.actor}`, detail: entry.reason };
+      return {
+        text: `${RUN_EVENTS[entry.action] ?? `The whole run was ${entry.action}`} by ${entry.actor}`,
+        detail: entry.reason,
+      };
     case 'intervention':
       return {
         text: `${entry.actor} ${INTERVENTIONS[entry.action] ?? entry.action}`,
@@ -119,7 +126,7 @@ function tellRefund(refund: Of<'refund'>, { currency }: BillStory): Telling {
   const standing = REFUND_NAMES[status]?.toLowerCase() ?? status;
   return {
     text: status === 'succeeded' ? `Refunded ${money}` : `Refund of ${money}: ${standing}`,
-    detail: [`By ${actor}`, reason, detail].filter(Boolean).join(' · '),
+    detail: [`Approved by ${actor}`, reason, detail].filter(Boolean).join(' · '),
     tone: status === 'failed' ? 'bad' : undefined,
   };
 }

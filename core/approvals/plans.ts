@@ -10,6 +10,7 @@ import { withConnections } from '../connections.js';
 import { hasRole } from '../domain/roles.js';
 import type { RunName } from '../domain/run.js';
 import { lockRun } from '../ledger/runs.js';
+import { forgetLayout } from '../plans/series-layouts.js';
 import { type Queryable, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { recordAct } from '../users/audit-events.js';
@@ -72,6 +73,7 @@ export function rejectPlan(planId: string, options: RejectOptions): Promise<void
          WHERE plan_id IN (SELECT id FROM rejected) AND outcome = 'waiting'`,
         [planId, caller.actor, options.reason],
       );
+      await forgetLayout(transaction, series);
       await recordAct(transaction, caller, 'plan rejected', { subject: planId, series, period });
     }),
   );

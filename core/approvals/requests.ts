@@ -24,6 +24,7 @@ export type ApprovalRequest = Proposal & {
   period: string | null;
   reason: string | null;
   madeBy: string;
+  isMakerRemoved: boolean;
   madeAt: Date;
   status: RequestStatus;
   decidedBy: string | null;
@@ -37,7 +38,9 @@ export interface Requested {
 }
 
 const COLUMNS = `id, kind, series, period, preview, reason, made_by AS "madeBy", made_at AS "madeAt", status,
-  decided_by AS "decidedBy", decided_at AS "decidedAt", decision_reason AS "decisionReason"`;
+  decided_by AS "decidedBy", decided_at AS "decidedAt", decision_reason AS "decisionReason",
+  EXISTS (SELECT FROM billonce.users WHERE email = made_by COLLATE "C" AND removed_at IS NOT NULL)
+    AS "isMakerRemoved"`;
 
 /** Asking again for what already waits gives that request. */
 export async function fileRequest(

@@ -8,6 +8,8 @@ export interface PlanStatus extends RunName {
   supersededBy: string | null;
   /** Release 0.1.0 made it, and did not keep its invoices. */
   isOutdated: boolean;
+  /** Its whole period has been refunded since it was approved. */
+  isUndone: boolean;
 }
 
 export interface Approval {
@@ -27,6 +29,7 @@ export async function planStatus(
 ): Promise<PlanStatus | undefined> {
   const { rows } = await database.query<PlanStatus>(
     `SELECT series, period, billonce.superseded_by(plans) AS "supersededBy",
+       billonce.was_undone(id) AS "isUndone",
        EXISTS (SELECT FROM billonce.plan_bills WHERE plan_id = $1)
          AND NOT EXISTS (SELECT FROM billonce.plan_customers WHERE plan_id = $1) AS "isOutdated"
      FROM billonce.plans WHERE id = $1`,

@@ -95,6 +95,12 @@ export async function requireCurrentPlan(database: Queryable, planId: string): P
       `Plan ${planId} is from an older billonce, which did not keep its invoices. Plan the file again.`,
     );
   }
+  if (plan.isUndone) {
+    throw new Refusal(
+      `Plan ${planId} was approved before its whole period was refunded, and would charge everyone ` +
+        'a second time. Plan the file again.',
+    );
+  }
   if (plan.supersededBy === null) return { series: plan.series, period: plan.period };
   throw new Refusal(
     `Plan ${planId} is superseded by ${plan.supersededBy}, a later plan for the same period and customers. ` +

@@ -5,7 +5,7 @@ import { wasApproved } from './review.js';
 import { noteSuperseded } from './stored-summary.js';
 
 /** Drops a plan that was never approved. Any that it superseded is current again. */
-export function discardPlan(database: Database, planId: string): Promise<void> {
+export function discardPlan(database: Database, planId: string): Promise<RunName> {
   return inTransaction(database, async (transaction) => {
     // An approval holds this row, so the check below sees it.
     const {
@@ -35,5 +35,6 @@ export function discardPlan(database: Database, planId: string): Promise<void> {
       [planId],
     );
     await noteSuperseded(transaction, name);
+    return name;
   });
 }

@@ -1,4 +1,5 @@
 import type { Transaction } from '../platform/database.js';
+import type { Description } from '../sources/description.js';
 import type { PlanRules } from './difference/customer.js';
 import { type Draft, allRowsOf } from './drafts.js';
 
@@ -8,6 +9,8 @@ export interface PlanRemarks {
   notes: string[];
   /** The flags of the guards that were lifted. */
   overrides: string[];
+  /** What the reader was told of the money, by an option, a layout or an answer. */
+  told?: Pick<Description, 'currency' | 'unit'>;
 }
 
 export interface Maker {

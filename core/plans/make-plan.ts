@@ -18,7 +18,7 @@ import { type Draft, analyzeDrafts, requireWholeDraft, withDraft } from './draft
 import { expectationProblems } from './expectations.js';
 import { type Search, findCustomers } from './find-customers.js';
 import { findMethods } from './find-methods.js';
-import { type Maker, freezePlan } from './freeze.js';
+import { type Maker, type PlanRemarks, freezePlan } from './freeze.js';
 import {
   type GuardOptions,
   OVERRIDES,
@@ -42,10 +42,11 @@ export interface PlanContext {
 
 interface Request extends RunName, PlanRules, Maker {
   guards: GuardOptions;
+  told?: PlanRemarks['told'];
   onProgress?: (message: string) => void;
 }
 
-export interface PlanRequest extends Omit<Request, 'reopen'> {
+export interface PlanRequest extends Omit<Request, 'reopen' | 'told'> {
   source: Source;
   options: ReadOptions;
 }
@@ -53,7 +54,12 @@ export interface PlanRequest extends Omit<Request, 'reopen'> {
 export async function makePlan(context: PlanContext, request: PlanRequest): Promise<PlanSummary> {
   const { source, options } = request;
   refuseFuturePeriod(request.period, request.guards);
-  return planRows(context, request, nameOf(source), readRows(source, options));
+  const layout = typeof options.layout === 'object' ? options.layout : {};
+  const told = {
+    currency: options.currency ?? layout.currency,
+    unit: options.amountUnit ?? layout.unit,
+  };
+  return planRows(context, { ...request, told }, nameOf(source), readRows(source, options));
 }
 
 /** Checks, matches, freezes and decides a plan. A source that is bad in itself costs no Stripe call. */
@@ -86,7 +92,7 @@ export async function planRows(
     const overrides = OVERRIDE_NAMES.filter((name) => guards[name]).map(
       (name) => OVERRIDES[name].flag,
     );
-    const remarks = { ignored: read.ignored, notes, overrides };
+    const remarks = { ignored: read.ignored, notes, overrides, told: request.told };
     await inBulk(database, async (transaction) => {
       await requireWholeDraft(transaction, planId);
       await freezePlan(transaction, draft, {

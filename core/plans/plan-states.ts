@@ -11,9 +11,12 @@ import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { PlanSummary, Sum } from './plan-summary.js';
 
-/** `needless`: the ledger already has all that it lists. `outdated`: release 0.1.0 made it. */
+/**
+ * `undone`: its whole period was refunded after its approval. `needless`: the ledger already has all
+ * that it lists. `outdated`: release 0.1.0 made it.
+ */
 export type PlanState =
-  'waiting' | 'approved' | 'rejected' | 'superseded' | 'needless' | 'outdated';
+  'waiting' | 'approved' | 'undone' | 'rejected' | 'superseded' | 'needless' | 'outdated';
 
 export interface ListedPlan extends RunName {
   id: string;
@@ -89,6 +92,7 @@ async function findPlans(
            WHERE run_id = listed.run_id AND at > summarized_at AND action <> 'finished')
          AS "isStale"
      FROM listed, LATERAL (SELECT CASE
+       WHEN is_approved AND billonce.was_undone(id) THEN 'undone'
        WHEN is_approved THEN 'approved'
        WHEN rejected_by IS NOT NULL THEN 'rejected'
        WHEN later IS NOT NULL THEN 'superseded'

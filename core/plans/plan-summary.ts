@@ -23,6 +23,7 @@ import {
   largestCorrections,
   movementSince,
   otherRunTotals,
+  rebilledTotals,
   refundTotals,
   unlistedTotals,
 } from './review.js';
@@ -59,6 +60,8 @@ export interface PlanSummary extends Plan, Totals {
   unlisted: Sum;
   /** The same for its customers' bills in other runs. */
   inOtherRuns: Sum;
+  /** New bills for invoices that were paid and then refunded. */
+  rebilled: Sum;
   /** All that the run may charge once this is approved, with earlier bills and those that wait. */
   inAll: Sum;
   /** Refunds that wait for a payment in flight. Approval drops them, and those payments stay. */
@@ -105,6 +108,7 @@ export function summarizePlan(
       expiredCards: await expiredCards(bulk, planId, EXAMPLES_PER_CAUSE),
       notCharged: listed(false),
       inOtherRuns: sumOf(await otherRunTotals(bulk, plan)),
+      rebilled: sumOf(await rebilledTotals(bulk, plan)),
       changesBills: await changesAnything(bulk, planId),
       paused: (await findRun(bulk, plan))?.state === 'paused',
       sinceLastPeriod:

@@ -24,6 +24,7 @@ import { type PlanContext, makePlan } from './make-plan.js';
 import { OVERRIDE_OPTIONS, READ_OPTIONS, withLayoutLoaded } from './options.js';
 import { type PlanSummary, summarizePlan } from './plan-summary.js';
 import { planReopening } from './reopen.js';
+import { forgetLayout } from './series-layouts.js';
 
 /** Each row has a file's columns as its keys: `customer`, `amount_minor`, `currency` and so on. */
 export type Rows = Iterable<SourceRecord> | AsyncIterable<SourceRecord>;
@@ -121,7 +122,8 @@ export async function reopen(references: string[], options: ReopenOptions = {}):
 export function discard(planId: string, options: CallOptions = {}): Promise<void> {
   checkOptions(options, {});
   return withAuthority('operator', ['database'], options, async ({ database }, caller) => {
-    await discardPlan(database, planId);
+    const { series } = await discardPlan(database, planId);
+    await forgetLayout(database, series);
     await recordAct(database, caller, 'plan discarded', { subject: planId });
   });
 }

@@ -187,6 +187,29 @@ export async function otherRunTotals(database: Queryable, plan: Plan): Promise<C
   return rows;
 }
 
+/** The plan's new bills that have an invoice whose payment billonce has refunded. */
+export async function rebilledTotals(database: Queryable, plan: Plan): Promise<CurrencyTotal[]> {
+  const { rows } = await database.query<CurrencyTotal>(
+    `WITH refunded AS MATERIALIZED (
+       SELECT customer, invoice -> 'hash' AS hash, (series, period) = ($2, $3) AS is_here
+       FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
+       LEFT JOIN jsonb_array_elements(details -> 'invoices') AS invoice ON true
+       WHERE status = 'refunded' AND key IN (SELECT bill_key FROM billonce.refunds)
+     )
+     SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
+     FROM billonce.plan_bills AS planned
+     WHERE EXISTS (TABLE refunded) AND plan_id = $1 AND action = 'insert'
+       AND billonce.is_chargeable(status_shown) AND EXISTS (
+         SELECT FROM refunded WHERE customer = planned.customer
+           -- Release 0.1.0 did not keep a bill's invoices.
+           AND CASE WHEN hash IS NULL THEN is_here
+             ELSE details -> 'invoices' @> jsonb_build_array(jsonb_build_object('hash', hash)) END)
+     GROUP BY 1 ORDER BY 1`,
+    [plan.id, plan.series, plan.period],
+  );
+  return rows;
+}
+
 /** The whole period, as it would be after approval, against an earlier one. */
 export async function movementSince(
   database: Queryable,

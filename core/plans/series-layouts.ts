@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallOptions } from '../call.js';
 import { DEFAULT_SERIES } from '../domain/run.js';
+import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { seriesFilterFrom } from '../runs/run-name.js';
 import { openTable } from '../sources/open-table.js';
@@ -42,6 +43,11 @@ export async function recallLayout(
   if (!kept?.header) return undefined;
   const isSame = isDeepStrictEqual(await headerOf(source, kept.reading), kept.header);
   return isSame ? kept.reading : undefined;
+}
+
+/** A wrong answer may be why a plan was turned down, so the series' next file is asked about afresh. */
+export async function forgetLayout(database: Queryable, series: string): Promise<void> {
+  await database.query('DELETE FROM billonce.series_layouts WHERE series = $1', [series]);
 }
 
 function seriesOf({ series }: LayoutOptions): string {

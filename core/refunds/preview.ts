@@ -29,6 +29,7 @@ import {
   type RunningTotal,
   refundableBill,
   tallyEffects,
+  undoneKeys,
 } from './views.js';
 
 export interface PartialRefund {
@@ -87,7 +88,15 @@ export async function previewRefunds(
       (listed[index]?.refunds ?? []).filter(({ status }) => status !== 'failed'),
     ]),
   );
-  const earlier = bills.flatMap(({ key, customer, currency }) =>
+  // Once an invoice has been billed anew, the payment that an undo gave back is no longer the one meant.
+  const undone = await undoneKeys(database, [...live.keys()]);
+  const rebilled = new Set(
+    bills.filter(({ key }) => !undone.includes(key)).map(({ customer }) => customer),
+  );
+  const meant = bills.filter(
+    ({ key, customer }) => !undone.includes(key) || !rebilled.has(customer),
+  );
+  const earlier = meant.flatMap(({ key, customer, currency }) =>
     (live.get(key) ?? []).map((refund) => ({ ...refund, customer, currency })),
   );
   const unknown = inAdditionTo.filter((id) => !earlier.some((refund) => refund.id === id));

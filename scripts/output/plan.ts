@@ -247,6 +247,7 @@ function closingLines({
   toCharge,
   toRefund,
   unlisted,
+  rebilled,
   inOtherRuns,
   expectedDurationMs,
 }: PlanSummary): string[] {
@@ -263,6 +264,11 @@ function closingLines({
     lines.push(
       `Still collected from these customers by other runs, though not listed here: ` +
         `${plural(inOtherRuns.bills, 'bill')}, ${amounts(inOtherRuns)}. If one has been reissued, skip it.`,
+    );
+  }
+  if (rebilled.bills > 0) {
+    lines.push(
+      `It charges again for invoices that were refunded: ${plural(rebilled.bills, 'bill')}, ${amounts(rebilled)}.`,
     );
   }
   if (unlisted.bills > 0) {

@@ -81,7 +81,7 @@ test('a partial refund is made once, by a double click or from two tabs', async 
   const approver = await rig.as('approver');
   const review = async (amount) => {
     const whole = await approver.submit(await approver.get('/customers/cus_alder'), 'Refund');
-    return approver.submit(whole, 'Review that amount', { amount });
+    return approver.submit(whole, 'Review that amount', { revised: amount });
   };
   expect((await review('lots')).text).toContain('That amount cannot be refunded');
   const tabs = [await review('20'), await review('20')];

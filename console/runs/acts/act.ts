@@ -7,7 +7,7 @@ import type { Redirect, View, Visit } from '../../route.js';
 /** Something that an operator does to bills, after seeing the money. */
 export interface Act {
   label: string;
-  suits: (bill: Pick<SelectedBill, 'status' | 'setAside'>) => boolean;
+  suits: (bill: Pick<SelectedBill, 'status' | 'setAside' | 'reasonCode'>) => boolean;
   isForWholeRuns?: boolean;
   /** Undefined if it would do nothing. */
   propose: (subject: Subject, visit: Visit) => Promise<Proposal | undefined>;
@@ -28,8 +28,8 @@ export interface Proposal {
   /** What the confirmation stands for. If this has changed by then, it is asked for again. */
   terms: unknown;
   hidden?: Record<string, string | undefined>;
-  /** Another form under the confirmation, which is given the fields that say what was chosen. */
-  alternative?: (hidden: Record<string, string | string[]>) => ComponentChildren;
+  /** A field named `revised` and a button named `review`. Using either shows the confirmation anew. */
+  revision?: ComponentChildren;
   /** A redirect with no address goes back to where the bills were chosen. */
   perform: (options: Visit['call'] & { reason?: string }) => Promise<View | Partial<Redirect>>;
 }

@@ -42,7 +42,8 @@ export async function confirmOrAct(visit: Visit): Promise<Answer> {
     .update(JSON.stringify([keys, proposal.terms]))
     .digest('hex');
   const reason = reasonOf(visit);
-  if (form.get('shown') === shown) {
+  const isConfirming = form.has('shown') && !form.has('review') && !form.get('revised')?.trim();
+  if (isConfirming && form.get('shown') === shown) {
     if (proposal.reason === 'required' && !reason)
       throw new Rejection(400, 'Say why, for the record.');
     const answer = await proposal.perform({ ...call, reason });
@@ -54,7 +55,7 @@ export async function confirmOrAct(visit: Visit): Promise<Answer> {
   const leftOut = bills.length - keys.length;
   return {
     title,
-    status: form.has('shown') ? 409 : 200,
+    status: isConfirming ? 409 : 200,
     body: (
       <>
         <RunHeading run={run} title={`${title}?`} />
@@ -65,7 +66,7 @@ export async function confirmOrAct(visit: Visit): Promise<Answer> {
           danger={danger}
           back={back}
         >
-          {form.has('shown') && (
+          {isConfirming && (
             <Notice tone="warning">
               <b>These bills have changed, so nothing was done.</b> This is how they stand now.
               {isWholeRun && ' If this keeps happening, pause the run first.'}
@@ -86,8 +87,8 @@ export async function confirmOrAct(visit: Visit): Promise<Answer> {
               required={proposal.reason === 'required'}
             />
           )}
+          {proposal.revision}
         </Confirmation>
-        {proposal.alternative?.(choice)}
       </>
     ),
   };

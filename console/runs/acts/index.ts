@@ -3,6 +3,7 @@ import { runPath } from '../../paths.js';
 import { linkAct } from './link.js';
 import { refundAct } from './refund.js';
 import { releaseAct } from './release.js';
+import { reopenAct } from './reopen.js';
 import { retryAct } from './retry.js';
 import { skipAct } from './skip.js';
 
@@ -12,6 +13,7 @@ export const ACTS = {
   release: releaseAct,
   skip: skipAct,
   refund: refundAct,
+  reopen: reopenAct,
 };
 
 export type ActName = keyof typeof ACTS;

@@ -1,7 +1,9 @@
 import type { VNode } from 'preact';
 import { givesMoneyBack } from '../../../core/domain/refund.js';
 import { type RefundPreview, plural, previewRefund, refund } from '../../../core/index.js';
-import { Field, Form, Notice, Table } from '../../parts/index.js';
+import { LastingRefund } from '../../approvals/request-terms.js';
+import { WaitingRequests, waitingFor } from '../../approvals/waiting-requests.js';
+import { Field, Notice, Table } from '../../parts/index.js';
 import { formatTotal } from '../figures.js';
 import { AMOUNT_COLUMN, BILL_COLUMNS, runTitle } from '../parts.js';
 import { type Act, needsApprover, requested } from './act.js';
@@ -23,8 +25,8 @@ export const refundAct: Act = {
   suits: ({ status }) => status === 'paid' || status === 'processing',
   isForWholeRuns: true,
   async propose({ run, customers, bills, nextPart }, visit) {
-    const { form, call, url } = visit;
-    const amount = form.get('amount')?.trim() || undefined;
+    const { form, call } = visit;
+    const amount = form.get('revised')?.trim() || form.get('amount')?.trim() || undefined;
     // The number stays with the form, so that two people who fill it in at once make one refund.
     const part = amount === undefined ? undefined : Number(form.get('part') ?? nextPart);
     const preview = await previewRefund(run, customers, { ...call, amount, part });
@@ -48,6 +50,13 @@ export const refundAct: Act = {
             {customers === 'all' &&
               ' The run is cancelled, and any payment that arrives meanwhile is refunded too.'}
           </p>
+          <WaitingRequests
+            requests={await waitingFor(
+              bills.map(({ customer }) => customer),
+              call,
+            )}
+          />
+          <LastingRefund {...preview} />
           <Cautions {...preview} />
           {preview.effects.length > 1 && (
             <Table<Effect>
@@ -73,25 +82,18 @@ export const refundAct: Act = {
         preview.earlier.map(({ id }) => id),
         isRequest,
       ],
-      hidden: { amount, part: part?.toString() },
-      alternative: (choice) =>
-        only && (
-          <section class="confirmation">
-            <Form
-              action={url.pathname}
-              hidden={{ ...choice, part: String(part ?? nextPart) }}
-              class="fields"
-            >
-              <Field
-                label={`Or refund only a part, in ${only.currency.toUpperCase()}`}
-                name="amount"
-                value={amount}
-                required
-              />
-              <button>Review that amount…</button>
-            </Form>
-          </section>
-        ),
+      hidden: { amount, part: String(part ?? nextPart) },
+      revision: only && (
+        <div class="fields">
+          <Field
+            label={`Or refund ${amount ? 'another amount' : 'only a part'}, in ${only.currency.toUpperCase()}`}
+            name="revised"
+          />
+          <button name="review" value="yes">
+            Review that amount…
+          </button>
+        </div>
+      ),
       async perform(options) {
         const { request } = await refund(preview, options);
         return request

@@ -41,3 +41,11 @@ WHERE CASE WHEN payment_method IS NULL THEN no_method_reason ->> 'code' <> 'meth
 CREATE OR REPLACE VIEW billonce.customers_to_charge AS
 SELECT plan_id, customer FROM billonce.plan_bills
 WHERE billonce.is_chargeable(status_shown) AND effect NOT IN ('elsewhere', 'left');
+
+-- Whether the plan was approved, and its whole period has been refunded since.
+CREATE OR REPLACE FUNCTION billonce.was_undone(plan text) RETURNS boolean LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (
+    SELECT FROM billonce.run_events AS approval JOIN billonce.run_events AS undo USING (run_id)
+    WHERE approval.plan_id = plan AND approval.action = 'approved'
+      AND undo.action = 'refunds requested' AND undo.id > approval.id)
+$$;

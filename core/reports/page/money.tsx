@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import { periodName } from '../../domain/period.js';
-import type { ByStatus } from '../../domain/statuses.js';
+import { type ByStatus, STATUSES, type Status } from '../../domain/statuses.js';
 import type { Overview } from '../overview.js';
 import { formatCount } from '../wording.js';
 import { bareAmount, change, currenciesOf, share, splitOf } from './figures.js';
@@ -73,6 +73,17 @@ export function Amounts(overview: Sums): VNode {
   );
 }
 
+const NOT_OWED: readonly Status[] = ['held', 'cancelled', 'skipped', 'refunded'];
+
+/** As a plan counts its last period, so an invoice that was refunded and billed anew counts once. */
+function owedOf(byStatus: ByStatus = {}): { owed: number; paid: number } {
+  const owed = STATUSES.filter((status) => !NOT_OWED.includes(status));
+  return {
+    owed: owed.reduce((sum, status) => sum + (byStatus[status] ?? 0), 0),
+    paid: byStatus.paid ?? 0,
+  };
+}
+
 export function SinceLastPeriod(overview: Overview): VNode {
   const { previous, run } = overview;
   const title = 'Change from last period';
@@ -84,8 +95,8 @@ export function SinceLastPeriod(overview: Overview): VNode {
     before: ByStatus | undefined,
     now: ByStatus | undefined,
   ): string[][] =>
-    (['planned', 'collected'] as const).map((part) => {
-      const [was, is] = [splitOf(before)[part], splitOf(now)[part]];
+    (['owed', 'paid'] as const).map((part) => {
+      const [was, is] = [owedOf(before)[part], owedOf(now)[part]];
       return [`${unit} ${part}`, format(was), format(is), change(is, was)];
     });
   const currencies = new Set([...currenciesOf(overview), ...Object.keys(previous.totals)]);
@@ -102,7 +113,7 @@ export function SinceLastPeriod(overview: Overview): VNode {
   ];
   const numeric = [periodName(previous.period), periodName(run.period), 'Change'];
   return (
-    <Section title={title}>
+    <Section title={title} note="Held, cancelled, skipped and wholly refunded bills are left out.">
       <Table headings={['', ...numeric]} rows={rows} numeric={numeric} />
     </Section>
   );

@@ -45,6 +45,19 @@ test('the reader’s questions are a form, whose answers serve only the same col
   expect(await kept()).toHaveLength(3);
 });
 
+test.each(['Reject', 'Discard'])('answers are shown, and forgotten on %s', async (verb) => {
+  const { maker, as } = await startUploading();
+  const approver = await as('approver');
+  const asked = await upload(maker, NO_CURRENCY);
+  const { path } = await press(maker, asked, 'Make the plan', { ...RUN, 'typed-0': 'EUR' });
+  const confirmation = await approver.get(`${path}/${verb.toLowerCase()}`);
+  const { text } = await approver.get(`${path}/approve`);
+  await press(approver, confirmation, verb, { reason: 'It is in dollars' });
+  expect((await upload(maker, NO_CURRENCY)).text).toContain('Nothing says which currency');
+  expect(text).toContain('the currency is EUR');
+  expect((await maker.get(path)).text).not.toContain('once approved');
+});
+
 test('bad rows and guards are told in the form’s words, and an override shows on the plan', async () => {
   const { maker, kept } = await startUploading();
   const bad = await upload(

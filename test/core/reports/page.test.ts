@@ -66,7 +66,7 @@ test('finance sees what was collected, what changed, what is left and who decide
     'Paid 3 60% Being retried 1 20% Needs the customer 1 20%',
   );
   expect(await text('Decline reasons')).toMatch(/expired card 1 50% insufficient funds 1 50%/i);
-  expect(await text('Change from last period')).toContain('USD planned 1,000.00 1,250.00 +25.0%');
+  expect(await text('Change from last period')).toContain('USD owed 1,000.00 1,250.00 +25.0%');
   expect(await text('Exceptions to work')).toContain(
     'cus_short INV-4 150.00 USD insufficient_funds',
   );
