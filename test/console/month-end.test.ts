@@ -97,7 +97,10 @@ test('two people do a month-end in their browsers, and each debt is paid once', 
   await ana.page.getByText('Lift a safety check').click();
   await ana.page.getByLabel('Allow a total far above').check();
   await ana.press('Make the plan');
-  await ana.sees('answers given for this series before');
+  // The rejected plan took its answers with it.
+  await ana.page.getByLabel('Currency code').fill('usd');
+  await ana.press('Make the plan');
+  await ana.sees('the currency is USD');
   await ana.follow('Show all lines');
   await ana.sees('INV-15', 'plan-lines');
   await ana.page.goto(new URL('bills/no_method', ana.page.url()).href);
@@ -125,6 +128,7 @@ test('two people do a month-end in their browsers, and each debt is paid once', 
   await ana.page.goto('/customers/cus_birch');
   await ana.press('Refund…');
   await ana.page.locator('[name=reason]').fill('Billed after they left');
+  await ana.sees('No later file charges', 'refund');
   await ana.press('Ask to refund');
   await ana.follow('Withdraw');
   await ana.sees('No money moves', 'request-withdraw');
