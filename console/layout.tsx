@@ -13,10 +13,13 @@ const NAVIGATION: { label: string; href: string; role: Role; also?: string }[] =
   { label: 'Approvals', href: '/', role: 'viewer', also: '/requests' },
   { label: 'Plans', href: '/plans', role: 'viewer' },
   { label: 'Runs', href: '/runs', role: 'viewer' },
+  { label: 'Books', href: '/books', role: 'viewer' },
   { label: 'Schedules', href: '/schedules', role: 'viewer' },
   { label: 'Audit', href: '/audit', role: 'viewer' },
   { label: 'Users', href: '/users', role: 'admin', also: '/rule' },
 ];
+
+const FOOTER = 'Times are in UTC. Amounts are before Stripe’s fees.';
 
 /** What surrounds a view. Someone who has not signed in gets no navigation and no banners. */
 export interface Frame extends PageContext {
@@ -26,7 +29,7 @@ export interface Frame extends PageContext {
 }
 
 export function renderPage(
-  { title, body }: View,
+  { title, body, footer = FOOTER }: View,
   { user, banners, flash, ...page }: Frame,
 ): string {
   const html = renderToString(
@@ -60,7 +63,7 @@ export function renderPage(
             )}
             {body}
           </main>
-          {user && <footer>Times are in UTC. Amounts are before Stripe’s fees.</footer>}
+          {user && <footer>{footer}</footer>}
         </body>
       </html>
     </Page.Provider>,

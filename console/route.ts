@@ -35,6 +35,8 @@ export interface View {
   title: string;
   body: ComponentChildren;
   status?: number;
+  /** In place of the usual note on times and amounts. */
+  footer?: string;
 }
 
 export interface Redirect {

@@ -119,10 +119,21 @@ export type { BillStory, ShowOptions } from './reports/show.js';
 
 /** The whole account's fees, refunds, disputes and payouts on some dates, checked against Stripe's balance. */
 export const books = lazy(async () => (await import('./accounting/use-cases.js')).books);
-/** @internal */
-export const writeBooksJson = lazy(
-  async () => (await import('./accounting/use-cases.js')).writeBooksJson,
+/** Writes the books as a journal, CSV, JSON or HTML, to a file or to a function that reads the text. */
+export const exportBooks = lazy(
+  async () => (await import('./accounting/exports/export-books.js')).exportBooks,
 );
+/** The names of the accounts that a program's journal posts to. */
+export const showAccounts = lazy(
+  async () => (await import('./accounting/exports/accounts.js')).showAccounts,
+);
+/** Renames accounts for later journals, or none if the program cannot take one of the names. */
+export const setAccounts = lazy(
+  async () => (await import('./accounting/exports/accounts.js')).setAccounts,
+);
+export type { SetAccountsOptions } from './accounting/exports/accounts.js';
+export type { ExportBooksOptions } from './accounting/exports/export-books.js';
+export type { AccountRole, Accounts, JournalFormat } from './domain/journals.js';
 export type { BooksOptions } from './accounting/use-cases.js';
 export type { DateOptions } from './accounting/date-range.js';
 export type * from './accounting/types.js';
@@ -350,3 +361,7 @@ export type { Identity, NewSession } from './users/sessions.js';
 export const readAlerts = lazy(async () => (await import('./operations/alerts.js')).readAlerts);
 /** @internal */
 export type { Alerts } from './operations/alerts.js';
+/** @internal */
+export const readBooksOverview = lazy(
+  async () => (await import('./accounting/exports/export-books.js')).readBooksOverview,
+);

@@ -1,4 +1,5 @@
 // Names and phrases that billonce's own interfaces share with its messages. They are not public.
+export { unsettledIn } from './accounting/unsettled.js';
 export { OVERRIDES, OVERRIDE_NAMES } from './plans/guards.js';
 export { describeIgnored, sumOf } from './plans/plan-summary.js';
 export { formatCount, formatTime, plural } from './reports/wording.js';

@@ -19,6 +19,7 @@ const CATALOGUE: Record<string, Record<string, string>> = {
     report: 'Export a run as CSV, JSON or a page for finance',
     reconcile: 'Compare the ledger, the vault and Stripe, and name each difference',
     books: 'Close the books: fees, refunds, disputes and payouts, proved against Stripe',
+    accounts: "Show or set the accounts that the books' journals post to",
     mail: 'Preview the e-mails that customers get',
   },
   'Stop:': {

@@ -19,7 +19,7 @@ import {
   Time,
 } from '../parts/index.js';
 import { path, runPath } from '../paths.js';
-import { inBackground } from '../plans/background.js';
+import { inBackground } from '../background.js';
 import { reasonOf } from '../plans/decisions.js';
 import { moneyText } from '../plans/parts.js';
 import {

@@ -26,7 +26,7 @@ import {
   post,
 } from '../route.js';
 import { runTitle } from '../runs/parts.js';
-import { inBackground } from './background.js';
+import { inBackground } from '../background.js';
 import { moneyText } from './parts.js';
 import { isOpen } from './plan-page.js';
 import { Warnings } from './summary.js';

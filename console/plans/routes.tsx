@@ -1,7 +1,7 @@
 import { listPlans } from '../../core/index.js';
 import { Empty, Heading, Pager, paging } from '../parts/index.js';
 import { type Route, type View, type Visit, get } from '../route.js';
-import { taskRoute } from './background.js';
+import { taskRoute } from '../background.js';
 import { decisionRoutes } from './decisions.js';
 import { lineRoutes } from './lines.js';
 import { PlanTable } from './parts.js';
@@ -37,7 +37,7 @@ async function listPage({ call, query, may }: Visit): Promise<View> {
 export const routes: Route[] = [
   get('/plans', 'viewer', listPage),
   ...uploadRoutes,
-  taskRoute,
+  taskRoute('Plans'),
   get('/plans/:id', 'viewer', planPage),
   ...lineRoutes,
   ...decisionRoutes,

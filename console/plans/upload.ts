@@ -12,7 +12,7 @@ import {
 import { Rejection } from '../error-page.js';
 import { planPath } from '../paths.js';
 import { type Answer, type Redirect, type Route, type Visit, get, post } from '../route.js';
-import { inBackground } from './background.js';
+import { inBackground } from '../background.js';
 import { planOptionsFrom, readingFrom } from './options.js';
 import { newPlanView, refusedView, uploadPath } from './upload-pages.js';
 import {

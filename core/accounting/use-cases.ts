@@ -3,9 +3,7 @@ import { type CallOptions, checkOptions } from '../call.js';
 import { type Service, withConnections } from '../connections.js';
 import type { Transaction } from '../platform/database.js';
 import { inSnapshot } from '../reports/snapshot.js';
-import type { ReportReader } from '../reports/write-report.js';
 import { type DateOptions, type DateRange, dateRangeOf } from './date-range.js';
-import { jsonBooks } from './json.js';
 import { readBooks } from './read-books.js';
 import { refreshCopy } from './refresh-copy.js';
 import type { Books } from './types.js';
@@ -26,13 +24,6 @@ export const BOOKS_OPTIONS = {
 
 export function books(options: BooksOptions = {}): Promise<Books> {
   return withBooks(options, (_snapshot, read) => Promise.resolve(read));
-}
-
-export function writeBooksJson(to: ReportReader, options: BooksOptions = {}): Promise<Books> {
-  return withBooks(options, async (snapshot, read, range) => {
-    await to(jsonBooks(snapshot, read, range));
-    return read;
-  });
 }
 
 /** All that `use` reads is of the same instant as the books, so details add up to their totals. */

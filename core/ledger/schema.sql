@@ -516,6 +516,12 @@ CREATE TABLE billonce.invoices (
     bill_keys text[] NOT NULL COLLATE pg_catalog."C"
 );
 
+CREATE TABLE billonce.journal_accounts (
+    format text NOT NULL,
+    role text NOT NULL,
+    name text NOT NULL
+);
+
 CREATE TABLE billonce.mail_queue (
     customer text NOT NULL COLLATE pg_catalog."C",
     plan_id text DEFAULT ''::text NOT NULL,
@@ -867,6 +873,9 @@ ALTER TABLE ONLY billonce.event_log
 
 ALTER TABLE ONLY billonce.invoices
     ADD CONSTRAINT invoices_pkey PRIMARY KEY (hash, customer, recurrence);
+
+ALTER TABLE ONLY billonce.journal_accounts
+    ADD CONSTRAINT journal_accounts_pkey PRIMARY KEY (format, role);
 
 ALTER TABLE ONLY billonce.mail_queue
     ADD CONSTRAINT mail_queue_pkey PRIMARY KEY (customer, plan_id);

@@ -71,6 +71,7 @@ export function withoutSecrets(value: unknown): unknown {
 export function csvLines(
   records: (string | null | undefined)[][],
   columns: readonly string[] = COLUMNS,
+  amountColumns: readonly string[] = AMOUNT_COLUMNS,
 ): string {
   const text = stringify(records, {
     escape_formulas: true,
@@ -78,7 +79,7 @@ export function csvLines(
     // A credit's minus sign starts no formula.
     cast: {
       string: (value, { index }) =>
-        value.startsWith('-') && AMOUNT_COLUMNS.includes(columns[index] ?? '')
+        value.startsWith('-') && amountColumns.includes(columns[index] ?? '')
           ? { value, escape_formulas: false }
           : value,
     },

@@ -11,6 +11,7 @@ export type AuditAction =
   | 'payments accepted'
   | `schedule ${'created' | 'paused' | 'resumed' | 'triggered' | 'deleted'}`
   | 'series changed'
+  | 'accounts changed'
   | `key ${'minted' | 'revoked'}`;
 
 export interface AuditFacts {

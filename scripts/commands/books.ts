@@ -1,13 +1,14 @@
 import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
-import { type BooksOptions, books, writeBooksJson } from '../../core/index.js';
+import { EXPORT_FORMATS, EXPORT_TABLES } from '../../core/domain/journals.js';
+import { type ExportBooksOptions, books, exportBooks } from '../../core/index.js';
 import { ExitCode } from '../exit-code.js';
-import { printBooks } from '../output/books.js';
+import { printBooks, printVerdict } from '../output/books.js';
 import { say } from '../output/terminal.js';
 
-interface Flags extends Pick<BooksOptions, 'from' | 'to' | 'timeZone' | 'refresh'> {
-  format?: 'json';
+interface Flags extends ExportBooksOptions {
   json?: true;
+  out?: string;
 }
 
 export const command = new Command('books')
@@ -15,15 +16,29 @@ export const command = new Command('books')
   .option('--to <date>', 'the last day; default: today, or with no --from, the end of last month')
   .option('--time-zone <name>', "such as Europe/Berlin; default: this machine's")
   .option('--no-refresh', "report from the ledger's copy, and ask Stripe nothing")
-  .addOption(new Option('--format <format>', 'default: a summary').choices(['json']))
+  .addOption(
+    new Option('--format <format>', "default: by the file's ending, or else a summary").choices(
+      EXPORT_FORMATS,
+    ),
+  )
   .addOption(new Option('--json', 'the same as --format json').conflicts('format'))
-  .action(async ({ format, json, ...flags }: Flags) => {
+  .addOption(
+    new Option('--table <rows>', 'what CSV lists; default: transactions').choices(EXPORT_TABLES),
+  )
+  .option('--currency <code>', 'the one settlement currency that a journal covers')
+  .option('--out <file>', 'write to this file, and not to standard output')
+  .action(async ({ format, json, table, currency, out, ...flags }: Flags) => {
     const options = { ...flags, onProgress: say };
-    const isSummary = !json && format === undefined;
+    const choice = { format: json ? 'json' : format, table, currency } as const;
+    const isSummary = [out, ...Object.values(choice)].every((given) => given === undefined);
     const result = isSummary
       ? await books(options)
-      : await writeBooksJson((text) => pipeline(text, process.stdout), options);
+      : await exportBooks(out ?? ((text) => pipeline(text, process.stdout)), {
+          ...options,
+          ...choice,
+        });
+    if (out !== undefined) say(`Wrote ${out}`);
     if (isSummary) printBooks(result);
-    else for (const { detail } of result.differences) say(detail, 'red');
+    else printVerdict(result, say);
     if (result.differences.length > 0) process.exitCode = ExitCode.personNeeded;
   });

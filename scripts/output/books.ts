@@ -1,6 +1,13 @@
 import { formatMoney } from '../../core/domain/money.js';
-import type { Books, BooksBalance, BooksLine, BooksPayout, BooksTotals } from '../../core/index.js';
-import { formatCount, formatTime, plural } from './format.js';
+import {
+  type Books,
+  type BooksBalance,
+  type BooksLine,
+  type BooksPayout,
+  type BooksTotals,
+  unsettledIn,
+} from '../../core/index.js';
+import { formatCount, formatTime } from './format.js';
 import { printTable } from './table.js';
 import { print } from './terminal.js';
 
@@ -31,8 +38,7 @@ export function printBooks(books: Books): void {
     );
   }
   print();
-  for (const note of unsettledIn(books)) print(note, 'yellow');
-  printVerdict(books);
+  printVerdict(books, print);
 }
 
 function printStatement(currency: string, totals: BooksTotals, balance: BooksBalance): void {
@@ -91,38 +97,22 @@ function printPayouts(payouts: BooksPayout[]): void {
   printTable(['Payout', 'Made', 'At the bank', 'Amount', 'Status', 'Contents'], rows, ['Amount']);
 }
 
-function unsettledIn({ balances, awaited, payouts }: Books): string[] {
-  const notes = Object.entries(balances).flatMap(([currency, { pending, inTransit }]) => {
-    const note = (amountMinor: number, words: string): string[] =>
-      amountMinor === 0 ? [] : [`${formatMoney({ amountMinor, currency })} ${words}.`];
-    return [
-      ...note(pending, 'of the closing balance is still pending in Stripe'),
-      ...note(inTransit, 'is on its way to the bank'),
-    ];
-  });
-  for (const sum of awaited) {
-    const payments = `${plural(sum.count, 'payment')} of ${formatMoney(sum)} in all`;
-    notes.push(`Stripe has yet to book ${payments}, which these figures leave out.`);
-  }
-  const unlisted = payouts.filter(({ proof }) => proof === 'unchecked').length;
-  if (unlisted > 0)
-    notes.push(`Stripe has yet to list the contents of ${plural(unlisted, 'payout')}.`);
-  return notes;
-}
-
-function printVerdict({ copy, balances, differences }: Books): void {
-  for (const { detail } of differences) print(detail, 'red');
+/** An export says this too, away from its file. */
+export function printVerdict(books: Books, write: typeof print): void {
+  const { copy, balances, differences } = books;
+  for (const note of unsettledIn(books)) write(note, 'yellow');
+  for (const { detail } of differences) write(detail, 'red');
   if (copy.copiedAt === null || !copy.isComplete) {
-    print("The ledger's copy of Stripe is unfinished. Run this without --no-refresh.", 'yellow');
+    write("The ledger's copy of Stripe is unfinished. Run this without --no-refresh.", 'yellow');
     return;
   }
   const asOf = `${formatTime(copy.copiedAt)} UTC`;
-  if (!copy.coversDates) print(`These dates had not ended by ${asOf}, so more may come.`, 'yellow');
+  if (!copy.coversDates) write(`These dates had not ended by ${asOf}, so more may come.`, 'yellow');
   const unchecked = Object.keys(balances).filter((code) => balances[code]?.proof === 'unchecked');
   if (unchecked.length > 0) {
     const codes = unchecked.join(', ').toUpperCase();
-    print(`The balance in ${codes} kept moving, and is not checked. Try again later.`, 'yellow');
+    write(`The balance in ${codes} kept moving, and is not checked. Try again later.`, 'yellow');
   } else if (differences.length === 0) {
-    print(`The books tie to Stripe's balance as of ${asOf}.`, 'green');
+    write(`The books tie to Stripe's balance as of ${asOf}.`, 'green');
   }
 }

@@ -1,7 +1,7 @@
 import { reopen } from '../../../core/index.js';
 import { Table } from '../../parts/index.js';
 import { planPath } from '../../paths.js';
-import { inBackground } from '../../plans/background.js';
+import { inBackground } from '../../background.js';
 import { BILL_COLUMNS, isHeldAsKnown } from '../parts.js';
 import type { Act } from './act.js';
 

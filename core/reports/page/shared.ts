@@ -8,3 +8,4 @@ export { AMOUNTS_NOTE, AMOUNT_HEADINGS, amountRows, Collected, SinceLastPeriod }
 export { VerdictBadge } from './record.js';
 export { Recovered } from './recovery.js';
 export { CollectionOverTime } from './time-chart.js';
+export { BooksBadge, BooksSections, datesOf } from '../../accounting/exports/page/page.js';

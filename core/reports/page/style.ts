@@ -53,6 +53,14 @@ path.line4 { stroke-dasharray: 2 15; }
 .held, .unknown { --tone: #a8407f; }
 .pending { --tone: #9dbdea; }
 .cancelled, .skipped { --tone: #a3acb9; }
+.blank { --tone: transparent; }
+
+.steps { display: grid; grid-template-columns: fit-content(45%) minmax(40px, 1fr) auto; align-items: center; margin-top: 10px; }
+.steps > * { display: grid; align-content: center; height: 100%; padding: 5px 0; }
+.steps > :nth-child(3n + 2) { padding-inline: 14px; }
+.steps .bar { height: 16px; border-radius: 0; }
+.steps > .sum { border-top: 1px solid var(--rule); font-weight: 600; }
+.remarks { margin-top: 6px; padding-left: 20px; }
 
 .table { margin: 8px 0 4px; overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; }
@@ -65,6 +73,7 @@ tbody td { border-top: 1px solid var(--rule); }
 .bills th:nth-child(2), .decisions th:nth-child(2) { width: 17%; }
 .bills th:nth-child(3) { width: 17%; }
 .decisions th:nth-child(1) { width: 11.5em; font-size: 13px; }
+.unbroken { white-space: nowrap; }
 .group { margin-top: 16px; }
 
 @media (max-width: 600px) { body { padding: 20px 12px; } }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { books, writeBooksJson } from '../../../core/index.js';
+import { books, exportBooks } from '../../../core/index.js';
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
 import { STRIPE_KEY } from '../../support/services.js';
@@ -19,7 +19,7 @@ async function startBooks(customers = 0) {
       const read = async (pieces) => {
         for await (const piece of pieces) text += piece;
       };
-      await writeBooksJson(read, { ...JUNE, environment, refresh: false });
+      await exportBooks(read, { format: 'json', ...JUNE, environment, refresh: false });
       return JSON.parse(text).payments;
     },
     closing: async () => (await stripe.statement()).usd.closing,

@@ -43,6 +43,7 @@ const ACTS = {
     (by) => billonce.rejectPlan('plan_1', { reason: 'no', ...by }),
     (by) => billonce.approveRequest('request_1', by),
     (by) => billonce.setSeries({ largeTotalFactor: 100, ...by }),
+    (by) => billonce.setAccounts('xero', { accounts: { fees: '404' }, ...by }),
   ],
   ana: [
     (by) => billonce.mintKey({ label: 'mine', allow: ['/v1/charges'], ...by }),
