@@ -11,7 +11,7 @@ import { startSimulator } from '../../simulator/server.js';
 import type { Verdict } from '../demo/books.js';
 import { linkToConsole } from '../demo/console-link.js';
 import { openInbox } from '../demo/inbox.js';
-import { leaveAReport, tellTheStory } from '../demo/story.js';
+import { closeTheBooks, leaveAReport, tellTheStory } from '../demo/story.js';
 import { ExitCode } from '../exit-code.js';
 import { printTable } from '../output/table.js';
 import { print, printJson, say } from '../output/terminal.js';
@@ -42,8 +42,9 @@ export const command = new Command('demo')
       if (!isSound(verdict)) process.exitCode = ExitCode.failed;
       if (!json) printVerdict(verdict);
       const report = await leaveAReport(stage);
+      await closeTheBooks(stage);
       if (json) printJson({ ...verdict, report });
-      else print(`Open it in a browser: ${pathToFileURL(report).href}`);
+      else print(`Open the run's report in a browser: ${pathToFileURL(report).href}`);
       if (process.stdin.isTTY && process.stderr.isTTY) {
         say();
         const link = await linkToConsole(stage);

@@ -22,6 +22,13 @@ export async function setTheStage(stripe: SimulatorControl, customers: string[])
   await stripe.addCustomers(
     customers.map((id) => ({ id, email: addressOf(id), paymentMethod: METHODS[id] })),
   );
+  // Stripe takes days over these. The bank debit stays pending.
+  await stripe.configure({
+    pendingSeconds: 0,
+    reconcileSeconds: 0,
+    payoutSeconds: 0,
+    pricing: { conversions: { jpy: { to: 'usd', rate: 0.64 } } },
+  });
   const operation = 'payment_intents.confirm';
   for (const customer of LOSES_REPLY) {
     await stripe.addFault({ kind: 'drop_reply', operation, customer });

@@ -69,6 +69,22 @@ export async function leaveAReport(stage: Stage): Promise<string> {
   return path;
 }
 
+/** A difference makes the command exit with 3, and so fails the demo. */
+export async function closeTheBooks(stage: Stage): Promise<void> {
+  chapter('6. Stripe pays out. Close the books, from invoice to bank');
+  await stage.stripe.payOut();
+  const today = new Date().toISOString().slice(0, 10);
+  await billonce(stage, [
+    'books',
+    '--from',
+    `${stage.period}-01`,
+    '--to',
+    today,
+    '--time-zone',
+    'UTC',
+  ]);
+}
+
 async function answerTheMessage({ stripe, inbox, signal }: Stage): Promise<void> {
   const address = addressOf(SAVES_A_CARD);
   const { subject, text } = await waitFor(`a message to ${address}`, signal, () =>
