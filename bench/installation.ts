@@ -2,7 +2,6 @@ import { randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { execa } from 'execa';
 import { Connections } from '../core/connections.js';
 import { findRun } from '../core/ledger/runs.js';
 import { approvePlan } from '../core/plans/approve.js';
@@ -12,7 +11,6 @@ import { poll } from '../embedded/poll.js';
 import type { SimulatorControl } from '../simulator/control.js';
 import { STRIPE_KEY, owedBy } from './books.js';
 import type { Lab } from './lab.js';
-import { memoryMb } from './usage.js';
 
 export const RUN = { series: 'monthly', period: new Date().toISOString().slice(0, 7) };
 /** A rate that nothing here reaches. */
@@ -62,16 +60,8 @@ export class Installation {
     return new Installation(lab, stripe.control, stripe.url, connections, file);
   }
 
-  /** Runs a command, and measures its whole process. Exit code 3 is an answer, not a failure. */
-  async command(...words: string[]) {
-    const { command, args, cwd, env } = this.lab.launch(words, this.connections.environment);
-    const child = execa(command, args, { cwd, env, extendEnv: false, reject: false });
-    let peakMb = 0;
-    const watching = setInterval(() => (peakMb = Math.max(peakMb, memoryMb(child.pid))), 100);
-    const { exitCode, stdout, stderr, durationMs } = await child;
-    clearInterval(watching);
-    if (exitCode !== 0 && exitCode !== 3) throw new Error(`billonce ${words[0]}: ${stderr}`);
-    return { seconds: durationMs / 1000, peakMb, stdout };
+  command(...words: string[]) {
+    return this.lab.command(words, this.connections.environment);
   }
 
   /** `billonce run` on the whole file. It returns when the run has reconciled itself and ended. */

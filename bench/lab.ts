@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { execa } from 'execa';
 import type { Environment } from '../core/platform/settings.js';
 import { databaseUrl, grpcAddress, httpUrl } from '../embedded/addresses.js';
 import { freePort } from '../embedded/ports.js';
@@ -12,7 +13,7 @@ import { prepareTemporal } from '../embedded/temporal-server.js';
 import { connectToSimulator } from '../simulator/control.js';
 import { cleanEnvironment } from '../test/support/checkout.js';
 import { serve } from '../test/support/serve.js';
-import { cpuSeconds } from './usage.js';
+import { cpuSeconds, memoryMb } from './usage.js';
 
 export interface LabOptions {
   /** A folder laid out like `dist`. */
@@ -103,6 +104,18 @@ export class Lab {
       cwd: this.folder,
       env: { ...environment, ...settings, BILLONCE_HOME: join(this.folder, 'home') },
     };
+  }
+
+  /** Runs a command, and measures its whole process. Exit code 3 is an answer, not a failure. */
+  async command(words: string[], settings: Environment) {
+    const { command, args, cwd, env } = this.launch(words, settings);
+    const child = execa(command, args, { cwd, env, extendEnv: false, reject: false });
+    let peakMb = 0;
+    const watching = setInterval(() => (peakMb = Math.max(peakMb, memoryMb(child.pid))), 100);
+    const { exitCode, stdout, stderr, durationMs } = await child;
+    clearInterval(watching);
+    if (exitCode !== 0 && exitCode !== 3) throw new Error(`billonce ${words[0]}: ${stderr}`);
+    return { seconds: durationMs / 1000, peakMb, stdout };
   }
 
   /** Each server's processor time so far, in seconds. */

@@ -7,6 +7,7 @@ import { withPrivateBuild } from '../test/support/checkout.js';
 import { type Figure, format } from './figure.js';
 import { Lab } from './lab.js';
 import { batched } from './scenarios/batched.js';
+import { books } from './scenarios/books.js';
 import { children } from './scenarios/children.js';
 import { large } from './scenarios/large.js';
 import { pages } from './scenarios/pages.js';
@@ -17,7 +18,19 @@ import { stops } from './scenarios/stops.js';
 import { turns } from './scenarios/turns.js';
 import { vault } from './scenarios/vault.js';
 
-const SCENARIOS = { children, turns, batched, rate, stops, vault, plan, small, large, pages };
+const SCENARIOS = {
+  children,
+  turns,
+  batched,
+  rate,
+  stops,
+  vault,
+  plan,
+  small,
+  large,
+  pages,
+  books,
+};
 
 function parseScale(text: string) {
   if (Number(text) > 0) return Number(text);

@@ -155,7 +155,7 @@ export class Controller {
     updateCustomer(this.#account, { ...customer, balanceMinor, currency });
   }
 
-  /** Another system's card payments, with no PaymentIntent. */
+  /** Card payments made without the API, as another system's are. */
   chargeElsewhere(payments: population.OutsidePayments): void {
     population.chargeElsewhere(this.#account, payments);
   }

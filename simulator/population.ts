@@ -53,6 +53,8 @@ export interface OutsidePayments {
   amountMinor: number;
   currency?: string;
   count?: number;
+  /** An id for it to name, such as one that a ledger filled by SQL knows. */
+  paymentIntent?: string;
 }
 
 function behaviourOf(seed: MethodSeed): Behaviour {
@@ -168,10 +170,10 @@ export function followLink(account: Account, url: string, seed: MethodSeed): str
 }
 
 export function chargeElsewhere(account: Account, payments: OutsidePayments): void {
-  const { amountMinor, currency = 'usd', count = 1 } = payments;
+  const { amountMinor, currency = 'usd', count = 1, paymentIntent = null } = payments;
   const terms = { ...BLANK_TERMS, amountMinor, currency };
   const method = createMethod(account, behaviourOf(DEFAULT_TEST_ID), null);
   for (let index = 0; index < count; index++) {
-    createCharge(account, { terms, method, paymentIntent: null, decline: undefined });
+    createCharge(account, { terms, method, paymentIntent, decline: undefined });
   }
 }
