@@ -21,6 +21,8 @@ const PATIENCE_MS = 3 * 3_600_000;
 
 interface Topology {
   bills: number;
+  /** By default, one for each bill. */
+  customers?: number;
   rate: number;
   /** Pairs of a worker and its own vault. */
   pairs?: number;
@@ -37,8 +39,8 @@ export class Installation {
     readonly file: string,
   ) {}
 
-  static async start(lab: Lab, { bills, rate, pairs = 1, settings }: Topology) {
-    const [stripe, DATABASE_URL] = [await lab.simulator(bills), await lab.postgres()];
+  static async start(lab: Lab, { bills, customers = bills, rate, pairs = 1, settings }: Topology) {
+    const [stripe, DATABASE_URL] = [await lab.simulator(customers), await lab.postgres()];
     const shared = {
       DATABASE_URL,
       TEMPORAL_ADDRESS: await lab.temporal(),

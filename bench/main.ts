@@ -13,6 +13,7 @@ import { large } from './scenarios/large.js';
 import { pages } from './scenarios/pages.js';
 import { plan } from './scenarios/plan.js';
 import { rate } from './scenarios/rate.js';
+import { reads } from './scenarios/reads.js';
 import { small } from './scenarios/small.js';
 import { stops } from './scenarios/stops.js';
 import { turns } from './scenarios/turns.js';
@@ -23,6 +24,7 @@ const SCENARIOS = {
   turns,
   batched,
   rate,
+  reads,
   stops,
   vault,
   plan,

@@ -23,7 +23,7 @@ function madeUpStripe(count: number): Gateway {
   const empty = { paymentIntents: none, charges: none, invoices: none, subscriptions: none };
   const stripe = { customers: { list: customers }, ...empty };
   return {
-    async *pages(list: (v1: typeof stripe) => Iterable<unknown>) {
+    async *longList(list: (v1: typeof stripe) => Iterable<unknown>) {
       yield* list(stripe);
     },
   } as unknown as Gateway;

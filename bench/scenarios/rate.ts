@@ -32,7 +32,7 @@ function hold({ sized, inLab, report }: Bench, { rate, hanging, flags }: Trial) 
     const billonce = await Installation.start(lab, { bills, rate, settings });
     const { stripe } = billonce;
     const running = billonce.run(...flags);
-    // Planning and reconciling list one page at a time, so latency there would only be waited out.
+    // Only the charges are measured here. `reads` times the lists.
     await billonce.untilApproved();
     const limits = { endpointPerSecond: rate, globalPerSecond: 4 * rate, concurrency };
     await stripe.configure({ latencyMs: LATENCY_MS, limits });

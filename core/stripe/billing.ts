@@ -11,14 +11,14 @@ const NOT_LIVE: Stripe.Subscription.Status[] = ['canceled', 'incomplete_expired'
 
 /** The account's open invoices, then its live subscriptions. Each page costs one call. */
 export async function* readStripeBilling(gateway: Gateway): AsyncGenerator<StripeBillingPage> {
-  const invoices = gateway.pages((stripe, paging) =>
+  const invoices = gateway.longList((stripe, paging) =>
     stripe.invoices.list({ status: 'open', ...paging }),
   );
   const mayReadInvoices = yield* debtsIn('invoices', invoices, invoiceDebt);
 
   // An expansion needs the permission for what it expands.
   const expand = mayReadInvoices ? ['data.latest_invoice'] : undefined;
-  const subscriptions = gateway.pages((stripe, paging) =>
+  const subscriptions = gateway.longList((stripe, paging) =>
     stripe.subscriptions.list({ expand, ...paging }),
   );
   yield* debtsIn('subscriptions', subscriptions, subscriptionDebt);

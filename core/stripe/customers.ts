@@ -16,7 +16,7 @@ export interface Customer {
 }
 
 /**
- * Every customer who is neither deleted nor on a test clock, newest first. Each page costs one
+ * Every customer who is neither deleted nor on a test clock, in no order. Each page costs one
  * call. A default method's details make a page slower, and are left out if the key may not read them.
  */
 export async function* listCustomers(
@@ -24,7 +24,7 @@ export async function* listCustomers(
   { withMethods }: { withMethods: boolean },
 ): AsyncGenerator<Customer[]> {
   const expand = withMethods ? [`data.${DEFAULT_METHOD_FIELD}`] : undefined;
-  const pages = gateway.pages((stripe, paging) => stripe.customers.list({ expand, ...paging }));
+  const pages = gateway.longList((stripe, paging) => stripe.customers.list({ expand, ...paging }));
   let hasBegun = false;
   try {
     for await (const page of pages) {

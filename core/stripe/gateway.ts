@@ -4,6 +4,7 @@ import { type VaultClient, VaultError } from '../../vault/client.js';
 import { SECOND_MS } from '../platform/duration.js';
 import { type Answer, type Failure, NoAnswer, classifyAnswer, valueOf } from './answer.js';
 import type { IdempotencyKey } from './idempotency-key.js';
+import { type Listed, type Slice, readLongList } from './long-list.js';
 import { VaultTransport } from './transport.js';
 
 /** Whose vault key a request goes under: a grant's, or the one that moves no money. */
@@ -22,6 +23,9 @@ interface Paging {
 /** A request may wait this long for a rate slot in the vault, on top of the Stripe timeout. */
 const VAULT_QUEUE_MS = 35 * SECOND_MS;
 const PAGE_SIZE = 100;
+/** Quicker pages gain less from being split than the extra calls cost. */
+const SLOW_PAGE_MS = 250;
+const MAX_PAGES_AT_ONCE = 50;
 
 /** Stripe, as seen through the vault. Vault keys live here, in memory, and nowhere else. */
 export class Gateway {
@@ -57,6 +61,35 @@ export class Gateway {
       if (!page.has_more) return;
       paging.starting_after = page.data.at(-1)?.id;
     }
+  }
+
+  /** A whole list, in no order. Where pages are slow, as many are read at once as the rate allows. */
+  longList<Item extends Listed>(
+    list: (
+      stripe: Stripe['v1'],
+      paging: Paging & Slice,
+    ) => Promise<Stripe.Response<Stripe.ApiList<Item>>>,
+    created?: Slice['created'],
+  ): AsyncGenerator<Item[]> {
+    // The others may have queued for a rate slot, which more pages in flight would not cure.
+    let quickestMs = Infinity;
+    let rate: Promise<number> | undefined;
+    const read = (slice: Slice): Promise<Stripe.ApiList<Item>> =>
+      retryRead(async () => {
+        const sentAtMs = performance.now();
+        const page = valueOf(await this.read((v1) => list(v1, { limit: PAGE_SIZE, ...slice })));
+        quickestMs = Math.min(quickestMs, performance.now() - sentAtMs);
+        return page;
+      });
+    const width = async (): Promise<number> => {
+      if (quickestMs < SLOW_PAGE_MS) return 1;
+      rate ??= this.#vault.info().then(
+        (info) => info.rate,
+        () => 0,
+      );
+      return Math.min(Math.ceil(((await rate) * quickestMs) / SECOND_MS) + 1, MAX_PAGES_AT_ONCE);
+    };
+    return readLongList({ pageSize: PAGE_SIZE, read, width }, created);
   }
 
   /** Mints the key afresh, and gives its id: the secret stays here. */

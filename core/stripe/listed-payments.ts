@@ -33,7 +33,7 @@ const CHANGES = [
 ] satisfies Stripe.Event.Type[];
 
 /**
- * The payments in a span of time, newest first. Lists are consistent at once; Search is not, and an
+ * The payments in a span of time, in no order. Lists are consistent at once; Search is not, and an
  * empty result from it proves nothing.
  */
 export async function* listPayments(
@@ -42,15 +42,16 @@ export async function* listPayments(
   { sinceMs, untilMs, customer }: Span & { customer?: string },
 ): AsyncGenerator<PaymentPage> {
   const created = { gte: Math.floor(sinceMs / 1000), lte: untilMs && Math.ceil(untilMs / 1000) };
-  const pages = gateway.pages<Stripe.PaymentIntent | Stripe.Charge>((stripe, paging) =>
-    list === 'charges'
-      ? stripe.charges.list({ created, customer, expand: ['data.payment_intent'], ...paging })
-      : stripe.paymentIntents.list({
-          created,
-          customer,
-          expand: ['data.latest_charge'],
-          ...paging,
-        }),
+  const pages = gateway.longList<Stripe.PaymentIntent | Stripe.Charge>(
+    (stripe, paging) =>
+      list === 'charges'
+        ? stripe.charges.list({ customer, expand: ['data.payment_intent'], ...paging })
+        : stripe.paymentIntents.list({
+            customer,
+            expand: ['data.latest_charge'],
+            ...paging,
+          }),
+    created,
   );
   for await (const page of pages) {
     const payments = page.flatMap((object) => asListed(object) ?? []);
@@ -78,8 +79,9 @@ export async function* changedPayments(
   sinceMs: number,
 ): AsyncGenerator<string[]> {
   const created = { gte: Math.floor(sinceMs / 1000) };
-  const pages = gateway.pages((stripe, paging) =>
-    stripe.events.list({ types: CHANGES, created, ...paging }),
+  const pages = gateway.longList(
+    (stripe, paging) => stripe.events.list({ types: CHANGES, ...paging }),
+    created,
   );
   for await (const events of pages) {
     yield events.map(({ data }) => {
