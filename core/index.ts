@@ -361,7 +361,3 @@ export type { Identity, NewSession } from './users/sessions.js';
 export const readAlerts = lazy(async () => (await import('./operations/alerts.js')).readAlerts);
 /** @internal */
 export type { Alerts } from './operations/alerts.js';
-/** @internal */
-export const readBooksOverview = lazy(
-  async () => (await import('./accounting/exports/export-books.js')).readBooksOverview,
-);

@@ -1,14 +1,13 @@
-import { readBooksOverview } from '../../core/index.js';
+import { books as readBooks } from '../../core/index.js';
 import { Empty, Field, Form, Heading, Time } from '../parts/index.js';
 import { BooksBadge, BooksSections, datesOf } from '../parts/report.js';
 import type { View, Visit } from '../route.js';
 import { datesFrom } from './dates.js';
 import { Downloads } from './downloads.js';
 
-/** It reads the ledger's copy alone, so it never waits for Stripe. */
+/** It reads the ledger's copy alone, so it never waits for Stripe. Receivables take a scan, and are a download. */
 export async function booksPage({ call, query, may }: Visit): Promise<View> {
-  const overview = await readBooksOverview({ ...call, ...datesFrom(query), refresh: false });
-  const { books } = overview;
+  const books = await readBooks({ ...call, ...datesFrom(query), refresh: false });
   const { from, to, timeZone, copy } = books;
   return {
     title: 'Books',
@@ -44,7 +43,7 @@ export async function booksPage({ call, query, may }: Visit): Promise<View> {
           </form>
         </section>
         {copy.copiedAt ? (
-          <BooksSections {...overview} />
+          <BooksSections {...books} />
         ) : (
           <section>
             <Empty title="Stripe has not been read yet">

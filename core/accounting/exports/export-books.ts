@@ -75,13 +75,6 @@ export function exportBooks(
   });
 }
 
-export function readBooksOverview(options: BooksOptions): Promise<BooksOverview> {
-  return withBooks(options, async (snapshot, books, range) => ({
-    books,
-    aging: await agingOf(snapshot, range),
-  }));
-}
-
 async function* textOf(
   { format, table = 'transactions', currency }: Choice,
   snapshot: Transaction,

@@ -33,7 +33,8 @@ export function renderBooks(overview: BooksOverview, account: Overview['account'
           </p>
         </header>
         <main>
-          <BooksSections {...overview} />
+          <BooksSections {...books} />
+          <Receivables aging={overview.aging} to={books.to} />
         </main>
         {copiedAt && (
           <footer>
@@ -62,7 +63,7 @@ export function BooksBadge({ differences, copy, balances }: Books): VNode {
   );
 }
 
-export function BooksSections({ books, aging }: BooksOverview): VNode {
+export function BooksSections(books: Books): VNode {
   const statements = statementsOf(books);
   const unsettled = unsettledIn(books);
   if (!books.copy.coversDates)
@@ -96,7 +97,6 @@ export function BooksSections({ books, aging }: BooksOverview): VNode {
           label: `${line.balanceType}: ${line.category} (${line.currency.toUpperCase()})`,
         }))}
       />
-      <Receivables aging={aging} to={books.to} />
     </>
   );
 }
