@@ -15,6 +15,7 @@ export const CATEGORIES = new Map<string, Category>([
   ['dispute', { label: 'Disputes', total: 'disputes' }],
   ['dispute_reversal', { label: 'Disputes won', total: 'disputes' }],
   ['fee', { label: "Stripe's other fees", total: 'fees' }],
+  ['tax', { label: "Tax on Stripe's fees", total: 'fees' }],
   ['payout', { label: 'Payouts', total: 'payouts' }],
   ['payout_reversal', { label: 'Returned payouts', total: 'payouts' }],
 ]);
@@ -36,7 +37,7 @@ export function totalsOf(lines: BooksLine[]): BooksTotals {
     const total = CATEGORIES.get(category)?.total ?? 'other';
     sums[total] += total === 'gross' || total === 'other' ? amountMinor : -amountMinor;
     sums.fees += feeMinor;
-    sums.taxOnFees += taxMinor;
+    sums.taxOnFees += taxMinor - (category === 'tax' ? amountMinor : 0);
   }
   const { payouts, ...earned } = sums;
   const net = sums.gross - sums.fees - sums.refunds - sums.disputes + sums.other;

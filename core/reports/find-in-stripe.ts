@@ -53,8 +53,8 @@ async function withNameOrEmail(gateway: Gateway, folded: string): Promise<Leads>
     }
     count += page.length;
     if (count > MAX_CUSTOMERS_READ) {
-      const newest = formatCount(MAX_CUSTOMERS_READ);
-      return { ids, gap: `Only Stripe's newest ${newest} customers were searched by name.` };
+      const read = formatCount(MAX_CUSTOMERS_READ);
+      return { ids, gap: `Only ${read} of Stripe's customers were searched by name.` };
     }
   }
   return { ids };

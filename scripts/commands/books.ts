@@ -1,10 +1,9 @@
-import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { EXPORT_FORMATS, EXPORT_TABLES } from '../../core/domain/journals.js';
 import { type ExportBooksOptions, books, exportBooks } from '../../core/index.js';
 import { ExitCode } from '../exit-code.js';
 import { printBooks, printVerdict } from '../output/books.js';
-import { say } from '../output/terminal.js';
+import { printAll, say } from '../output/terminal.js';
 
 interface Flags extends ExportBooksOptions {
   json?: true;
@@ -33,7 +32,7 @@ export const command = new Command('books')
     const isSummary = [out, ...Object.values(choice)].every((given) => given === undefined);
     const result = isSummary
       ? await books(options)
-      : await exportBooks(out ?? ((text) => pipeline(text, process.stdout)), {
+      : await exportBooks(out ?? printAll, {
           ...options,
           ...choice,
         });

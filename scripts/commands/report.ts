@@ -1,10 +1,9 @@
-import { pipeline } from 'node:stream/promises';
 import { Command, Option } from 'commander';
 import { REPORT_FORMATS, type ReportFormat } from '../../core/domain/option-values.js';
 import { DEFAULT_SERIES } from '../../core/domain/run.js';
 import { STATUSES, type Status } from '../../core/domain/statuses.js';
 import { Refusal, report } from '../../core/index.js';
-import { say } from '../output/terminal.js';
+import { printAll, say } from '../output/terminal.js';
 
 interface Flags {
   series: string;
@@ -31,7 +30,7 @@ export const command = new Command('report')
   .option('--out <file>', 'write to this file, and not to standard output')
   .action(async (period: string, { series, format, json, status, out }: Flags) => {
     const options = { format: json ? 'json' : format, statuses: status } as const;
-    await report({ period, series }, out ?? ((text) => pipeline(text, process.stdout)), options);
+    await report({ period, series }, out ?? printAll, options);
     if (out !== undefined) say(`Wrote ${out}`);
   });
 

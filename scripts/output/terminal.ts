@@ -1,3 +1,4 @@
+import { pipeline } from 'node:stream/promises';
 import { styleText } from 'node:util';
 import { inertJson, plain } from '../../core/platform/inert-text.js';
 
@@ -18,6 +19,11 @@ export function print(line = '', style?: Style): void {
 /** One line of progress or advice, on standard error. */
 export function say(line = '', style?: Style): void {
   writeLine(process.stderr, line, style);
+}
+
+/** Leaves standard output open: closing it with an error would end the process before it is told. */
+export function printAll(text: AsyncIterable<string>): Promise<void> {
+  return pipeline(text, process.stdout, { end: false });
 }
 
 export function printJson(document: unknown): void {

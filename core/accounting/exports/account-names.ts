@@ -93,8 +93,11 @@ function problemWith(
 ): string | undefined {
   if (name === '') return 'is empty';
   if (plain(name) !== name) return 'has a control character or a secret';
-  if (role !== 'clearing' && name.toLowerCase() === clearing?.toLowerCase()) {
-    return "is the clearing account, which would then not equal Stripe's balance";
+  if (
+    role !== 'clearing' &&
+    `${name}:`.toLowerCase().startsWith(`${clearing ?? ''}:`.toLowerCase())
+  ) {
+    return "is the clearing account or under it, which would then not equal Stripe's balance";
   }
   return RULES[role === 'taxRate' ? role : format].find(([forbidden]) => forbidden.test(name))?.[1];
 }

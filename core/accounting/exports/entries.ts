@@ -39,6 +39,7 @@ function postingsOf(line: DailyLine): Entry['postings'] {
 /** Another system's payments get an account of their own, since it may book them too. */
 function roleOf({ category, origin }: DailyLine): AccountRole {
   if (origin === 'other') return 'others';
+  if (category === 'tax') return 'tax';
   const total = CATEGORIES.get(category)?.total ?? 'unknown';
   return total === 'gross' ? 'payments' : total;
 }

@@ -82,7 +82,9 @@ async function* textOf(
   range: DateRange,
 ): AsyncGenerator<string> {
   // JSON and the page say so if the copy is unfinished. The other files would pass for whole.
-  if (!books.copy.isComplete && format !== 'json' && format !== 'html' && table !== 'receivables') {
+  const { isComplete, coversDates } = books.copy;
+  const isUnfinished = !isComplete || (!coversDates && (await hasEnded(snapshot, range)));
+  if (isUnfinished && format !== 'json' && format !== 'html' && table !== 'receivables') {
     throw new Refusal("The ledger's copy of Stripe is unfinished. Refresh it, and export again.");
   }
   if (format === 'json') yield* jsonBooks(snapshot, books, range);
@@ -92,6 +94,10 @@ async function* textOf(
     const aging = await agingOf(snapshot, range);
     yield renderBooks({ books, aging }, await stripeAccountOf(snapshot));
   } else yield await journalOf(format, currency, snapshot, books, range);
+}
+
+async function hasEnded(snapshot: Transaction, { until }: DateRange): Promise<boolean> {
+  return (await snapshot.query('SELECT WHERE $1 <= now()', [until])).rowCount === 1;
 }
 
 async function journalOf(

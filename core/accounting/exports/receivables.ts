@@ -109,7 +109,10 @@ const OWED = `
       AND NOT EXISTS (
         SELECT FROM billonce.invoices AS billed
         WHERE ranked.set_aside AND ranked.reference IS NOT NULL AND billed.customer <> ranked.customer
-          AND (billed.hash, billed.amount_minor) = (ranked.hash COLLATE "C", ranked."amountMinor"))
+          AND (billed.hash, billed.amount_minor) = (ranked.hash COLLATE "C", ranked."amountMinor")
+          AND EXISTS (
+            SELECT FROM billonce.bills JOIN billonce.run_events USING (run_id, plan_id)
+            WHERE key = billed.bill_keys[1] AND at < $3))
   )
   SELECT customer, name, label AS reference, series, period, "issuedOn", "dueOn", status,
     "amountMinor", currency, greatest(days, 0) AS "daysOverdue",

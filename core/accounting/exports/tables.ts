@@ -26,7 +26,11 @@ const TRANSACTIONS: Columns<BookedTransaction> = {
   billed_amount: ({ billed }) => billed && majorUnits(billed),
   billed_currency: ({ billed }) => billed?.currency,
   rate: ({ rate }) => rate?.toString(),
-  invoices: ({ bill }) => bill?.invoices.flatMap(({ reference }) => reference ?? []).join(', '),
+  invoices: ({ bill, refundedInvoice }) =>
+    bill?.invoices
+      .filter(({ hash }) => hash === (refundedInvoice ?? hash))
+      .flatMap(({ reference }) => reference ?? [])
+      .join(', '),
   customer: ({ bill }) => bill?.customer,
   name: ({ bill }) => bill?.name,
   series: ({ bill }) => bill?.series,

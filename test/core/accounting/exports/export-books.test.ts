@@ -111,6 +111,8 @@ test('cash application gives each invoice its own amount and date, and adds up',
     '2026-11-01 X, Y 48.00',
     '2026-11-03 B -5.00',
   ]);
+  const refunds = (await rowsOf(rig, {})).filter(({ category }) => category === 'refund');
+  expect(refunds.map(({ invoices }) => invoices)).toEqual(['B']);
   const { totals } = await books({ ...DATES, environment });
   expect(sum(rows, 'amount')).toBe(totals.usd.gross - totals.usd.refunds);
 });
@@ -120,6 +122,9 @@ test('no journal comes from an unfinished copy, and a refused name changes nothi
   const { environment } = rig;
   const before = await showAccounts('xero', { environment });
 
+  await expect(exported(rig, { format: 'xero', refresh: false })).rejects.toThrow('unfinished');
+  await exported(rig, { format: 'xero' });
+  await rig.clock.moveTo('2027-03-01T00:00:00Z');
   await expect(exported(rig, { format: 'xero', refresh: false })).rejects.toThrow('unfinished');
   await expect(
     setAccounts('xero', { environment, accounts: { fees: '404', tax: 'Sales Tax' } }),
@@ -136,4 +141,17 @@ test('the commands name an account, and write it to a journal', async () => {
   await rig.cli(['books', '--from', DATES.from, '--to', DATES.to, '--out', file]);
 
   expect(await readFile(file, 'utf8')).toContain('debtors  -100.00 USD');
+
+  const flags = [
+    '--from',
+    DATES.from,
+    '--to',
+    DATES.to,
+    '--format',
+    'hledger',
+    '--currency',
+    'eur',
+  ];
+  const { exitCode, stderr } = await rig.cli(['books', ...flags]);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining('Nothing was settled in eur')]);
 });

@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
+import { totalsOf } from '../../../../core/accounting/categories.js';
 import {
   DEFAULT_ACCOUNTS,
   problemsWith,
@@ -81,10 +82,18 @@ describe('account names', () => {
     ['quickbooks', 'fees', 'Fees:', 'colon'],
     ['quickbooks', 'fees', '', 'is empty'],
     ['hledger', 'fees', 'fees  5 USD', 'two spaces'],
+    ['hledger', 'fees', 'assets:stripe:fees', 'under it'],
     ['hledger', 'fees', '(fees)', 'starts with a mark'],
     ['hledger', 'fees', 'fees\ninclude other', 'control character'],
   ])('%s cannot take %s as %j', (format, role, name, problem) => {
     const accounts = { ...DEFAULT_ACCOUNTS[format], [role]: name };
     expect(problemsWith(format, accounts)).toEqual([expect.stringContaining(problem)]);
   });
+});
+
+test('tax that Stripe takes apart from its fees counts as tax on fees', () => {
+  const tax = { category: 'tax', origin: 'account', feeMinor: 0, taxMinor: 0 };
+  const lines = [{ ...days(1)[0], ...tax, amountMinor: -70, netMinor: -70 }];
+  expect(totalsOf(lines)).toMatchObject({ fees: 70, taxOnFees: 70, other: 0, net: -70 });
+  expect(rowsOf('xero', lines)[2]).toContain(`,${DEFAULT_ACCOUNTS.xero.tax},`);
 });

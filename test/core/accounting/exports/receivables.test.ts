@@ -104,3 +104,15 @@ test('ages run from the due date, and a group of release 0.1.0 is owed as one', 
     ),
   ).toEqual({ usd: [100, 5000, 400, 0, 800] });
 });
+
+test('a rejected row stays owed in its month, once it is billed to the right customer', async () => {
+  const rig = await startBusiness({ cus_a: GOOD, cus_b: GOOD });
+  await rig.bill([invoice('cus_a', 5, 'A'), invoice('cus_typo', 7, 'B')]);
+  const before = await owedOn(rig, '2026-11-01');
+  await rig.clock.moveTo('2026-11-05T08:00:00Z');
+  await rig.bill([invoice('cus_a', 5, 'A'), invoice('cus_b', 7, 'B')]);
+
+  expect(before).toEqual(['B 700 held']);
+  expect(await owedOn(rig, '2026-11-01')).toEqual(before);
+  expect(await owedOn(rig, '2026-11-05')).toEqual([]);
+});
