@@ -8,7 +8,7 @@ import {
   type Run,
   checkOptions,
 } from '../call.js';
-import { EVERY_SERVICE, checkAccount, vaultOf, withConnections } from '../connections.js';
+import { EVERY_SERVICE, checkAccount, vaultOf } from '../connections.js';
 import {
   RUN_COMMANDS,
   type RunCommand,

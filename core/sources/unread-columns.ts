@@ -113,7 +113,8 @@ function deduction(column: Column): Suspicion | undefined {
     if (isList) {
       const doubt =
         'is a list, which cannot be read. If it has part payments, export what is left to pay.';
-      return askAbout(column, doubt, '', [leaveOut]);
+      askAbout(column, doubt, '', [leaveOut]);
+      return;
     }
     const choices = isAmount && layout.amount.per !== 'line' ? [subtract, leaveOut] : [leaveOut];
     if (isYes && /credit/.test(column.words)) {

@@ -126,7 +126,13 @@ describe.runIf(process.platform === 'linux')('under systemd', () => {
         `systemctl --user enable ${basename(file)}`,
       ]),
     );
-    expect(Object.keys(home.services())).toEqual(['database', 'vault', 'console', 'worker', 'supervisor']);
+    expect(Object.keys(home.services())).toEqual([
+      'database',
+      'vault',
+      'console',
+      'worker',
+      'supervisor',
+    ]);
     expect(await exposedBy(home.pidOf('vault'))).toContain(STRIPE_KEY);
     expect(readFileSync(file, 'utf8') + (await exposedBy(running.pid))).not.toContain(STRIPE_KEY);
     expect(settingsFile.startsWith(saved)).toBe(true);
