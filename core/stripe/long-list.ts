@@ -44,6 +44,8 @@ export async function* readLongList<Item extends Listed>(
   while (inFlight.size > 0) {
     const { slice, data, has_more: hasMore } = await Promise.race(inFlight.values());
     inFlight.delete(slice);
+    // First, so that a caller who has read enough pays for no further page of this slice.
+    yield data;
     const fullness = data.length / pageSize;
     pagesRead += fullness;
     // A split is charged a whole call, and gets back what the last page of its slice held.
@@ -54,7 +56,6 @@ export async function* readLongList<Item extends Listed>(
       spareCalls -= rest.length - 1;
       rest.forEach(send);
     }
-    yield data;
   }
 }
 
