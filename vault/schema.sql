@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 93e3a1eeeb774336c51afe78d0b30d3dd4da1b4183ff9a08b27b32dcd5c322ab
+-- Definitions: revision 4, digest 93e3a1eeeb774336c51afe78d0b30d3dd4da1b4183ff9a08b27b32dcd5c322ab
 
 CREATE SCHEMA billonce_vault;
 

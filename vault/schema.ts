@@ -4,5 +4,5 @@ export const vaultSchema: Schema = {
   name: 'billonce_vault',
   migrations: new URL('migrations/', import.meta.url),
   definitions: new URL('definitions/', import.meta.url),
-  revision: 3,
+  revision: 4,
 };

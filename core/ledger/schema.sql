@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 3, digest 94f41e3f69449fb955370c9cc1987ea9162fa4f683c1bbe7220e46ebb9077072
+-- Definitions: revision 4, digest 94f41e3f69449fb955370c9cc1987ea9162fa4f683c1bbe7220e46ebb9077072
 
 CREATE SCHEMA billonce;
 
