@@ -11,6 +11,8 @@ const pure = [
   'test/core/refunds/rules.test.ts',
   'test/core/schedules/{calendar,source-template}.test.ts',
 ];
+/** These replace modules with `vi.mock`, so each needs a process of its own. They get PostgreSQL. */
+const withMocks = ['test/core/approvals/schedules.test.ts', 'test/core/recovery/browser.test.ts'];
 const onDatabase = [
   ...testsIn([
     'vault',
@@ -25,7 +27,7 @@ const onDatabase = [
     'business',
     'console',
   ]),
-  'test/core/approvals/{plans,requests,schedules}.test.ts',
+  'test/core/approvals/{plans,requests}.test.ts',
   'test/core/collection/{by-invoice,declines,events,interventions,methods,rejections}.test.ts',
   'test/core/notifications/{declines-and-holds,notifications}.test.ts',
   'test/core/notifications/mail/outbox.test.ts',
@@ -37,11 +39,13 @@ const onDatabase = [
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */
 const release = [...testsIn(['release']), 'test/upgrades/save.ts'];
 
+const GROUPS = ['temporal', 'mocked', 'database', 'pure'];
+
 /** Ends on the quick files, so that no core sits idle beside one long test. */
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const rank = ({ moduleId, project }: TestSpecification) =>
-      moduleId.includes('/chaos/') ? 0 : ['temporal', 'database', 'pure'].indexOf(project.name) + 1;
+      moduleId.includes('/chaos/') ? 0 : GROUPS.indexOf(project.name) + 1;
     return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
   }
 }
@@ -51,6 +55,9 @@ export default defineConfig({
   test: {
     // Tests spend much of their time waiting, so one more than two cores have keeps them busy.
     maxWorkers: 3,
+    // A process runs one file after another, so that it loads and compiles the product only once.
+    isolate: false,
+    setupFiles: 'test/support/setup/each-file.ts',
     sequence: { sequencer: SlowestFirst },
     testTimeout: 240_000,
     hookTimeout: 240_000,
@@ -62,6 +69,16 @@ export default defineConfig({
         test: {
           name: 'database',
           include: onDatabase,
+          exclude: withMocks,
+          globalSetup: 'test/support/setup/with-database.ts',
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'mocked',
+          include: withMocks,
+          isolate: true,
           globalSetup: 'test/support/setup/with-database.ts',
         },
       },
@@ -70,7 +87,7 @@ export default defineConfig({
         test: {
           name: 'temporal',
           include: ['test/**/*.test.ts'],
-          exclude: [...pure, ...onDatabase, ...release],
+          exclude: [...pure, ...onDatabase, ...withMocks, ...release],
           globalSetup: 'test/support/setup/with-temporal.ts',
         },
       },
@@ -79,6 +96,7 @@ export default defineConfig({
         test: {
           name: 'release',
           include: release,
+          isolate: true,
           globalSetup: 'test/support/setup/with-temporal.ts',
           testTimeout: 600_000,
         },

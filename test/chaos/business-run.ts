@@ -18,7 +18,7 @@ import { Office } from '../business/office.js';
 import { PLOTS } from '../business/plots.js';
 import { type Site, playStory } from '../business/story.js';
 import { cleanEnvironment } from '../support/checkout.js';
-import { Clock } from '../support/clock.js';
+import { Clock, prepareForClock } from '../support/clock.js';
 import { createDatabase } from '../support/create-database.js';
 import type { ChaosOptions, ChaosResult } from './chaos-run.js';
 import { Dice } from './dice.js';
@@ -154,6 +154,7 @@ async function startWorld(options: BusinessOptions, { folder, journal, cleanups 
       BILLONCE_VAULT_TOKEN: randomUUID(),
       BILLONCE_VAULT_WORKER_TOKEN: randomUUID(),
     };
+    await prepareForClock(env.DATABASE_URL);
     await clock.govern(env.DATABASE_URL);
     const toStripe = { STRIPE_API_BASE: simulator.url, STRIPE_SECRET_KEY: 'sk_test_chaos' };
     const vault = await serveBillonce('vault', { ...env, ...toStripe }, vaultPort);

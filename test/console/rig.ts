@@ -2,10 +2,11 @@ import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { randomUUID } from 'node:crypto';
 import axe from 'axe-core';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { csrfToken } from '../../console/read-form.js';
 import { startConsole } from '../../console/server.js';
 import { addUser, createSignInLink, createToken } from '../../core/index.js';
+import { afterFile } from '../support/after-file.js';
 import { launchBrowser } from '../support/browser.js';
 import { startInstallation } from '../support/installation.js';
 import { logger } from '../support/services.js';
@@ -14,7 +15,17 @@ import { logger } from '../support/services.js';
 export const HOSTILE = `"'><img src=x onerror=alert(1) data-hostile></textarea>\u202e`;
 
 let browser;
-afterAll(async () => (await browser)?.close());
+
+/** One browser serves a whole file. */
+function openBrowser() {
+  if (browser) return browser;
+  const launching = launchBrowser();
+  afterFile(async () => {
+    browser = undefined;
+    await (await launching).close();
+  });
+  return (browser = launching);
+}
 
 /** What went wrong in each page since it was last checked. */
 const faultsOf = new WeakMap();
@@ -119,9 +130,7 @@ function visitor(app, url) {
 
     /** A page of a real browser, with this visitor's cookies. */
     async page(options = {}) {
-      const context = await (
-        await (browser ??= launchBrowser())
-      ).newContext({ baseURL: url, ...options });
+      const context = await (await openBrowser()).newContext({ baseURL: url, ...options });
       onTestFinished(() => context.close());
       await context.addCookies(
         Object.entries(cookies).map(([name, value]) => ({ name, value, url })),

@@ -1,12 +1,28 @@
+import { randomUUID } from 'node:crypto';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
 import pg from 'pg';
-import { expect, test } from 'vitest';
-import { postgresSettings } from '../../embedded/postgres-server.js';
-import { createTestDatabase } from '../support/database.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { databaseUrl } from '../../embedded/addresses.js';
+import { freePort } from '../../embedded/ports.js';
+import { postgresSettings, preparePostgres } from '../../embedded/postgres-server.js';
+import { cleanEnvironment } from '../support/checkout.js';
+import { serve } from '../support/serve.js';
 import { temporalAddress, temporalUiUrl } from '../support/temporal.js';
 
 test('PostgreSQL flushes its commits, listens on loopback alone and wants its password', async () => {
-  const url = new URL(await createTestDatabase());
+  // The server that tests share does not flush, so this one is started as the product starts it.
+  const parent = await mkdtemp(join(tmpdir(), 'billonce-test-'));
+  onTestFinished(() => rm(parent, { recursive: true }));
+  const [folder, logFile] = [join(parent, 'postgres'), join(parent, 'postgres.log')];
+  const [port, password] = [await freePort(), randomUUID()];
+  const environment = cleanEnvironment();
+  const server = await preparePostgres({ folder, port, password, logFile, environment });
+  await serve('PostgreSQL', server, logFile, onTestFinished);
+
+  const url = new URL(databaseUrl(port, password));
   const client = new pg.Client(url.href);
   await client.connect();
   const { rows } = await client.query(

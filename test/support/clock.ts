@@ -1,4 +1,4 @@
-import pg from 'pg';
+import { execute } from './create-database.js';
 import { shiftDate } from './shifted-date.js';
 
 export const DAY_MS = 86_400_000;
@@ -12,23 +12,16 @@ export class Clock {
   readonly #databaseUrls = new Set<string>();
   readonly #restoreDate = shiftDate(() => this.offsetMs);
 
-  /**
-   * Call it before the database is migrated, since a column's default keeps the function it found.
-   * Each database has its own catalog, and the vault's search path would pass over another schema.
-   */
+  /** The database must have been through `prepareForClock`. */
   async govern(databaseUrl: string): Promise<void> {
-    await execute(
-      databaseUrl,
-      `ALTER FUNCTION pg_catalog.now RENAME TO real_now;
-       ALTER FUNCTION pg_catalog.clock_timestamp RENAME TO real_clock_timestamp;
-       ${this.#functions()}`,
-    );
+    if (this.offsetMs !== 0) await execute(databaseUrl, timeFunctions(this.offsetMs));
     this.#databaseUrls.add(databaseUrl);
   }
 
   async advance(durationMs: number): Promise<void> {
     this.offsetMs += durationMs;
-    await Promise.all([...this.#databaseUrls].map((url) => execute(url, this.#functions())));
+    const functions = timeFunctions(this.offsetMs);
+    await Promise.all([...this.#databaseUrls].map((url) => execute(url, functions)));
   }
 
   /** It may go back only before anything has read the time. */
@@ -39,23 +32,26 @@ export class Clock {
   stop(): void {
     this.#restoreDate();
   }
-
-  #functions(): string {
-    const offset = `interval '${this.offsetMs / 1000} seconds'`;
-    return `
-      CREATE OR REPLACE FUNCTION pg_catalog.now() RETURNS timestamptz
-      LANGUAGE sql STABLE PARALLEL SAFE RETURN real_now() + ${offset};
-      CREATE OR REPLACE FUNCTION pg_catalog.clock_timestamp() RETURNS timestamptz
-      LANGUAGE sql VOLATILE PARALLEL SAFE RETURN real_clock_timestamp() + ${offset};`;
-  }
 }
 
-async function execute(databaseUrl: string, statements: string): Promise<void> {
-  const client = new pg.Client(databaseUrl);
-  await client.connect();
-  try {
-    await client.query(statements);
-  } finally {
-    await client.end();
-  }
+/**
+ * Call it before the database is migrated, since a column's default keeps the function it found.
+ * Each database has its own catalog, and the vault's search path would pass over another schema.
+ */
+export function prepareForClock(databaseUrl: string): Promise<void> {
+  return execute(
+    databaseUrl,
+    `ALTER FUNCTION pg_catalog.now RENAME TO real_now;
+     ALTER FUNCTION pg_catalog.clock_timestamp RENAME TO real_clock_timestamp;
+     ${timeFunctions(0)}`,
+  );
+}
+
+function timeFunctions(offsetMs: number): string {
+  const offset = `interval '${offsetMs / 1000} seconds'`;
+  return `
+    CREATE OR REPLACE FUNCTION pg_catalog.now() RETURNS timestamptz
+    LANGUAGE sql STABLE PARALLEL SAFE RETURN real_now() + ${offset};
+    CREATE OR REPLACE FUNCTION pg_catalog.clock_timestamp() RETURNS timestamptz
+    LANGUAGE sql VOLATILE PARALLEL SAFE RETURN real_clock_timestamp() + ${offset};`;
 }

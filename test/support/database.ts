@@ -1,5 +1,13 @@
-import { inject } from 'vitest';
-import { createDatabase } from './create-database.js';
+import { inject, onTestFinished } from 'vitest';
+import { createDatabase, execute, nameOf } from './create-database.js';
 
 /** The URL of a new, empty database on the run's PostgreSQL, which is removed when the run ends. */
 export const createTestDatabase = () => createDatabase(inject('postgresUrl'));
+
+/** The URL of a database with both schemas, which can follow a `Clock`. It ends with the test. */
+export async function createMigratedDatabase(): Promise<string> {
+  const serverUrl = inject('postgresUrl');
+  const url = await createDatabase(serverUrl, inject('templateDatabase'));
+  onTestFinished(() => execute(serverUrl, `DROP DATABASE ${nameOf(url)} WITH (FORCE)`));
+  return url;
+}

@@ -19,7 +19,7 @@ import { startSimulator } from '../../simulator/server.js';
 import { startVault } from '../../vault/server.js';
 import { billonce } from './cli.js';
 import { Clock } from './clock.js';
-import { createTestDatabase } from './database.js';
+import { createMigratedDatabase } from './database.js';
 import { waitUntil } from './wait.js';
 
 export const logger = createLogger('test', process.env.BILLONCE_LOG_LEVEL ?? 'silent');
@@ -56,7 +56,7 @@ export async function startServices(account, { env = {}, ...options }) {
     admin: randomBytes(24).toString('hex'),
     worker: randomBytes(24).toString('hex'),
   };
-  const databaseUrl = options.databaseUrl ?? (await createTestDatabase());
+  const databaseUrl = options.databaseUrl ?? (await createMigratedDatabase());
   if (options.databaseUrl === undefined) await clock.govern(databaseUrl);
   const launchVault = (port = 0) =>
     startVault({
@@ -87,7 +87,12 @@ export async function startServices(account, { env = {}, ...options }) {
   const connections = new Connections(readSettings(environment), environment);
   const workerConnections = new Connections(readSettings(workerEnvironment), workerEnvironment);
   const { database } = connections;
-  await migrate(database, ledgerSchema);
+  if (options.databaseUrl === undefined) {
+    // No two ledgers have the same key, as copies of one template would.
+    await database.query('UPDATE billonce.signing_key SET secret = DEFAULT');
+  } else {
+    await migrate(database, ledgerSchema);
+  }
   const folder = await mkdtemp(join(tmpdir(), 'billonce-test-'));
 
   const services = {

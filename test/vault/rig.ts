@@ -6,7 +6,7 @@ import { startSimulator } from '../../simulator/server.js';
 import { VaultClient } from '../../vault/client.js';
 import type { GrantBill, KeyRequest } from '../../vault/protocol.js';
 import { type VaultOptions, startVault } from '../../vault/server.js';
-import { createTestDatabase } from '../support/database.js';
+import { createMigratedDatabase } from '../support/database.js';
 
 export const STRIPE_KEY = 'sk_test_onlyTheVaultKnowsThis';
 export const ADMIN_TOKEN = 'admin-token-for-tests';
@@ -108,7 +108,7 @@ export async function startRig(options: Partial<VaultOptions> = {}) {
   const simulator = await startSimulator();
   onTestFinished(() => simulator.close());
   await simulator.control.generateCustomers({ count: 200 });
-  const databaseUrl = await createTestDatabase();
+  const databaseUrl = await createMigratedDatabase();
   const database = openDatabase(databaseUrl);
   onTestFinished(() => database.end());
 

@@ -1,21 +1,20 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect } from 'vitest';
+import { expect } from 'vitest';
 import {
   type ReadOptions,
   type Source,
   type SourceRow,
   readRows,
 } from '../../../core/sources/read-rows.js';
-
-const folder = mkdtempSync(join(tmpdir(), 'billonce-sources-'));
-afterAll(() => rmSync(folder, { recursive: true }));
+import { afterFile } from '../../support/after-file.js';
 
 export function fileOf(content: string | Uint8Array, extension = 'csv') {
-  const path = join(folder, `${randomUUID()}.${extension}`);
+  const path = join(tmpdir(), `${randomUUID()}.${extension}`);
   writeFileSync(path, content);
+  afterFile(() => rmSync(path, { force: true }));
   return { kind: 'file', path } as const;
 }
 

@@ -12,11 +12,13 @@ import { prepareTemporal } from '../../../embedded/temporal-server.js';
 import { root } from '../checkout.js';
 import { serve } from '../serve.js';
 import type { Resource } from './provide.js';
+import { createTemplate } from './template.js';
 
 declare module 'vitest' {
   interface ProvidedContext {
     buildFolder: string;
     postgresUrl: string;
+    templateDatabase: string;
     temporalAddress: string;
     temporalUiUrl: string;
   }
@@ -44,14 +46,24 @@ export const build: Resource = async (defer) => {
   return { buildFolder };
 };
 
+const POSTGRES_SETTINGS = [
+  'max_connections=300',
+  // No test crashes this server. Those of crashes start their own.
+  'fsync=off',
+  'full_page_writes=off',
+  // It would visit each database every minute, and none lives long enough to need it.
+  'autovacuum=off',
+];
+
 export const postgres: Resource = async (defer) => {
   const parent = temporaryFolder(tmpdir(), defer);
   const [folder, logFile] = [join(parent, 'postgres'), join(parent, 'postgres.log')];
   const [port, password] = [await freePort(), randomBytes(16).toString('hex')];
   const server = await preparePostgres({ folder, port, password, logFile, environment });
-  server.args.push('-c', 'max_connections=300');
+  server.args.push(...POSTGRES_SETTINGS.flatMap((setting) => ['-c', setting]));
   await serve('PostgreSQL', server, logFile, defer);
-  return { postgresUrl: databaseUrl(port, password) };
+  const postgresUrl = databaseUrl(port, password);
+  return { postgresUrl, templateDatabase: await createTemplate(postgresUrl) };
 };
 
 export const temporal: Resource = async (defer) => {
