@@ -1,4 +1,4 @@
-import { execute } from './create-database.js';
+import { type Database, openDatabase } from '../../core/platform/database.js';
 import { shiftDate } from './shifted-date.js';
 
 export const DAY_MS = 86_400_000;
@@ -9,19 +9,20 @@ export const DAY_MS = 86_400_000;
  */
 export class Clock {
   offsetMs = 0;
-  readonly #databaseUrls = new Set<string>();
+  readonly #databases: Database[] = [];
   readonly #restoreDate = shiftDate(() => this.offsetMs);
 
   /** The database must have been through `prepareForClock`. */
   async govern(databaseUrl: string): Promise<void> {
-    if (this.offsetMs !== 0) await execute(databaseUrl, timeFunctions(this.offsetMs));
-    this.#databaseUrls.add(databaseUrl);
+    const database = openDatabase(databaseUrl, { application_name: 'clock' });
+    this.#databases.push(database);
+    if (this.offsetMs !== 0) await database.query(timeFunctions(this.offsetMs));
   }
 
   async advance(durationMs: number): Promise<void> {
     this.offsetMs += durationMs;
     const functions = timeFunctions(this.offsetMs);
-    await Promise.all([...this.#databaseUrls].map((url) => execute(url, functions)));
+    await Promise.all(this.#databases.map((database) => database.query(functions)));
   }
 
   /** It may go back only before anything has read the time. */
@@ -29,8 +30,9 @@ export class Clock {
     return this.advance(Date.parse(time) - Date.now());
   }
 
-  stop(): void {
+  async stop(): Promise<void> {
     this.#restoreDate();
+    await Promise.all(this.#databases.splice(0).map((database) => database.end()));
   }
 }
 
@@ -38,13 +40,15 @@ export class Clock {
  * Call it before the database is migrated, since a column's default keeps the function it found.
  * Each database has its own catalog, and the vault's search path would pass over another schema.
  */
-export function prepareForClock(databaseUrl: string): Promise<void> {
-  return execute(
-    databaseUrl,
-    `ALTER FUNCTION pg_catalog.now RENAME TO real_now;
-     ALTER FUNCTION pg_catalog.clock_timestamp RENAME TO real_clock_timestamp;
-     ${timeFunctions(0)}`,
-  );
+export async function prepareForClock(databaseUrl: string): Promise<void> {
+  const database = openDatabase(databaseUrl);
+  await database
+    .query(
+      `ALTER FUNCTION pg_catalog.now RENAME TO real_now;
+       ALTER FUNCTION pg_catalog.clock_timestamp RENAME TO real_clock_timestamp;
+       ${timeFunctions(0)}`,
+    )
+    .finally(() => database.end());
 }
 
 function timeFunctions(offsetMs: number): string {

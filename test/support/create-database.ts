@@ -1,15 +1,19 @@
 import { randomBytes } from 'node:crypto';
-import pg from 'pg';
+import { type Database, openDatabase } from '../../core/platform/database.js';
 
-/** Runs the statements on a connection of their own. */
-export async function execute(databaseUrl: string, statements: string): Promise<void> {
-  const client = new pg.Client(databaseUrl);
-  await client.connect();
-  try {
-    await client.query(statements);
-  } finally {
-    await client.end();
-  }
+const servers = new Map<string, Database>();
+
+/** Connections are kept, since opening one costs about as much as copying a database. */
+function serverAt(serverUrl: string): Database {
+  const server = servers.get(serverUrl) ?? openDatabase(serverUrl, { allowExitOnIdle: true });
+  servers.set(serverUrl, server);
+  return server;
+}
+
+/** PostgreSQL 15 copies page by page through its log, unless it is told to copy the files. */
+async function copyOf(template: string, server: Database): Promise<string> {
+  const { rows } = await server.query('SHOW server_version_num');
+  return `TEMPLATE ${template} ${rows[0].server_version_num >= 150_000 ? 'STRATEGY file_copy' : ''}`;
 }
 
 export const nameOf = (databaseUrl: string) => new URL(databaseUrl).pathname.slice(1);
@@ -18,8 +22,12 @@ export const nameOf = (databaseUrl: string) => new URL(databaseUrl).pathname.sli
 export async function createDatabase(serverUrl: string, template?: string): Promise<string> {
   const url = new URL(serverUrl);
   const name = `test_${randomBytes(8).toString('hex')}`;
-  const copying = template === undefined ? '' : `TEMPLATE ${template}`;
-  await execute(serverUrl, `CREATE DATABASE ${name} ${copying}`);
+  const server = serverAt(serverUrl);
+  await server.query(`CREATE DATABASE ${name} ${template ? await copyOf(template, server) : ''}`);
   url.pathname = name;
   return url.href;
+}
+
+export async function dropDatabase(serverUrl: string, databaseUrl: string): Promise<void> {
+  await serverAt(serverUrl).query(`DROP DATABASE ${nameOf(databaseUrl)} WITH (FORCE)`);
 }

@@ -1,5 +1,5 @@
 import { inject, onTestFinished } from 'vitest';
-import { createDatabase, execute, nameOf } from './create-database.js';
+import { createDatabase, dropDatabase } from './create-database.js';
 
 /** The URL of a new, empty database on the run's PostgreSQL, which is removed when the run ends. */
 export const createTestDatabase = () => createDatabase(inject('postgresUrl'));
@@ -8,6 +8,6 @@ export const createTestDatabase = () => createDatabase(inject('postgresUrl'));
 export async function createMigratedDatabase(): Promise<string> {
   const serverUrl = inject('postgresUrl');
   const url = await createDatabase(serverUrl, inject('templateDatabase'));
-  onTestFinished(() => execute(serverUrl, `DROP DATABASE ${nameOf(url)} WITH (FORCE)`));
+  onTestFinished(() => dropDatabase(serverUrl, url));
   return url;
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execaNode } from 'execa';
@@ -32,6 +32,9 @@ const environment = variablesMatching(
   /^(?!STRIPE_|TEMPORAL_|BILLONCE_(?!CACHE$|TEMPORAL_CLI$))/,
 );
 
+const MEMORY_FOLDER = '/dev/shm';
+const MEMORY_NEEDED = 4 * 2 ** 30;
+
 export const build: Resource = async (defer) => {
   // Inside the checkout, where the built files find node_modules, and private to this run.
   const buildFolder = temporaryFolder(join(root, '.build'), defer);
@@ -47,7 +50,9 @@ export const build: Resource = async (defer) => {
 };
 
 const POSTGRES_SETTINGS = [
-  'max_connections=300',
+  'max_connections=400',
+  // Each new connection maps the buffers that it reads, and each dropped database scans them all.
+  'shared_buffers=64MB',
   // No test crashes this server. Those of crashes start their own.
   'fsync=off',
   'full_page_writes=off',
@@ -56,7 +61,7 @@ const POSTGRES_SETTINGS = [
 ];
 
 export const postgres: Resource = async (defer) => {
-  const parent = temporaryFolder(tmpdir(), defer);
+  const parent = temporaryFolder(quickestStorage(), defer);
   const [folder, logFile] = [join(parent, 'postgres'), join(parent, 'postgres.log')];
   const [port, password] = [await freePort(), randomBytes(16).toString('hex')];
   const server = await preparePostgres({ folder, port, password, logFile, environment });
@@ -74,6 +79,13 @@ export const temporal: Resource = async (defer) => {
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
   return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };
 };
+
+/** Each test makes and removes a database of some 500 files, which is far cheaper in memory. */
+function quickestStorage(): string {
+  if (!existsSync(MEMORY_FOLDER)) return tmpdir();
+  const { bavail, bsize } = statfsSync(MEMORY_FOLDER);
+  return bavail * bsize > MEMORY_NEEDED ? MEMORY_FOLDER : tmpdir();
+}
 
 function temporaryFolder(parent: string, defer: Defer) {
   mkdirSync(parent, { recursive: true });
