@@ -12,11 +12,14 @@ export interface BillStore {
   save: (change: BillChange) => Promise<boolean>;
 }
 
+/** Planning a statement and starting its triggers costs as much as some thirty bills do. */
+const SPACING_MS = 2;
+
 export function openBillStore(database: Database): BillStore {
   return {
-    read: groupCommit((keys) => readBills(database, keys)),
-    claim: groupCommit((refs) => claimAttempts(database, refs)),
-    commitAttempt: groupCommit((refs) => commitAttempts(database, refs)),
-    save: groupCommit((changes) => saveBills(database, changes)),
+    read: groupCommit((keys) => readBills(database, keys), SPACING_MS),
+    claim: groupCommit((refs) => claimAttempts(database, refs), SPACING_MS),
+    commitAttempt: groupCommit((refs) => commitAttempts(database, refs), SPACING_MS),
+    save: groupCommit((changes) => saveBills(database, changes), SPACING_MS),
   };
 }

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isBug } from './bugs.js';
 
 interface Waiting<Item, Result> {
@@ -7,15 +8,20 @@ interface Waiting<Item, Result> {
 }
 
 const MAX_GROUP_SIZE = 1000;
+const MAX_SPACING_MS = 50;
 
 /**
  * Lets concurrent callers share one statement and one disk flush. A lone call goes out at once;
- * calls that arrive while a group is being written form the next group, so nobody waits on a timer.
+ * calls that arrive while a group is being written form the next group.
  * `write` is all or nothing, and returns one result per item, in order. An outage fails the whole
  * group. A bug fails only the items that cause it.
+ *
+ * With `spacingMs`, each item beyond a group's first puts the next group off by that long, up to
+ * 50 ms. Under load, groups then grow until a statement's fixed cost no longer matters.
  */
 export function groupCommit<Item, Result>(
   write: (items: Item[]) => Promise<Result[]>,
+  spacingMs = 0,
 ): (item: Item) => Promise<Result> {
   const queue: Waiting<Item, Result>[] = [];
   let writing = false;
@@ -36,7 +42,11 @@ export function groupCommit<Item, Result>(
   }
 
   async function drain(): Promise<void> {
-    while (queue.length > 0) await writeGroup(queue.splice(0, MAX_GROUP_SIZE));
+    while (queue.length > 0) {
+      const group = queue.splice(0, MAX_GROUP_SIZE);
+      const waitMs = Math.min((group.length - 1) * spacingMs, MAX_SPACING_MS);
+      await Promise.all([writeGroup(group), waitMs > 0 && sleep(waitMs)]);
+    }
     writing = false;
   }
 

@@ -23,3 +23,18 @@ test('an outage fails the whole group with one try', async () => {
   expect(await outcomesOf([1, 2, 3].map(write))).toEqual(['down', 'down', 'down']);
   expect(writes).toBe(1);
 });
+
+test('with spacing, the calls after a large group wait to be written together', async () => {
+  const groups = [];
+  const write = groupCommit(async (items) => {
+    groups.push({ items, atMs: performance.now() });
+    return items;
+  }, 20);
+  const startedAtMs = performance.now();
+
+  await Promise.all([1, 2, 3].map(write));
+  await Promise.all([4, 5].map(write));
+
+  expect(groups).toMatchObject([{ items: [1, 2, 3] }, { items: [4, 5] }]);
+  expect(groups[1].atMs - startedAtMs).toBeGreaterThan(35);
+});
