@@ -1,20 +1,29 @@
 import type Stripe from 'stripe';
-import { Pool } from 'undici';
+import { Client, type Dispatcher } from 'undici';
 import { type IdempotencyKey, isDerivedKey } from './idempotency-key.js';
 
 type HttpClient = NonNullable<Stripe.StripeConfig['httpClient']>;
 type Request = Parameters<HttpClient['makeRequest']>;
 type Response = Awaited<ReturnType<HttpClient['makeRequest']>>;
 
+interface Reply {
+  statusCode: number;
+  headers: Record<string, string>;
+  text: string;
+}
+
 /** Carries the SDK's requests to the vault, and knows how often the SDK has sent each write. */
 export class VaultTransport implements HttpClient {
-  readonly #pool: Pool;
+  readonly #connect: () => Client;
+  readonly #clients: Client[] = [];
+  /** A stack, since undici's own pool searches all its connections for each request. */
+  readonly #idle: Client[] = [];
   readonly #basePath: string;
   readonly #sends = new Map<IdempotencyKey, number>();
 
   constructor(vaultUrl: string, timeoutMs: number) {
     const { origin, pathname } = new URL(vaultUrl);
-    this.#pool = new Pool(origin, { headersTimeout: timeoutMs, bodyTimeout: timeoutMs });
+    this.#connect = () => new Client(origin, { headersTimeout: timeoutMs, bodyTimeout: timeoutMs });
     this.#basePath = pathname.replace(/\/$/, '');
   }
 
@@ -24,18 +33,17 @@ export class VaultTransport implements HttpClient {
 
   async makeRequest(...[, , path, method, headers, body]: Request): Promise<Response> {
     if (method === 'POST') this.#countSend(headers['Idempotency-Key']);
-    const response = await this.#pool.request({
+    const reply = await this.#exchange({
       path: this.#basePath + path,
       method,
       headers: headers as Record<string, string>,
       body: body || undefined,
     });
-    const text = await response.body.text();
     return {
-      getStatusCode: () => response.statusCode,
-      getHeaders: () => response.headers as Record<string, string>,
-      getRawResponse: () => ({ statusCode: response.statusCode, headers: response.headers }),
-      toJSON: () => Promise.resolve(text).then(JSON.parse),
+      getStatusCode: () => reply.statusCode,
+      getHeaders: () => reply.headers,
+      getRawResponse: () => ({ statusCode: reply.statusCode, headers: reply.headers }),
+      toJSON: () => Promise.resolve(reply.text).then(JSON.parse),
       toStream: () => {
         throw new Error('billonce reads no streams from Stripe');
       },
@@ -49,8 +57,18 @@ export class VaultTransport implements HttpClient {
     return count;
   }
 
-  close(): Promise<void> {
-    return this.#pool.close();
+  async close(): Promise<void> {
+    await Promise.all(this.#clients.map((client) => client.close()));
+  }
+
+  async #exchange(request: Dispatcher.DispatchOptions): Promise<Reply> {
+    let client = this.#idle.pop();
+    if (client === undefined) this.#clients.push((client = this.#connect()));
+    try {
+      return await replyTo(client, request);
+    } finally {
+      this.#idle.push(client);
+    }
   }
 
   #countSend(key: unknown): void {
@@ -58,4 +76,20 @@ export class VaultTransport implements HttpClient {
     if (!isDerivedKey(key)) throw new Error('A write to Stripe needs a key derived from its bill');
     this.#sends.set(key, (this.#sends.get(key) ?? 0) + 1);
   }
+}
+
+/** Unlike `client.request`, this makes no stream for a body that is only ever read whole. */
+function replyTo(client: Client, request: Dispatcher.DispatchOptions): Promise<Reply> {
+  return new Promise((resolve, reject) => {
+    const head = { statusCode: 0, headers: {} };
+    const chunks: Buffer[] = [];
+    client.dispatch(request, {
+      // undici takes a handler without this for one of its older kind.
+      onRequestStart: () => undefined,
+      onResponseStart: (_, statusCode, headers) => Object.assign(head, { statusCode, headers }),
+      onResponseData: (_, chunk) => chunks.push(chunk),
+      onResponseEnd: () => resolve({ ...head, text: Buffer.concat(chunks).toString() }),
+      onResponseError: (_, error) => reject(error),
+    });
+  });
 }
