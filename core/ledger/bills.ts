@@ -84,11 +84,38 @@ export async function readBills(
 
 /** Writes each change unless its bill has been written since it was read, and says which it wrote. */
 export async function saveBills(database: Queryable, changes: BillChange[]): Promise<boolean[]> {
-  const given = changes.map(({ bill, ...change }, place) => ({ ...bill, ...change, place }));
   const { rows } = await database.query<{ place: number }>(TRANSITIONS.save, [
-    JSON.stringify(given),
+    JSON.stringify(changes.map(rowOf)),
     changes.map(({ bill }) => bill.key),
   ]);
   const saved = new Set(rows.map(({ place }) => place));
   return changes.map((_, place) => saved.has(place));
+}
+
+/** Only what the statement reads, in one fixed shape: a bill as it was read is twice as long. */
+function rowOf(change: BillChange, place: number): object {
+  const { bill } = change;
+  return {
+    place,
+    key: bill.key,
+    version: change.version,
+    status: bill.status,
+    reason: bill.reason,
+    terms: bill.terms,
+    dueAtMs: bill.dueAtMs,
+    closing: bill.closing,
+    createNumber: bill.createNumber,
+    paymentIntent: bill.paymentIntent,
+    canceledIntents: bill.canceledIntents,
+    charge: bill.charge,
+    attempt: bill.attempt,
+    paymentMethod: bill.paymentMethod,
+    declined: bill.declined,
+    blockedMethods: bill.blockedMethods,
+    faults: bill.faults,
+    refundedMinor: bill.refundedMinor,
+    intentCreatedAtMs: change.intentCreatedAtMs,
+    chargedAtMs: change.chargedAtMs,
+    closesAttempt: change.closesAttempt,
+  };
 }

@@ -34,7 +34,7 @@ export const TRANSITIONS = {
         closed_at = now(), outcome = result ->> 'outcome', reason = result ->> 'reason',
         charge = result ->> 'charge', request_id = coalesce(result ->> 'requestId', request_id)
       FROM saved
-      WHERE bill_key = ANY ($2) AND (bill_key, number) = (key, (result ->> 'number')::integer)
+      WHERE result IS NOT NULL AND (bill_key, number) = (key, (result ->> 'number')::integer)
     )
     SELECT place FROM saved`,
 
@@ -53,7 +53,7 @@ export const TRANSITIONS = {
       UPDATE billonce.attempts SET committed_at = now(), prior_status = status,
         payment_intent = allowed.payment_intent, payment_method = allowed.payment_method
       FROM allowed
-      WHERE bill_key = ANY ($1) AND (bill_key, number) = (key, attempt) AND committed_at IS NULL
+      WHERE (bill_key, number) = (key, attempt) AND committed_at IS NULL
       RETURNING place, key, attempt, series, period, mandate, "expandsCharge",
         allowed.payment_intent AS "paymentIntent", allowed.payment_method AS "paymentMethod"
     ), marked AS (

@@ -109,6 +109,8 @@ BEGIN
     FROM was JOIN is_now USING (key)
     -- A rejected row may carry the references of a bill that was paid.
     WHERE NOT is_now.set_aside
+      -- Most updates are steps towards a payment, and have no event.
+      AND (is_now.status NOT IN ('pending', 'unknown') OR is_now.refunded_minor > 0)
   ) AS moved, billonce.bill_event(bill) AS event
   WHERE kind IS NOT NULL;
   RETURN NULL;
