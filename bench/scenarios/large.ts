@@ -8,6 +8,8 @@ import { Installation, RUN, UNPACED } from '../installation.js';
 import { memoryMb } from '../usage.js';
 
 const MOST_MB = 500;
+const MOST_KB_A_BILL = 3;
+const TABLES_SHOWN = 12;
 
 /** A million bills against 100,000, batched, and then every command on a ledger of three million. */
 export async function large(bench: Bench) {
@@ -71,11 +73,25 @@ async function measure({ report }: Bench, billonce: Installation, bills: number)
   for (const name of ['worker', 'vault']) {
     report(atMost(MOST_MB, `  the ${name}`, memoryMb(lab.processes.get(name).pid), ' MB'));
   }
-  const [{ bytes }] = await billonce.query('SELECT pg_database_size(current_database()) AS bytes');
-  report(noted('  ledger and vault on disk, a bill', bytes / bills / 1000, ' kB', 1));
+  report(...(await diskFigures(billonce, bills)));
   const executions = await closedExecutions(await billonce.connections.temporal());
   report(atMost(5000, '  longest history', longestOf(executions), ' events'));
   return secondsABill;
+}
+
+/** The whole database as the run left it, with dead rows, and then its largest tables with their indexes. */
+async function diskFigures(billonce: Installation, bills: number) {
+  const kilobytes = (bytes: number) => bytes / bills / 1000;
+  const [whole] = await billonce.query('SELECT pg_database_size(current_database()) AS bytes');
+  const tables = await billonce.query(
+    `SELECT schemaname || '.' || relname AS name, pg_total_relation_size(relid) AS bytes
+     FROM pg_stat_user_tables ORDER BY bytes DESC LIMIT $1`,
+    [TABLES_SHOWN],
+  );
+  return [
+    atMost(MOST_KB_A_BILL, '  ledger and vault on disk, a bill', kilobytes(whole.bytes), ' kB', 1),
+    ...tables.map(({ name, bytes }) => noted(`    ${name}`, kilobytes(bytes), ' kB', 2)),
+  ];
 }
 
 /** Copies the run's bills into earlier periods, since billing them would take as long again. */
