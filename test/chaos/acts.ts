@@ -6,6 +6,7 @@ import { signal } from '../../embedded/server-process.js';
 import { workflowIdOf } from '../../workflows/messages.js';
 import type { Customer } from './customers.js';
 import type { Dice } from './dice.js';
+import { AMOUNT_STEP, type Invoice, firstAmountOf, newInvoice } from './invoices.js';
 import type { Operator } from './operator.js';
 import { type Scene, onceItAnswers, pause, query, until } from './scene.js';
 
@@ -13,6 +14,8 @@ import { type Scene, onceItAnswers, pause, query, until } from './scene.js';
 const STOPPED_MS = 2000;
 const SIGNAL_HEARD_MS = 30_000;
 const BILLS_PER_ACT = 4;
+/** Customers whose invoices a second file lists too. */
+const OVERLAP = 500;
 
 type Act = (operator: Operator, dice: Dice) => Promise<unknown>;
 
@@ -37,12 +40,18 @@ export const ACTS = {
   rerun: (operator) => operator.rerun(),
   'two reruns at once': (operator) => Promise.all([operator.rerun(), operator.rerun()]),
   'corrected file': correctFile,
+  'further invoices': addInvoices,
+  'voided invoices': voidInvoices,
+  'another series': (operator, dice) =>
+    operator.runElsewhere(untouched(operator.scene, dice).filter(hasReferences).slice(0, OVERLAP)),
   'terminate the run': ({ scene }) => onWorkflow(scene, idOfRun(scene), (run) => run.terminate()),
   'terminate children': terminateChildren,
   'wipe Temporal': wipeTemporal,
   retry: (operator) => operator.command('retry', '--wait=0'),
   skip,
+  'skip invoices': skipInvoices,
   refund: (operator, dice) => refund(operator, dice, 'whole'),
+  'refund an invoice': (operator, dice) => refund(operator, dice, 'invoice'),
   'partial refund': (operator, dice) => refund(operator, dice, 'part'),
 } satisfies Record<string, Act>;
 
@@ -109,65 +118,101 @@ async function wipeTemporal(operator: Operator) {
 
 /** Customers to whom nothing has been done yet, so that each has one thing to be audited for. */
 function untouched({ customers }: Scene, dice: Dice) {
-  const isUntouched = ({ excused, refundMinor, approvals }: Customer) =>
-    !excused && !refundMinor && approvals.length === 1;
-  return dice.shuffled(customers.filter(isUntouched));
+  return dice.shuffled(customers.filter(({ excused, isActedOn }) => !excused && !isActedOn));
 }
 
+const hasReferences = ({ invoices }: Customer) => invoices[0].reference !== '';
+const hasSeveral = ({ invoices }: Customer) => invoices.length > 1;
+
 /** Some customers of any kind, and some who are declined or whose debits are slow. */
-function someCustomers(scene: Scene, dice: Dice) {
-  const customers = untouched(scene, dice);
+function actOnSome(scene: Scene, dice: Dice, suits: (customer: Customer) => boolean = () => true) {
+  const customers = untouched(scene, dice).filter(suits);
   const odd = customers.filter(({ kind }) => kind !== 'card');
-  return [...new Set([...customers.slice(0, BILLS_PER_ACT), ...odd.slice(0, BILLS_PER_ACT / 2)])];
+  const chosen = new Set([
+    ...customers.slice(0, BILLS_PER_ACT),
+    ...odd.slice(0, BILLS_PER_ACT / 2),
+  ]);
+  for (const customer of chosen) customer.isActedOn = true;
+  return [...chosen];
+}
+
+/** From now, only a PaymentIntent that already has the invoice may pay its first amount. */
+async function withdrawFirstAmount(scene: Scene, { id, invoices }: Customer, invoice: Invoice) {
+  const intents = await scene.installation.stripe.paymentIntents({ customer: id });
+  const firstSum = invoices.reduce((sum, each) => sum + firstAmountOf(each), 0);
+  if (intents.some(({ status, amount }) => status !== 'canceled' && amount === firstSum)) return;
+  invoice.approvals[0].untilMs = Date.now();
 }
 
 async function correctFile(operator: Operator, dice: Dice) {
-  const { scene } = operator;
-  const corrected = someCustomers(scene, dice);
-  for (const { approvals } of corrected) {
-    const amountMinor = approvals[0].amountMinor + dice.between(1, 500);
-    approvals.push({ amountMinor, fromMs: Date.now() });
+  const chosen = actOnSome(operator.scene, dice);
+  for (const [invoice] of chosen.map(({ invoices }) => invoices)) {
+    const amountMinor = firstAmountOf(invoice) + AMOUNT_STEP * dice.between(1, 30);
+    invoice.approvals.push({ amountMinor, fromMs: Date.now() });
   }
   await operator.saveFile();
   await operator.rerun();
-  // Only a PaymentIntent that is older than the correction may still be paid at the old amount.
-  for (const { id, approvals } of corrected) {
-    const intents = await scene.installation.stripe.paymentIntents({ customer: id });
-    const live = intents.filter(({ status }) => status !== 'canceled');
-    if (live.every(({ amount }) => amount !== approvals[0].amountMinor)) {
-      approvals[0].untilMs = Date.now();
-    }
+  for (const each of chosen) await withdrawFirstAmount(operator.scene, each, each.invoices[0]);
+}
+
+async function addInvoices(operator: Operator, dice: Dice) {
+  for (const { invoices } of actOnSome(operator.scene, dice, hasReferences)) {
+    invoices.push(newInvoice(`${invoices[0].reference}2`, invoices.length, dice));
   }
+  await operator.saveFile();
+  await operator.rerun();
+}
+
+async function voidInvoices(operator: Operator, dice: Dice) {
+  const chosen = actOnSome(operator.scene, dice, hasReferences);
+  for (const { invoices } of chosen) Object.assign(invoices[0], { isVoid: true, excused: true });
+  await operator.saveFile();
+  await operator.rerun();
+  for (const each of chosen) await withdrawFirstAmount(operator.scene, each, each.invoices[0]);
 }
 
 async function skip(operator: Operator, dice: Dice) {
-  const chosen = someCustomers(operator.scene, dice);
-  for (const customer of chosen) customer.excused = true;
+  const chosen = actOnSome(operator.scene, dice);
+  for (const invoice of chosen.flatMap(({ invoices }) => invoices)) invoice.excused = true;
   const ids = chosen.map(({ id }) => id);
   const { bills } = await operator.command('skip', ...ids, '--reason=waived', '--wait=2s');
-  for (const customer of chosen) {
-    const { status } = bills.find((bill) => bill.customer === customer.id);
-    if (status === 'skipped') customer.skippedAtMs = Date.now();
+  for (const { id, invoices } of chosen) {
+    if (bills.find(({ customer }) => customer === id).status !== 'skipped') continue;
+    for (const invoice of invoices) invoice.skippedAtMs = Date.now();
   }
 }
 
+/** The other invoices of each bill are still to be paid. */
+async function skipInvoices(operator: Operator, dice: Dice) {
+  const chosen = actOnSome(operator.scene, dice, hasSeveral);
+  if (chosen.length === 0) return;
+  for (const { invoices } of chosen) invoices[0].excused = true;
+  const references = chosen.map(({ invoices }) => invoices[0].reference);
+  await operator.command('skip', ...references, '--reason=waived', '--wait=2s');
+  for (const each of chosen) await withdrawFirstAmount(operator.scene, each, each.invoices[0]);
+}
+
 /** Stripe's first answer is lost, and the command is typed twice. */
-async function refund(operator: Operator, dice: Dice, extent: 'whole' | 'part') {
+async function refund(operator: Operator, dice: Dice, extent: 'whole' | 'invoice' | 'part') {
   const { scene } = operator;
   const { stripe } = scene.installation;
   const rows = await query(scene, `SELECT customer FROM billonce.bills WHERE status = 'paid'`);
   const paid = new Set(rows.map(({ customer }) => customer));
   const chosen = untouched(scene, dice)
-    .filter(({ id, currency }) => paid.has(id) && (extent === 'whole' || currency !== 'jpy'))
-    .slice(0, extent === 'whole' ? BILLS_PER_ACT : 1);
+    .filter(({ id, currency }) => paid.has(id) && (extent !== 'part' || currency !== 'jpy'))
+    .filter((customer) => extent !== 'invoice' || hasSeveral(customer))
+    .slice(0, extent === 'part' ? 1 : BILLS_PER_ACT);
   if (chosen.length === 0)
     return pause(scene, STOPPED_MS).then(() => refund(operator, dice, extent));
 
   for (const customer of chosen) {
-    customer.refundMinor = extent === 'whole' ? customer.approvals[0].amountMinor : 250;
+    const amounts = customer.invoices.map(firstAmountOf);
+    const whole = amounts.reduce((sum, amount) => sum + amount);
+    customer.refundMinor = { whole, invoice: amounts[0], part: 250 }[extent];
+    customer.isActedOn = true;
   }
   const line = [
-    ...chosen.map(({ id }) => id),
+    ...chosen.map(({ id, invoices }) => (extent === 'invoice' ? invoices[0].reference : id)),
     '--yes',
     ...(extent === 'part' ? ['--amount=2.50'] : []),
   ];

@@ -2,6 +2,7 @@ import type { DeclineEntry } from '../../simulator/control.js';
 import { REDIRECT } from '../support/mailbox.js';
 import type { Evidence, Problem } from './audit.js';
 import type { Customer } from './customers.js';
+import { type Invoice, invoicesIn, sumsOf } from './invoices.js';
 
 export interface Message {
   customer: string;
@@ -41,22 +42,36 @@ export function* messageProblems(
     if (isRepeated) yield ['told twice', `got ${messageId}, which says nothing new`];
 
     const decidedAtMs = writtenAtMs - DECIDING_MS;
+    const invoices = customer ? invoicesToldOf(text, customer) : [];
     const wrongs = {
       'though never declined': declines.length === 0,
-      'after paying': payments.some(({ receivedAtMs }) => receivedAtMs < decidedAtMs),
-      'after a skip': customer?.skippedAtMs < decidedAtMs,
+      'after paying': payments.some(
+        ({ amount, receivedAtMs }) =>
+          receivedAtMs < decidedAtMs && invoicesIn(amount, invoices).length > 0,
+      ),
+      'after a skip': invoices.some(({ skippedAtMs }) => skippedAtMs < decidedAtMs),
       'while revoked': revocations.some(
         ({ fromMs, untilMs = Infinity }) => fromMs < decidedAtMs && writtenAtMs + 1000 < untilMs,
       ),
-      'with no approved amount': !customer?.approvals.some(({ amountMinor }) =>
-        text.replaceAll(',', '').includes(inMajorUnits(amountMinor, customer.currency)),
-      ),
+      'with no approved amount': invoices.length === 0,
       'that says why the card is gone': /\b(lost|stolen)/i.test(text),
       'at their own address, with a test key': recipients.join() !== REDIRECT,
     };
     for (const [how, isSo] of Object.entries(wrongs))
       if (isSo) yield ['wrong message', `got ${messageId} ${how}`];
   }
+}
+
+/** The most invoices whose sum the message gives. */
+function invoicesToldOf(text: string, { invoices, currency }: Customer): Invoice[] {
+  const subsets = invoices.reduce(
+    (sets, invoice) => sets.flatMap((set) => [[...set, invoice], set]),
+    [[]] as Invoice[][],
+  );
+  const figures = text.replaceAll(',', '').match(/\d+(\.\d+)?/g) ?? [];
+  const isTold = (set: Invoice[]) =>
+    sumsOf(set).some((sum) => figures.includes(inMajorUnits(sum, currency)));
+  return subsets.sort((a, b) => b.length - a.length).find(isTold) ?? [];
 }
 
 const inMajorUnits = (amountMinor: number, currency: string) =>

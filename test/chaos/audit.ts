@@ -2,6 +2,7 @@ import { type Status, wasPaid } from '../../core/domain/statuses.js';
 import type { DeclineEntry, PaymentEntry, RefundEntry } from '../../simulator/control.js';
 import { type Message, messageProblems } from './audit-messages.js';
 import { type Customer, canPay } from './customers.js';
+import { invoicesIn, sumsOf } from './invoices.js';
 
 export const FINDING_KINDS = [
   'duplicate',
@@ -83,21 +84,25 @@ function* chargeProblems(
   payments: PaymentEntry[],
   revocations: Revocation[],
 ): Generator<Problem> {
-  if (payments.length > 1) yield ['duplicate', `was charged ${payments.length} times`];
+  const invoices = customer?.invoices ?? [];
   for (const { amount, currency, receivedAtMs } of payments) {
     const charged = `was charged ${amount} ${currency} at ${new Date(receivedAtMs).toISOString()}`;
     const covers = ({ fromMs, untilMs = Infinity }) =>
       fromMs <= receivedAtMs && receivedAtMs < untilMs;
-    const approved =
-      customer?.currency === currency &&
-      customer.approvals.some((approval) => approval.amountMinor === amount && covers(approval));
+    const paidFor = invoicesIn(amount, invoices);
+    const approved = customer?.currency === currency && sumsOf(paidFor, covers).includes(amount);
     if (!approved) yield ['unapproved', charged];
     if (revocations.some(covers)) yield ['after revoke', charged];
-    if (customer?.skippedAtMs) yield ['charged though skipped', charged];
+    if (paidFor.some(({ skippedAtMs }) => skippedAtMs)) yield ['charged though skipped', charged];
   }
-  if (!customer || !canPay(customer) || customer.excused) return;
-  if (!payments.some(({ status }) => status === 'succeeded')) yield ['missed', 'never paid'];
-  else if (customer.givenUp) yield ['missed', 'was marked failed, and paid only thanks to a rerun'];
+  for (const invoice of invoices) {
+    const name = invoice.reference || 'their row';
+    const own = payments.filter(({ amount }) => invoicesIn(amount, [invoice]).length > 0);
+    if (own.length > 1) yield ['duplicate', `was charged ${own.length} times for ${name}`];
+    if (!canPay(customer) || customer.excused || invoice.excused) continue;
+    if (!own.some(({ status }) => status === 'succeeded')) yield ['missed', `never paid ${name}`];
+    else if (customer.givenUp) yield ['missed', `paid ${name} only thanks to a rerun`];
+  }
 }
 
 function* refundProblems(
@@ -112,21 +117,22 @@ function* refundProblems(
 }
 
 function* ledgerProblems(bills: LedgerBill[], payments: PaymentEntry[]): Generator<Problem> {
-  if (bills.length !== 1)
-    return yield ['ledger differs', `has ${bills.length} bills in the ledger`];
-  const [{ status, paymentIntent, amountMinor, currency, refundedMinor }] = bills;
-  const hasMoney = wasPaid(status) || status === 'processing';
-  const recorded = hasMoney
-    ? `${status} ${paymentIntent} ${amountMinor} ${currency} less ${refundedMinor}`
-    : '';
-  const real = payments
-    .map((payment) => {
-      const { paymentIntent, amount, currency, amountRefunded } = payment;
-      return `${statusOf(payment)} ${paymentIntent} ${amount} ${currency} less ${amountRefunded}`;
-    })
-    .join(' and ');
-  if (recorded === real) return;
-  yield ['ledger differs', `is ${recorded || status} in the ledger, ${real || 'unpaid'} in Stripe`];
+  if (bills.length === 0) return yield ['ledger differs', 'has no bill in the ledger'];
+  const recorded = bills
+    .filter(({ status }) => wasPaid(status) || status === 'processing')
+    .map(
+      ({ status, paymentIntent, amountMinor, currency, refundedMinor }) =>
+        `${status} ${paymentIntent} ${amountMinor} ${currency} less ${refundedMinor}`,
+    );
+  const real = payments.map((payment) => {
+    const { paymentIntent, amount, currency, amountRefunded } = payment;
+    return `${statusOf(payment)} ${paymentIntent} ${amount} ${currency} less ${amountRefunded}`;
+  });
+  const [inLedger, inStripe] = [recorded, real].map(
+    (each) => each.sort().join(' and ') || 'unpaid',
+  );
+  if (inLedger === inStripe) return;
+  yield ['ledger differs', `is ${inLedger} in the ledger, ${inStripe} in Stripe`];
 }
 
 function statusOf({ status, amount, amountRefunded }: PaymentEntry): Status {

@@ -137,7 +137,7 @@ async function play(
 
   // One person does one thing at a time, and in between looks whether the run has stopped.
   const inTurn = pLimit(1);
-  const tend = () => inTurn(() => operator.restartIfStopped());
+  const tend = () => inTurn(() => operator.attend());
   let tending = true;
   const tended = begin(
     until(scene, async () => {

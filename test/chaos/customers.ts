@@ -1,18 +1,18 @@
 import type { SimulatorControl } from '../../simulator/control.js';
 import type { Dice } from './dice.js';
+import { type Invoice, newInvoice } from './invoices.js';
 
-/** What the harness asked of one customer's bill. The audit trusts this and Stripe, nothing else. */
+/** What the harness asked of one customer. The audit trusts this and Stripe, nothing else. */
 export interface Customer {
   id: string;
   kind: keyof typeof KINDS;
   currency: string;
-  /** Each amount that was approved, and the time in which it could be charged. The last one stands. */
-  approvals: { amountMinor: number; fromMs: number; untilMs?: number }[];
-  /** It may end unpaid: Stripe was told to reject it, or a skip was asked for. */
+  invoices: Invoice[];
+  /** They may end unpaid, since Stripe was told to reject their bill. */
   excused?: boolean;
-  /** When `skip` answered that the bill is skipped. */
-  skippedAtMs?: number;
-  /** It was seen `failed` inside its collection window, which a later rerun would hide. */
+  /** The operator has changed, stopped or refunded one of their invoices. */
+  isActedOn?: boolean;
+  /** A bill was seen `failed` inside its collection window, which a later rerun would hide. */
   givenUp?: boolean;
   refundMinor?: number;
 }
@@ -54,11 +54,14 @@ export function castCustomers(count: number, dice: Dice): Customer[] {
   const odd = Math.max(ODD_KINDS.length, count * ODD_SHARE);
   return Array.from({ length: count }, (_, index) => {
     const kind = index < odd ? ODD_KINDS[index % ODD_KINDS.length] : 'card';
+    const references = dice.pick([[''], ['A'], ['A', 'B'], ['A', 'B', 'C']]);
     return {
       id: `cus_${index}`,
       kind,
       currency: kind === 'card' ? dice.pick(['usd', 'usd', 'eur', 'jpy']) : 'usd',
-      approvals: [{ amountMinor: dice.between(1000, 9999), fromMs: Date.now() }],
+      invoices: references.map((letter, place) =>
+        newInvoice(letter && `INV-${index}-${letter}`, place, dice),
+      ),
     };
   });
 }
@@ -74,11 +77,20 @@ export async function addToStripe(stripe: SimulatorControl, customers: Customer[
   }
 }
 
-export function asCsv(customers: Customer[]) {
-  const rows = customers.map(
-    ({ id, approvals, currency }) => `${id},${approvals.at(-1).amountMinor},${currency}\n`,
+export function asCsv(customers: Customer[], issueDate: string) {
+  const rows = customers.flatMap(({ id, currency, invoices }) =>
+    invoices.map(({ reference, approvals, isVoid }) =>
+      [
+        id,
+        approvals.at(-1).amountMinor,
+        currency,
+        reference,
+        issueDate,
+        isVoid ? 'void' : 'open',
+      ].join(),
+    ),
   );
-  return `customer,amount_minor,currency\n${rows.join('')}`;
+  return ['customer,amount_minor,currency,reference,issue_date,status', ...rows, ''].join('\n');
 }
 
 /** Each call lets those who have been declined since the last one find funds or a new card. */

@@ -3,10 +3,11 @@ import { join } from 'node:path';
 import type { Environment } from '../../core/platform/settings.js';
 import { statusOf } from '../../core/runs/run-status.js';
 import { ExitCode } from '../../scripts/exit-code.js';
-import { asCsv } from './customers.js';
+import { type Customer, asCsv } from './customers.js';
 import { type Scene, onceItAnswers, pause, query } from './scene.js';
 
 const AGAIN_AFTER_MS = 1000;
+const JSON_END = /^\{.*\}$|^\}$/m;
 
 /** The person at the command line. A command that a fault breaks is typed again. */
 export class Operator {
@@ -18,8 +19,8 @@ export class Operator {
     this.#file = join(scene.installation.folder, 'bills.csv');
   }
 
-  saveFile() {
-    return writeFile(this.#file, asCsv(this.scene.customers));
+  saveFile(path = this.#file, customers = this.scene.customers) {
+    return writeFile(path, asCsv(customers, `${this.scene.run.period}-01`));
   }
 
   status() {
@@ -30,7 +31,7 @@ export class Operator {
   /** `billonce NAME PERIOD ...`. Gives its JSON as soon as that is printed. */
   async command(name: string, ...args: string[]) {
     const line = [name, this.scene.run.period, ...args, '--json'];
-    return JSON.parse(await this.#typeUntil(line, 'stdout', /^\{.*\}$|^\}$/m));
+    return JSON.parse(await this.#typeUntil(line, 'stdout', JSON_END));
   }
 
   /** `billonce run`, left as soon as it has started the run. */
@@ -52,9 +53,33 @@ export class Operator {
     await this.approve();
   }
 
-  /** Does what `status` tells a person to do with a stopped run, and nothing for one that is not. */
-  async restartIfStopped() {
-    const { state, reason, needsApproval } = await this.status();
+  /** Runs these customers' invoices under a second series, which must collect none of them. */
+  async runElsewhere(customers: Customer[]) {
+    const path = join(this.scene.installation.folder, 'overlap.csv');
+    await this.saveFile(path, customers);
+    const line = ['run', path, `--period=${this.scene.run.period}`, '--series=other', '--yes'];
+    await this.#typeUntil([...line, '--json'], 'stdout', JSON_END);
+  }
+
+  /** A change to a payment in flight holds the bill if that fails. No other hold has a cause. */
+  async releaseChangedBills() {
+    const changed = new Set(
+      this.scene.customers.filter((each) => each.isActedOn).map(({ id }) => id),
+    );
+    const rows = await query(
+      this.scene,
+      `SELECT customer FROM billonce.bills WHERE status = 'held' AND NOT set_aside`,
+    );
+    const held = rows.map(({ customer }) => customer).filter((id) => changed.has(id));
+    if (held.length === 0) return;
+    await this.command('release', ...held, '--yes', '--wait=0');
+    this.scene.journal.count('releases', 'of changed bills');
+  }
+
+  /** Does what `status` tells a person to do. */
+  async attend() {
+    const { state, reason, needsApproval, counts } = await this.status();
+    if (state === 'active' && counts.held > 0) await this.releaseChangedBills();
     if (state === 'active' || state === 'finished') return;
     this.scene.journal.note(`The run is ${state}: ${reason}`);
     this.scene.journal.count('restarts of a run that was', state);
