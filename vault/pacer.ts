@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from '../core/platform/database.js';
 import { ProxyRefusal } from './refusals.js';
+import type { StripeRequest } from './request.js';
 
 import pLimit, { type LimitFunction } from 'p-limit';
 
@@ -35,6 +36,26 @@ const LONGEST_BOOKING_MS = 100;
 const SHORTEST_BOOKING_MS = 2;
 /** A slot that was missed by more than this is dropped, or a stall would end in a burst. */
 const SLOT_LIFE_MS = 100;
+/** While writes are being sent, the account's lists together get this much of the places and the rate. */
+const LISTS_SHARE = 0.25;
+/** Writes count as being sent for this long after each. */
+const WRITING_MS = 3000;
+
+type Paced = Pick<StripeRequest, 'method' | 'endpoint' | 'parameters'>;
+
+/** A page of a whole account's list, as against one customer's or one payment's, which a charge may need. */
+function listsAccount({ method, endpoint, parameters }: Paced): boolean {
+  const isOfOne =
+    endpoint.includes(':id') || parameters.has('customer') || parameters.has('payment_intent');
+  return method === 'GET' && parameters.has('limit') && !isOfOne;
+}
+
+/** Resolves with the function that gives the place back. */
+function takePlace(places: LimitFunction): Promise<() => void> {
+  return new Promise((taken) => {
+    void places(() => new Promise<void>((leave) => taken(leave)));
+  });
+}
 
 /** An endpoint's queue, and the slots that this replica has booked for it. */
 interface Lane {
@@ -51,6 +72,8 @@ export class Pacer {
   readonly #pace: Pace;
   readonly #lanes = new Map<string, Lane>();
   readonly #places: LimitFunction;
+  readonly #listPlaces = pLimit(1);
+  #wroteAt = -Infinity;
   #waiting = 0;
   #stopped = false;
 
@@ -69,29 +92,35 @@ export class Pacer {
   }
 
   /** Resolves when the request may go, with the function to call once it is over. */
-  async turn(endpoint: string, callerLeft: () => boolean): Promise<() => void> {
+  async turn(request: Paced, callerLeft: () => boolean): Promise<() => void> {
     if (this.#waiting >= MAX_WAITING) throw new ProxyRefusal('vault_busy');
     const giveUpAt = performance.now() + MAX_WAIT_MS;
     const checkStillWanted = (): void => {
       if (this.#stopped) throw new ProxyRefusal('vault_unavailable', 'The vault is shutting down.');
       if (callerLeft() || performance.now() > giveUpAt) throw new ProxyRefusal('vault_busy');
     };
+    const { method, endpoint } = request;
     const lane = this.#lane(endpoint);
+    if (method === 'POST') this.#wroteAt = performance.now();
     this.#waiting += 1;
+    const leaveLists = listsAccount(request) ? await this.#takeListPlace() : undefined;
+    let leavePlace: (() => void) | undefined;
+    const leave = (): void => {
+      leavePlace?.();
+      leaveLists?.();
+    };
     try {
       // Only the head of a lane holds a place while it waits, so one endpoint cannot starve another.
-      return await lane.queue(async () => {
+      await lane.queue(async () => {
         checkStillWanted();
-        const leave = await this.#takePlace();
-        try {
-          await this.#takeSlot(endpoint, lane);
-          checkStillWanted();
-          return leave;
-        } catch (error) {
-          leave();
-          throw error;
-        }
+        leavePlace = await takePlace(this.#places);
+        await this.#takeSlot(endpoint, lane);
+        checkStillWanted();
       });
+      return leave;
+    } catch (error) {
+      leave();
+      throw error;
     } finally {
       this.#waiting -= 1;
     }
@@ -118,10 +147,22 @@ export class Pacer {
     return lane;
   }
 
-  #takePlace(): Promise<() => void> {
-    return new Promise((taken) => {
-      void this.#places(() => new Promise<void>((leave) => taken(leave)));
-    });
+  /** Lists are slow and many, and would otherwise take most of the places from a run that is charging. */
+  async #takeListPlace(): Promise<() => void> {
+    const isWriting = (): boolean => performance.now() - this.#wroteAt < WRITING_MS;
+    const resize = (): void => {
+      const places = this.#places.concurrency * (isWriting() ? LISTS_SHARE : 1);
+      this.#listPlaces.concurrency = Math.max(1, Math.floor(places));
+    };
+    resize();
+    const leave = await takePlace(this.#listPlaces);
+    // Holding a place this long turns a share of the places into the same share of the rate.
+    const heldUntil = performance.now() + (1000 * this.#pace.concurrency) / this.#pace.overallRate;
+    return () => {
+      resize();
+      if (isWriting()) setTimeout(leave, Math.max(0, heldUntil - performance.now()));
+      else leave();
+    };
   }
 
   async #takeSlot(endpoint: string, lane: Lane): Promise<void> {

@@ -86,7 +86,7 @@ export class Passage {
     const request = readRequest({ method, url, headers, body }, key.policy);
     Object.assign(this.#claim, request.effect);
     // The wait comes before the check, so that what was checked is still true when it is sent.
-    const leave = await this.#orUnavailable(pacer.turn(request.endpoint, () => socket.destroyed));
+    const leave = await this.#orUnavailable(pacer.turn(request, () => socket.destroyed));
     try {
       if (request.endpoint === `POST ${PORTAL_SESSIONS}`) {
         await checkPortal(request.parameters.get('configuration') ?? '');

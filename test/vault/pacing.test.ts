@@ -74,3 +74,30 @@ test('an endpoint slows down on a 429 and recovers, but ignores a lock timeout',
   expect((await lane()).slowed_to).toBeLessThan(1);
   await waitUntil(async () => (await lane()).speed === 1);
 });
+
+test.each([
+  ['the places', 400],
+  ['the rate', 0],
+])("a run's writes keep most of %s while long lists are read", async (_, latencyMs) => {
+  const rig = await startRig({ rate: 20, concurrency: 8 });
+  const key = await rig.mint();
+  await rig.stripe.configure({ latencyMs: { min: latencyMs, max: latencyMs } });
+  let isCharging = true;
+  let pages = 0;
+  const charging = Promise.all(range(24).map((n) => key.create(billFor(n))));
+  const reading = range(12).map(async (n) => {
+    while (isCharging) {
+      await key.get(`/v1/${['charges', 'refunds', 'payment_intents'][n % 3]}?limit=100`);
+      pages++;
+    }
+  });
+
+  const answers = await charging;
+  const pagesMeanwhile = pages;
+  isCharging = false;
+  await Promise.all(reading);
+
+  expect(answers.filter(({ outcome }) => outcome !== 200)).toEqual([]);
+  expect(pagesMeanwhile).toBeGreaterThan(0);
+  expect(pagesMeanwhile).toBeLessThan(answers.length);
+});
