@@ -113,6 +113,7 @@ export const reconcile = lazy(async () => (await import('./reconciliation/use-ca
 export const report = lazy(async () => (await import('./reports/write-report.js')).report);
 /** A customer's bills, oldest first, each with its timeline. */
 export const show = lazy(async () => (await import('./reports/show.js')).show);
+export type { OnProgress, ReadCounts } from './stripe/read-progress.js';
 export type { ReconcileOptions, Reconciled } from './reconciliation/use-case.js';
 export type { ReportOptions } from './reports/write-report.js';
 export type { BillStory, ShowOptions } from './reports/show.js';

@@ -5,11 +5,14 @@ import {
   type GuardOptions,
   OVERRIDES,
   OVERRIDE_NAMES,
+  type Plan,
   type PlanOptions,
   type Source,
+  plan,
 } from '../core/index.js';
 import { Refusal, messageOf } from '../core/platform/errors.js';
 import type { Settings } from '../core/platform/settings.js';
+import { withProgress } from './output/progress.js';
 import { say } from './output/terminal.js';
 import { type SourceFlags, addSourceOptions, sourceFrom } from './source-options.js';
 
@@ -64,8 +67,14 @@ export function planArgumentsFrom(
   const guards: GuardOptions = { expectTotal: flags.expectTotal, expectCount: flags.expectCount };
   for (const override of OVERRIDE_NAMES) guards[override] = flags[override];
   if (source.kind === 'file') requireFile(source.path);
-  const onProgress = (message: string): void => say(`${message}...`, 'dim');
-  return [source, { period, series, reading: options, guards, adjust, dueBy, onProgress }];
+  return [source, { period, series, reading: options, guards, adjust, dueBy }];
+}
+
+export function planWithProgress(source: Source, options: PlanOptions): Promise<Plan> {
+  return withProgress(
+    (onProgress) => plan(source, { ...options, onProgress }),
+    (step) => say(`${step}...`, 'dim'),
+  );
 }
 
 function requireFile(path: string): void {

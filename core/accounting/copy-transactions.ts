@@ -5,10 +5,11 @@ import {
   listBalanceTransactions,
 } from '../stripe/balance.js';
 import type { Gateway } from '../stripe/gateway.js';
+import type { ListPage } from '../stripe/long-list.js';
 
 /**
- * What must be read is queued in the ledger, and each page is stored together with its place in the
- * list. So a copy that was interrupted goes on where it stopped, and two at once do no harm.
+ * What must be read is queued in the ledger, and each page is stored together with what it leaves
+ * unread. So a copy that was interrupted goes on where it stopped, and two at once do no harm.
  */
 
 export interface Copying {
@@ -19,6 +20,8 @@ export interface Copying {
 }
 
 type QueuedRead = TransactionList & { id: number };
+
+const READS_AT_ONCE = 1000;
 
 /**
  * A transaction can appear late, behind newer ones. So each moment is read when it is new, and again
@@ -51,17 +54,18 @@ export async function copyNewTransactions(copying: Copying, lookBack = '0'): Pro
 export async function readQueued({ database, gateway, onPage }: Copying): Promise<void> {
   for (;;) {
     const { rows } = await database.query<QueuedRead>(
-      `SELECT id, since, until, payout, starting_after AS "startingAfter"
-       FROM billonce.balance_reads ORDER BY id LIMIT 1`,
+      `SELECT id, payout, coalesce(unread, jsonb_build_array(jsonb_build_object('created',
+         jsonb_strip_nulls(jsonb_build_object(
+           'gte', nullif(floor(extract(epoch FROM since)), 0), 'lte', floor(extract(epoch FROM until))))
+       ))) AS slices
+       FROM billonce.balance_reads ORDER BY id LIMIT $1`,
+      [READS_AT_ONCE],
     );
-    const [read] = rows;
-    if (read === undefined) return;
-    for await (const page of listBalanceTransactions(gateway, read)) {
-      if (page.length === 0) continue;
-      await storePage(database, read, page);
-      onPage(page.length);
+    if (rows.length === 0) return;
+    for await (const page of listBalanceTransactions(gateway, rows)) {
+      await storePage(database, page);
+      onPage(page.items.length);
     }
-    await finishRead(database, read);
   }
 }
 
@@ -72,8 +76,7 @@ export async function lockCopy(transaction: Queryable): Promise<void> {
 
 function storePage(
   database: Database,
-  read: QueuedRead,
-  page: BalanceTransaction[],
+  { list: read, items, slices }: ListPage<QueuedRead, BalanceTransaction>,
 ): Promise<void> {
   return inTransaction(database, async (transaction) => {
     await lockCopy(transaction);
@@ -91,27 +94,25 @@ function storePage(
        SET payout = coalesce(excluded.payout, stored.payout), available_at = excluded.available_at
        WHERE (stored.payout, stored.available_at)
          IS DISTINCT FROM (coalesce(excluded.payout, stored.payout), excluded.available_at)`,
-      [JSON.stringify(page), read.payout],
+      [JSON.stringify(items), read.payout],
     );
-    await transaction.query('UPDATE billonce.balance_reads SET starting_after = $2 WHERE id = $1', [
+    if (slices.length === 0) return finishRead(transaction, read);
+    await transaction.query('UPDATE billonce.balance_reads SET unread = $2 WHERE id = $1', [
       read.id,
-      page.at(-1)?.id,
+      JSON.stringify(slices),
     ]);
   });
 }
 
 /** A payout's contents are summed only once they are whole, so a part never shows as a difference. */
-function finishRead(database: Database, read: QueuedRead): Promise<void> {
-  return inTransaction(database, async (transaction) => {
-    await lockCopy(transaction);
-    await transaction.query(
-      `WITH finished AS (DELETE FROM billonce.balance_reads WHERE id = $1)
-       UPDATE billonce.payouts SET (contents, contents_minor) = (
-         SELECT count(*), coalesce(sum(listed.amount_minor - fee_minor), 0)
-         FROM billonce.balance_transactions AS listed
-         WHERE payout = $2 AND listed.id IS DISTINCT FROM own_transaction)
-       WHERE id = $2`,
-      [read.id, read.payout],
-    );
-  });
+async function finishRead(transaction: Queryable, read: QueuedRead): Promise<void> {
+  await transaction.query(
+    `WITH finished AS (DELETE FROM billonce.balance_reads WHERE id = $1)
+     UPDATE billonce.payouts SET (contents, contents_minor) = (
+       SELECT count(*), coalesce(sum(listed.amount_minor - fee_minor), 0)
+       FROM billonce.balance_transactions AS listed
+       WHERE payout = $2 AND listed.id IS DISTINCT FROM own_transaction)
+     WHERE id = $2`,
+    [read.id, read.payout],
+  );
 }

@@ -2,30 +2,25 @@ import { type Connections, checkAccount } from '../connections.js';
 import { inBulk } from '../ledger/bulk.js';
 import type { Database } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { formatCount } from '../reports/wording.js';
 import { NotPermitted } from '../stripe/answer.js';
+import { type OnProgress, countReads } from '../stripe/read-progress.js';
 import { copyAndCheckBalance } from './check-balance.js';
 import { copyPayouts } from './copy-payouts.js';
 import { type Copying, lockCopy } from './copy-transactions.js';
 
-const PROGRESS_EVERY = 10_000;
-
 /** Brings the ledger's copy of Stripe's transactions and payouts up to date, and checks it. */
 export async function refreshCopy(
   connections: Connections,
-  onProgress?: (message: string) => void,
+  onProgress?: OnProgress,
 ): Promise<void> {
   const { database } = connections;
   await checkAccount(connections);
   onProgress?.("Reading Stripe's balance transactions and payouts.");
-  let read = 0;
+  const onRead = countReads(onProgress);
   const copying: Copying = {
     database,
     gateway: await connections.gateway(),
-    onPage(count) {
-      read += count;
-      if (read % PROGRESS_EVERY < count) onProgress?.(`Read ${formatCount(read)} transactions.`);
-    },
+    onPage: (count) => onRead('transactions', count),
   };
   const { rows } = await database.query<{ startedAt: Date }>(
     'UPDATE billonce.balance_copy SET is_complete = false RETURNING now() AS "startedAt"',
@@ -41,6 +36,7 @@ export async function refreshCopy(
       'stripe_key_rejected',
     );
   }
+  onProgress?.('Matching the transactions with bills.');
   await matchBills(database);
   await database.query(
     'UPDATE billonce.balance_copy SET copied_at = greatest(copied_at, $1), is_complete = true',

@@ -3,6 +3,7 @@ import { type CallOptions, checkOptions } from '../call.js';
 import { type Service, withConnections } from '../connections.js';
 import type { Transaction } from '../platform/database.js';
 import { inSnapshot } from '../reports/snapshot.js';
+import type { OnProgress } from '../stripe/read-progress.js';
 import { type DateOptions, type DateRange, dateRangeOf } from './date-range.js';
 import { readBooks } from './read-books.js';
 import { refreshCopy } from './refresh-copy.js';
@@ -11,7 +12,7 @@ import type { Books } from './types.js';
 export interface BooksOptions extends CallOptions, DateOptions {
   /** False: report from the ledger's copy as it stands, and ask Stripe nothing. */
   refresh?: boolean;
-  onProgress?: (message: string) => void;
+  onProgress?: OnProgress;
 }
 
 export const BOOKS_OPTIONS = {

@@ -284,7 +284,7 @@ CREATE TABLE billonce.balance_reads (
     since timestamp with time zone,
     until timestamp with time zone,
     payout text COLLATE pg_catalog."C",
-    starting_after text
+    unread jsonb
 );
 
 ALTER TABLE billonce.balance_reads ALTER COLUMN id ADD GENERATED ALWAYS AS IDENTITY (
@@ -474,6 +474,7 @@ CREATE TABLE billonce.event_cursor (
     event_id text,
     event_created_at timestamp with time zone,
     looked_behind boolean DEFAULT true NOT NULL,
+    unread jsonb DEFAULT '[]'::jsonb NOT NULL,
     CONSTRAINT an_event_has_a_time CHECK (((event_id IS NULL) = (event_created_at IS NULL))),
     CONSTRAINT event_cursor_only_row_check CHECK (only_row)
 );

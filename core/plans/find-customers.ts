@@ -5,6 +5,8 @@ import type { Database } from '../platform/database.js';
 import type { Match } from '../sources/types.js';
 import { type Customer, listCustomers, retrieveCustomer } from '../stripe/customers.js';
 import type { Gateway } from '../stripe/gateway.js';
+import type { OnRead } from '../stripe/read-progress.js';
+import { storable } from '../stripe/storable.js';
 import { aliasOf } from './alias.js';
 import { type DraftCustomer, addDraftCustomers, wantedCustomers } from './draft-customers.js';
 import type { Draft } from './drafts.js';
@@ -23,14 +25,19 @@ export interface Search {
   rate: number;
   draft: Draft;
   match: Match;
+  onRead: OnRead;
 }
 
 /** Puts in the draft every Stripe customer whom one of its rows may mean. */
 export async function findCustomers(search: Search, wantedCount: number): Promise<void> {
   const pages = listCustomers(search.gateway, { withMethods: true });
-  if (search.match.by === 'id') await findByIds(search, pages, wantedCount);
-  // Only the whole list shows that an e-mail, name or key has no second match.
-  else await storePages(search, pages, Infinity);
+  try {
+    if (search.match.by === 'id') await findByIds(search, pages, wantedCount);
+    // Only the whole list shows that an e-mail, name or key has no second match.
+    else await storePages(search, pages, Infinity);
+  } finally {
+    await pages.return(undefined);
+  }
 }
 
 /**
@@ -65,7 +72,7 @@ async function findByIds(
 
 /** Stores up to `pageCount` more pages. True if the list ended first. */
 async function storePages(
-  { database, draft, match }: Search,
+  { database, draft, match, onRead }: Search,
   pages: AsyncIterator<Customer[]>,
   pageCount: number,
 ): Promise<boolean> {
@@ -76,6 +83,7 @@ async function storePages(
       const page = await pages.next();
       isListEnded = page.done === true;
       if (page.done) break;
+      onRead('customers', page.value.length);
       for (const customer of page.value) {
         const alias = aliasOf(customer, match);
         if (alias) batch.push(entry(alias, customer));
@@ -93,11 +101,12 @@ export function readsAtOnce({ rate }: Search): number {
 }
 
 async function retrieveAll(search: Search, ids: string[]): Promise<void> {
-  const { database, gateway, draft } = search;
+  const { database, gateway, draft, onRead } = search;
   const customers = await pMap(
     ids,
     async (id) => {
       const found = await retrieveCustomer(gateway, id);
+      onRead('customers', 1);
       return typeof found === 'string'
         ? { alias: id, customer: id, absence: found }
         : entry(id, found);
@@ -107,14 +116,17 @@ async function retrieveAll(search: Search, ids: string[]): Promise<void> {
   await addDraftCustomers(database, draft, customers);
 }
 
-/** PostgreSQL cannot store all of these characters. */
-function storable(text: string | null): string | null {
-  return text?.replace(/[\p{Cc}\p{Cs}]/gu, ' ').trim() || null;
+function asLine(text: string | null): string | null {
+  return (
+    storable(text ?? '')
+      .replace(/\p{Cc}/gu, ' ')
+      .trim() || null
+  );
 }
 
 function entry(alias: string, customer: Customer): DraftCustomer {
   const { id, defaultMethod: method, credit } = customer;
-  const [name, email] = [storable(customer.name), storable(customer.email)];
+  const [name, email] = [asLine(customer.name), asLine(customer.email)];
   return {
     alias,
     customer: id,

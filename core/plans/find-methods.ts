@@ -22,7 +22,7 @@ export async function findMethods(
   search: Search,
   onProgress?: (message: string) => void,
 ): Promise<string[]> {
-  const { database, gateway, draft } = search;
+  const { database, gateway, draft, onRead } = search;
   const customers = await inBulk(database, (bulk) => customersWithoutDefault(bulk, draft));
   if (customers.length > 0) {
     onProgress?.(`Reading the payment methods of ${counted(customers.length, 'customer')}`);
@@ -31,6 +31,7 @@ export async function findMethods(
     customers,
     async (customer): Promise<DraftMethod> => {
       const found = await retryRead(() => lookUpSoleMethod(gateway, customer));
+      onRead('payment methods', 1);
       return typeof found === 'string'
         ? { customer, noMethodReason: MISSING_METHOD_REASONS[found] }
         : {

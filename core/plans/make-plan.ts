@@ -9,6 +9,7 @@ import { counted } from '../sources/limits.js';
 import { readRows } from '../sources/read-rows.js';
 import type { ReadOptions, Reading, Source } from '../sources/types.js';
 import type { Gateway } from '../stripe/gateway.js';
+import { type OnProgress, type OnRead, countReads } from '../stripe/read-progress.js';
 import { matching } from './alias.js';
 import { decidePlan } from './decide-plan.js';
 import type { PlanRules } from './difference/customer.js';
@@ -31,7 +32,7 @@ import { type PlanSummary, describeIgnored, summarizePlan } from './plan-summary
 import { refuseBadRows } from './row-problems.js';
 import { changesAnything, namingNotes, refuseMostlyDuplicates } from './source-guards.js';
 import { type StoredRows, storeRows } from './store-rows.js';
-import { findStripeDebts } from './stripe-billing.js';
+import { describeCreditBalances, findStripeDebts } from './stripe-billing.js';
 
 export interface PlanContext {
   database: Database;
@@ -43,7 +44,7 @@ export interface PlanContext {
 interface Request extends RunName, PlanRules, Maker {
   guards: GuardOptions;
   told?: PlanRemarks['told'];
-  onProgress?: (message: string) => void;
+  onProgress?: OnProgress;
 }
 
 export interface PlanRequest extends Omit<Request, 'reopen' | 'told'> {
@@ -115,24 +116,41 @@ export async function planRows(
 
 /** Gives notes for the plan. */
 async function askStripe(
-  search: Search,
+  asked: Omit<Search, 'onRead'>,
   { customers }: DraftTotals,
   { settledRows }: StoredRows,
   onProgress: Request['onProgress'],
 ): Promise<string[]> {
-  const { database, gateway, draft, match } = search;
+  const { database, gateway, draft, match } = asked;
   // An id needs no look-up to stop a bill.
   if (customers === 0 && (settledRows === 0 || match.by === 'id')) return [];
   onProgress?.(
     `Looking up ${customers > 0 ? counted(customers, 'customer') : 'the customers'} in Stripe`,
   );
-  await findCustomers(search, customers);
-  await analyzeDrafts(database);
-  await inBulk(database, (bulk) => keepContacts(bulk, draft));
-  const notes = await findMethods(search, onProgress);
   onProgress?.('Searching Stripe for other payments, invoices and subscriptions');
-  await searchStripe(database, gateway, lookBackStartMs(draft.period));
-  return [...notes, ...(await findStripeDebts(search))];
+  const failure = new AbortController();
+  const count = countReads(onProgress);
+  const onRead: OnRead = (...read) => {
+    failure.signal.throwIfAborted();
+    count(...read);
+  };
+  const search = { ...asked, onRead };
+  const lookUpCustomers = async (): Promise<string[]> => {
+    await findCustomers(search, customers);
+    await analyzeDrafts(database);
+    await inBulk(database, (bulk) => keepContacts(bulk, draft));
+    return findMethods(search, onProgress);
+  };
+  // One failure ends the others at their next page, so that none writes to a draft that is gone.
+  const notes = await Promise.all(
+    [
+      lookUpCustomers(),
+      findStripeDebts(search),
+      searchStripe(database, gateway, lookBackStartMs(draft.period), { onRead }),
+    ].map((reading) => reading.catch((error: unknown) => failure.abort(error))),
+  );
+  failure.signal.throwIfAborted();
+  return [...notes.flatMap((own) => own ?? []), ...(await describeCreditBalances(search))];
 }
 
 function refuseUnfitSource(read: StoredRows, { adjust, dueBy }: PlanRules): void {

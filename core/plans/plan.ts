@@ -13,6 +13,7 @@ import { inBulk } from '../ledger/bulk.js';
 import { Refusal } from '../platform/errors.js';
 import { runNameFrom, seriesFilterFrom } from '../runs/run-name.js';
 import type { ReadOptions, Source, SourceRecord } from '../sources/types.js';
+import type { OnProgress } from '../stripe/read-progress.js';
 import { recordAct } from '../users/audit-events.js';
 import { withAuthority } from '../users/authority.js';
 import { requireCurrentPlan } from './approve.js';
@@ -43,7 +44,7 @@ export interface PlanOptions extends Run, ReadPlanOptions {
   dueBy?: string;
   /** Who is asking, for the record. By default, the system's user and host. */
   actor?: string;
-  onProgress?: (message: string) => void;
+  onProgress?: OnProgress;
 }
 
 export interface ReopenOptions extends Partial<Run>, ReadPlanOptions {

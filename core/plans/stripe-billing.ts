@@ -9,7 +9,7 @@ const CUSTOMERS_NAMED = 10;
 
 /** Puts in the draft what Stripe Billing collects by itself, and gives notes for the plan. */
 export async function findStripeDebts(search: Search): Promise<string[]> {
-  const { database, gateway, draft } = search;
+  const { database, gateway, draft, onRead } = search;
   const notes: string[] = [];
   for await (const page of readStripeBilling(gateway)) {
     if ('warning' in page) notes.push(page.warning);
@@ -19,13 +19,14 @@ export async function findStripeDebts(search: Search): Promise<string[]> {
          SELECT $1, debt ->> 'customer', debt FROM jsonb_array_elements($2) AS debt`,
         [draft.planId, JSON.stringify(page)],
       );
+      onRead('invoices and subscriptions', page.length);
     }
   }
-  return [...notes, ...(await describeCreditBalances(search))];
+  return notes;
 }
 
 /** Only Stripe's own invoices draw on such a balance. */
-async function describeCreditBalances({ database, draft }: Search): Promise<string[]> {
+export async function describeCreditBalances({ database, draft }: Search): Promise<string[]> {
   const { rows } = await inBulk(database, (bulk) =>
     bulk.query<{ customer: string; credit: Money; count: number }>(
       `SELECT customer, credit, count(*) OVER () FROM billonce.draft_customers

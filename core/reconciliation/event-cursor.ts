@@ -1,5 +1,6 @@
 import type { EventMark } from '../domain/stripe-event.js';
 import type { Queryable } from '../platform/database.js';
+import type { Slice } from '../stripe/split-list.js';
 
 export interface EventCursor {
   /** When the last pass that reached the end of the list began. At first, when the first run did. */
@@ -7,6 +8,8 @@ export interface EventCursor {
   newest: EventMark | null;
   /** The seconds before `newest` have been listed a second time. */
   lookedBehind: boolean;
+  /** Spans before `newest` that an interrupted pass had yet to read. */
+  unread: Slice[];
   /** The ledger's clock. */
   nowMs: number;
 }
@@ -16,6 +19,7 @@ interface CursorRow {
   eventId: string | null;
   createdAt: Date | null;
   lookedBehind: boolean;
+  unread: Slice[];
   now: Date;
 }
 
@@ -23,17 +27,19 @@ interface CursorRow {
 export async function readEventCursor(database: Queryable): Promise<EventCursor | undefined> {
   const { rows } = await database.query<CursorRow>(
     `SELECT coalesce(caught_up_at, first_run_at) AS "caughtUpAt", event_id AS "eventId",
-       event_created_at AS "createdAt", coalesce(looked_behind, true) AS "lookedBehind", now()
+       event_created_at AS "createdAt", coalesce(looked_behind, true) AS "lookedBehind",
+       coalesce(unread, '[]') AS unread, now()
      FROM (SELECT min(created_at) AS first_run_at FROM billonce.runs) AS runs
      LEFT JOIN billonce.event_cursor ON true
      WHERE first_run_at IS NOT NULL`,
   );
   if (rows[0] === undefined) return undefined;
-  const { caughtUpAt, eventId, createdAt, lookedBehind, now } = rows[0];
+  const { caughtUpAt, eventId, createdAt, lookedBehind, unread, now } = rows[0];
   return {
     caughtUpAtMs: caughtUpAt.getTime(),
     newest: eventId && createdAt ? { id: eventId, createdAtMs: createdAt.getTime() } : null,
     lookedBehind,
+    unread,
     nowMs: now.getTime(),
   };
 }
@@ -41,14 +47,20 @@ export async function readEventCursor(database: Queryable): Promise<EventCursor 
 /** A slow copy of a pass may move the cursor back, which only repeats work. */
 export async function saveEventCursor(
   database: Queryable,
-  { caughtUpAtMs, newest, lookedBehind }: EventCursor,
+  { caughtUpAtMs, newest, lookedBehind, unread }: EventCursor,
 ): Promise<void> {
   await database.query(
-    `INSERT INTO billonce.event_cursor (caught_up_at, event_id, event_created_at, looked_behind)
-     VALUES ($1, $2, $3, $4)
+    `INSERT INTO billonce.event_cursor (caught_up_at, event_id, event_created_at, looked_behind, unread)
+     VALUES ($1, $2, $3, $4, $5)
      ON CONFLICT (only_row) DO UPDATE
-     SET (caught_up_at, event_id, event_created_at, looked_behind) = ($1, $2, $3, $4)`,
-    [new Date(caughtUpAtMs), newest?.id, newest && new Date(newest.createdAtMs), lookedBehind],
+     SET (caught_up_at, event_id, event_created_at, looked_behind, unread) = ($1, $2, $3, $4, $5)`,
+    [
+      new Date(caughtUpAtMs),
+      newest?.id,
+      newest && new Date(newest.createdAtMs),
+      lookedBehind,
+      JSON.stringify(unread),
+    ],
   );
 }
 

@@ -1,11 +1,13 @@
 import type { Context, WorkerContext } from '../context.js';
+import type { EventMark } from '../domain/stripe-event.js';
 import { findRun, listRuns } from '../ledger/runs.js';
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import {
+  type EventPage,
   EventsExpired,
   RETENTION_MS,
   eventsAfter,
-  eventsSince,
+  eventsIn,
   eventsWithin,
 } from '../stripe/events.js';
 import { confirmAccount } from './account.js';
@@ -52,8 +54,7 @@ export async function areEventsDue({ database, settings }: Context): Promise<boo
 export async function readEvents(context: WorkerContext): Promise<void> {
   const cursor = await readEventCursor(context.database);
   if (cursor === undefined) return;
-  const readThroughMs = Math.max(cursor.caughtUpAtMs, cursor.newest?.createdAtMs ?? 0);
-  if (cursor.nowMs - readThroughMs > RETENTION_MS) return startAfresh(context, cursor);
+  if (cursor.nowMs - readThroughMs(cursor) > RETENTION_MS) return startAfresh(context, cursor);
   try {
     await readOn(context, cursor);
   } catch (error) {
@@ -62,10 +63,26 @@ export async function readEvents(context: WorkerContext): Promise<void> {
   }
 }
 
+/** No event from before this time is still to be read. */
+function readThroughMs({ caughtUpAtMs, newest, unread }: EventCursor): number {
+  const starts = unread.map(({ created }) => (created.gte ?? 0) * SECOND_MS);
+  return Math.max(caughtUpAtMs, Math.min(newest?.createdAtMs ?? 0, ...starts));
+}
+
 async function readOn(
   { database, gateway, stopping }: WorkerContext,
   from: EventCursor,
 ): Promise<void> {
+  let cursor = from;
+  // Each page is stored before the cursor that passes it, so a pass may stop at any point.
+  const store = async (page: EventPage, newest: EventMark | null): Promise<void> => {
+    await storeEvents(database, page.events);
+    cursor = { ...cursor, unread: page.unread, ...(newest && { newest, lookedBehind: false }) };
+    await saveEventCursor(database, cursor);
+    stopping.throwIfAborted();
+  };
+  for await (const page of eventsIn(gateway, from.unread)) await store(page, null);
+
   const { newest, caughtUpAtMs } = from;
   if (newest && !from.lookedBehind) {
     const { createdAtMs } = newest;
@@ -74,16 +91,14 @@ async function readOn(
     }
   }
 
-  let cursor = { ...from, lookedBehind: true };
+  cursor = { ...cursor, lookedBehind: true };
   const pages =
     newest && caughtUpAtMs - newest.createdAtMs < QUIET_MS
       ? eventsAfter(gateway, newest.id)
-      : eventsSince(gateway, caughtUpAtMs - OVERLAP_MS);
+      : eventsWithin(gateway, caughtUpAtMs - OVERLAP_MS);
   for await (const page of pages) {
-    await storeEvents(database, page.events);
-    cursor = { ...cursor, newest: page.newest, lookedBehind: false };
-    await saveEventCursor(database, cursor);
-    stopping.throwIfAborted();
+    // While older spans are unread, the cursor already stands at the newest event.
+    await store(page, cursor.unread.length === 0 ? page.newest : null);
   }
   await saveEventCursor(database, { ...cursor, caughtUpAtMs: from.nowMs });
 }
@@ -99,6 +114,6 @@ async function startAfresh(context: WorkerContext, cursor: EventCursor): Promise
     await reconcile(context, run);
     if ((await findRun(database, run))?.finishedAt === null) await context.wake(run);
   }
-  const afresh = { caughtUpAtMs: cursor.nowMs, newest: null, lookedBehind: true };
+  const afresh = { caughtUpAtMs: cursor.nowMs, newest: null, lookedBehind: true, unread: [] };
   await saveEventCursor(database, { ...cursor, ...afresh });
 }

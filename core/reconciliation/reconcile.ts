@@ -3,6 +3,7 @@ import { type Context, LOOKS_AT_ONCE } from '../context.js';
 import type { ListedPayment } from '../domain/listed-payment.js';
 import type { Run } from '../ledger/runs.js';
 import { rejectLateCorrections } from '../plans/rejected-rows.js';
+import type { OnRead } from '../stripe/read-progress.js';
 import { compareBill } from './compare-bill.js';
 import { compareVault } from './compare-vault.js';
 import { billsNotListed, intentSpan, tickOff } from './comparisons.js';
@@ -25,12 +26,12 @@ type Note = (difference: Difference) => Promise<void>;
  * Compares a run with Stripe and the vault, in both directions. It records what Stripe proves and
  * moves no money. It is safe beside a run that is charging, and holds one page in memory at a time.
  */
-export async function reconcile(context: Context, run: Run): Promise<Verdict> {
+export async function reconcile(context: Context, run: Run, onRead?: OnRead): Promise<Verdict> {
   const { database } = context;
   const reconciliation = await beginReconciliation(database, run);
   const note: Note = (difference) => noteDifference(database, reconciliation, difference);
 
-  await compareStoredIntents(context, reconciliation, note);
+  await compareStoredIntents(context, reconciliation, note, onRead);
   await matchPayments(context, run, {
     unpaid: 'leave',
     onPaying: (payment) =>
@@ -49,6 +50,7 @@ async function compareStoredIntents(
   context: Context,
   reconciliation: Reconciliation,
   note: Note,
+  onRead?: OnRead,
 ): Promise<void> {
   const { database, gateway } = context;
   const lookInto = async (keys: string[]): Promise<void> => {
@@ -61,7 +63,7 @@ async function compareStoredIntents(
   const onPage = async (payments: ListedPayment[]): Promise<void> =>
     lookInto(await tickOff(database, reconciliation, payments));
   const sinceMs = earliestPaymentMs(reconciliation.run);
-  await searchStripe(database, gateway, sinceMs, span && { ...span, onPage });
+  await searchStripe(database, gateway, sinceMs, { review: span && { ...span, onPage }, onRead });
 
   for (let afterSeq: number | undefined = 0; span && afterSeq !== undefined;) {
     const missing = await billsNotListed(database, reconciliation, span.untilMs, afterSeq);

@@ -13,6 +13,7 @@ import {
   findPayment,
   listPayments,
 } from '../stripe/listed-payments.js';
+import type { OnRead } from '../stripe/read-progress.js';
 import { awaitsFirstTries, searchState, widenSearchedSpan } from './searched-spans.js';
 import {
   hasUnmatched,
@@ -32,6 +33,11 @@ interface Review extends Required<Span> {
   onPage: (payments: ListedPayment[]) => Promise<void>;
 }
 
+interface SearchOptions {
+  review?: Review;
+  onRead?: OnRead;
+}
+
 /**
  * How far back a period's search reaches. A period can be billed from the month before it, and an
  * export can go on listing an invoice for three months after it was paid.
@@ -48,11 +54,11 @@ export async function searchStripe(
   database: Database,
   gateway: Gateway,
   sinceMs: number,
-  review?: Review,
+  { review, onRead }: SearchOptions = {},
 ): Promise<void> {
   await refreshUnmatched(database, gateway);
-  await searchList(database, gateway, 'payment_intents', sinceMs, review);
-  await searchList(database, gateway, 'charges', sinceMs);
+  await searchList(database, gateway, 'payment_intents', sinceMs, { review, onRead });
+  await searchList(database, gateway, 'charges', sinceMs, { onRead });
 }
 
 /** Keeps the search recent during a long run, so that its first tries need no reads of their own. */
@@ -68,7 +74,7 @@ async function searchList(
   gateway: Gateway,
   list: PaymentList,
   sinceMs: number,
-  review?: Review,
+  { review, onRead }: SearchOptions = {},
 ): Promise<void> {
   const { span: searched, nowMs } = await searchState(database, list);
   // Stripe's clock, not ours, says how far a search got.
@@ -84,6 +90,7 @@ async function searchList(
     for await (const { payments, newestMs } of listPayments(gateway, list, span)) {
       await Promise.all([noteUnmatched(database, payments), review?.onPage(payments)]);
       untilMs = Math.max(untilMs, newestMs);
+      onRead?.(list === 'charges' ? 'charges' : 'PaymentIntents', payments.length);
     }
   }
   await widenSearchedSpan(database, list, { sinceMs, untilMs }, nowMs);

@@ -4,6 +4,7 @@ import { type Connections, checkAccount, withConnections } from '../connections.
 import type { RunName } from '../domain/run.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { requireRun } from '../runs/run-status.js';
+import { type OnProgress, countReads } from '../stripe/read-progress.js';
 import { recordAct } from '../users/audit-events.js';
 import { type Caller, withAuthority } from '../users/authority.js';
 import { acceptPayments } from './overpayments.js';
@@ -17,7 +18,7 @@ export interface ReconcileOptions extends CallOptions {
   accept?: string[];
   /** Who accepts them, for the record. By default, the system's user and host. */
   actor?: string;
-  onProgress?: (message: string) => void;
+  onProgress?: OnProgress;
 }
 
 export interface Reconciled extends RunName, Pick<Verdict, 'recorded' | 'remaining'> {
@@ -48,7 +49,7 @@ export function reconcile(
       });
     }
     onProgress?.('Comparing the ledger, the vault and Stripe.');
-    const verdict = await compare(await connections.context(), run);
+    const verdict = await compare(await connections.context(), run, countReads(onProgress));
     const differences = await listDifferences(connections.database, verdict, limit);
     return { ...name, recorded: verdict.recorded, remaining: verdict.remaining, differences };
   };

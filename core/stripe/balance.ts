@@ -2,6 +2,8 @@ import type Stripe from 'stripe';
 import { valueOf } from './answer.js';
 import { type Gateway, retryRead } from './gateway.js';
 import { idOf } from './intent-outcome.js';
+import type { ListPage, Unread } from './long-list.js';
+import { storable } from './storable.js';
 
 /** The balance that payments go into and payouts leave. Stripe keeps others, such as reserves. */
 export const PAYMENTS_BALANCE = 'payments';
@@ -38,12 +40,9 @@ export interface StripePayout {
   ownTransaction: string | null;
 }
 
-/** A span of time or a payout's contents, and where an earlier reading of it stopped. */
-export interface TransactionList {
-  since: Date | null;
-  until: Date | null;
+/** Spans of time, in the whole account or in one payout's contents. */
+export interface TransactionList extends Unread {
   payout: string | null;
-  startingAfter: string | null;
 }
 
 /** What is available and pending together, by currency. */
@@ -58,25 +57,25 @@ export async function readBalance(gateway: Gateway): Promise<Map<string, number>
   return balance;
 }
 
-/** Newest first. */
-export async function* listBalanceTransactions(
+/** The lists side by side, in no order. */
+export async function* listBalanceTransactions<List extends TransactionList>(
   gateway: Gateway,
-  { since, until, payout, startingAfter }: TransactionList,
-): AsyncGenerator<BalanceTransaction[]> {
-  const pages = gateway.pages((stripe, paging) =>
-    stripe.balanceTransactions.list({
-      created: { gte: secondsOf(since), lte: secondsOf(until) },
-      payout: payout ?? undefined,
-      starting_after: startingAfter ?? undefined,
-      expand: ['data.source'],
-      ...paging,
-    }),
+  lists: List[],
+): AsyncGenerator<ListPage<List, BalanceTransaction>> {
+  const pages = gateway.longLists(
+    (stripe, paging, { payout }) =>
+      stripe.balanceTransactions.list({
+        payout: payout ?? undefined,
+        expand: ['data.source'],
+        ...paging,
+      }),
+    lists,
   );
-  for await (const page of pages) yield page.map(asTransaction);
+  for await (const page of pages) yield { ...page, items: page.items.map(asTransaction) };
 }
 
 export async function* listPayouts(gateway: Gateway): AsyncGenerator<StripePayout[]> {
-  for await (const page of gateway.pages((stripe, paging) => stripe.payouts.list(paging))) {
+  for await (const page of gateway.longList((stripe, paging) => stripe.payouts.list(paging))) {
     yield page.map((payout) => ({
       id: payout.id,
       created: payout.created,
@@ -111,8 +110,7 @@ function asTransaction(transaction: Stripe.BalanceTransaction): BalanceTransacti
     billedMinor: converted ? Math.sign(amount) * converted.amount : amount,
     billedCurrency: converted?.currency ?? currency,
     exchangeRate: transaction.exchange_rate,
-    // PostgreSQL's JSON takes neither a null character nor half of a surrogate pair.
-    description: transaction.description?.replace(/[\0\p{Surrogate}]/gu, ' ') ?? null,
+    description: transaction.description && storable(transaction.description),
     source: typeof source === 'string' ? source : (source?.id ?? null),
     paymentIntent: idOf(payment?.payment_intent ?? null),
   };
@@ -125,8 +123,4 @@ function paymentOf(
   const isOfPayment =
     source.object === 'charge' || source.object === 'refund' || source.object === 'dispute';
   return isOfPayment ? source : undefined;
-}
-
-function secondsOf(time: Date | null): number | undefined {
-  return time ? Math.floor(time.getTime() / 1000) : undefined;
 }

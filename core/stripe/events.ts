@@ -6,10 +6,14 @@ import { defaultMethodOf } from './default-method.js';
 import type { Gateway } from './gateway.js';
 import { idOf } from './intent-outcome.js';
 import { isLiveRefund } from './reversals.js';
+import type { Slice } from './split-list.js';
 
 export interface EventPage {
   events: StripeEvent[];
-  newest: EventMark;
+  /** Null for an empty page. */
+  newest: EventMark | null;
+  /** What this page and those before it leave to be read. */
+  unread: Slice[];
 }
 
 /** Stripe no longer has the event to go on from, so it may have dropped later ones too. */
@@ -46,68 +50,56 @@ const TYPES = [
   ...METHOD_TYPES,
 ] satisfies Stripe.Event.Type[];
 
-/** The events after one that is known, a page at a time, oldest page first. */
+/** The events after one that is known, in no order. With up to a page of them, it costs one call. */
 export async function* eventsAfter(gateway: Gateway, eventId: string): AsyncGenerator<EventPage> {
-  for (let afterId: string | undefined = eventId; afterId !== undefined;) {
-    const parameters: Stripe.EventListParams = {
-      types: TYPES,
-      limit: PAGE_SIZE,
-      ending_before: afterId,
-    };
-    const answer = await gateway.read((stripe) => stripe.events.list(parameters));
-    if (answer.kind === 'rejected' && answer.code === 'resource_missing') {
-      throw new EventsExpired(answer.reason);
-    }
-    const { data, has_more: hasMore } = valueOf(answer);
-    const page = pageOf(data);
-    if (page) yield page;
-    afterId = hasMore ? page?.newest.id : undefined;
+  const answer = await gateway.read((stripe) =>
+    stripe.events.list({ types: TYPES, limit: PAGE_SIZE, ending_before: eventId }),
+  );
+  if (answer.kind === 'rejected' && answer.code === 'resource_missing') {
+    throw new EventsExpired(answer.reason);
   }
+  const { data, has_more: hasMore } = valueOf(answer);
+  const page = pageOf(data, []);
+  yield page;
+  if (hasMore && page.newest) yield* eventsWithin(gateway, page.newest.createdAtMs);
 }
 
-/** The same from a time. Stripe lists newest first, so the oldest page has to be found first. */
-export async function* eventsSince(gateway: Gateway, sinceMs: number): AsyncGenerator<EventPage> {
-  let oldest: EventPage | undefined;
-  let pageCount = 0;
-  for await (const page of eventsWithin(gateway, sinceMs)) {
-    oldest = page;
-    pageCount++;
-  }
-  if (oldest === undefined) return;
-  yield oldest;
-  if (pageCount > 1) yield* eventsAfter(gateway, oldest.newest.id);
-}
-
-/** Changes to customers' payment methods, newest page first. */
+/** Changes to customers' payment methods, in no order. */
 export function methodEventsSince(gateway: Gateway, sinceMs: number): AsyncGenerator<EventPage> {
   return eventsWithin(gateway, sinceMs, undefined, METHOD_TYPES);
 }
 
-/** Newest page first. */
-export async function* eventsWithin(
+/** The newest page, and then the others in no order. */
+export function eventsWithin(
   gateway: Gateway,
   sinceMs: number,
   untilMs?: number,
-  types: string[] = TYPES,
+  types?: string[],
 ): AsyncGenerator<EventPage> {
   const created = { gte: Math.floor(sinceMs / 1000), lte: untilMs && Math.ceil(untilMs / 1000) };
-  const pages = gateway.pages((stripe, paging) =>
-    stripe.events.list({ types, created, ...paging }),
-  );
-  for await (const events of pages) {
-    const page = pageOf(events);
-    if (page) yield page;
-  }
+  return eventsIn(gateway, [{ created }], types);
 }
 
-function pageOf(events: Stripe.Event[]): EventPage | undefined {
-  const [newest] = events;
-  if (newest === undefined) return undefined;
-  const relevant = events.flatMap((event) => {
+export async function* eventsIn(
+  gateway: Gateway,
+  slices: Slice[],
+  types: string[] = TYPES,
+): AsyncGenerator<EventPage> {
+  const pages = gateway.longLists(
+    (stripe, paging) => stripe.events.list({ types, ...paging }),
+    [{ slices }],
+  );
+  for await (const page of pages) yield pageOf(page.items, page.slices);
+}
+
+function pageOf(listed: Stripe.Event[], unread: Slice[]): EventPage {
+  const events = listed.flatMap((event) => {
     const [kind, subject, claim = null] = claimOf(event) ?? [];
     return kind && subject ? [{ eventId: event.id, kind, subject, claim }] : [];
   });
-  return { events: relevant, newest: { id: newest.id, createdAtMs: newest.created * 1000 } };
+  const [first] = listed;
+  const newest = first ? { id: first.id, createdAtMs: first.created * 1000 } : null;
+  return { events, newest, unread };
 }
 
 type Claim = [kind: StripeEvent['kind'], subject: string | null, claim?: string | null];

@@ -1,10 +1,12 @@
+import pLimit from 'p-limit';
 import pRetry from 'p-retry';
 import Stripe from 'stripe';
 import { type VaultClient, VaultError } from '../../vault/client.js';
 import { SECOND_MS } from '../platform/duration.js';
 import { type Answer, type Failure, NoAnswer, classifyAnswer, valueOf } from './answer.js';
 import type { IdempotencyKey } from './idempotency-key.js';
-import { type Listed, type Slice, readLongList } from './long-list.js';
+import { type ListPage, type Unread, readLongLists } from './long-list.js';
+import type { Listed, Slice } from './split-list.js';
 import { VaultTransport } from './transport.js';
 
 /** Whose vault key a request goes under: a grant's, or the one that moves no money. */
@@ -20,18 +22,28 @@ interface Paging {
   starting_after?: string;
 }
 
+type ListCall<Item, List = unknown> = (
+  stripe: Stripe['v1'],
+  paging: Paging & Slice,
+  list: List,
+) => Promise<Stripe.Response<Stripe.ApiList<Item>>>;
+
 /** A request may wait this long for a rate slot in the vault, on top of the Stripe timeout. */
 const VAULT_QUEUE_MS = 35 * SECOND_MS;
 const PAGE_SIZE = 100;
 /** Quicker pages gain less from being split than the extra calls cost. */
 const SLOW_PAGE_MS = 250;
+/** Of all lists together, so that none waits in the vault for longer than it allows. */
 const MAX_PAGES_AT_ONCE = 50;
+/** A few pages wait in the vault, so that its rate is used while a reply is being stored. */
+const SPARE_WIDTH = 1.3;
 
 /** Stripe, as seen through the vault. Vault keys live here, in memory, and nowhere else. */
 export class Gateway {
   readonly #vault: VaultClient;
   readonly #transport: VaultTransport;
   readonly #clients = new Map<string, Promise<{ keyId: string; stripe: Stripe }>>();
+  readonly #longPages = pLimit(MAX_PAGES_AT_ONCE);
 
   constructor(vault: VaultClient, vaultUrl: string, stripeTimeoutMs: number) {
     this.#vault = vault;
@@ -64,32 +76,46 @@ export class Gateway {
   }
 
   /** A whole list, in no order. Where pages are slow, as many are read at once as the rate allows. */
-  longList<Item extends Listed>(
-    list: (
-      stripe: Stripe['v1'],
-      paging: Paging & Slice,
-    ) => Promise<Stripe.Response<Stripe.ApiList<Item>>>,
-    created?: Slice['created'],
+  async *longList<Item extends Listed>(
+    call: ListCall<Item>,
+    created: Slice['created'] = {},
   ): AsyncGenerator<Item[]> {
-    // The others may have queued for a rate slot, which more pages in flight would not cure.
-    let quickestMs = Infinity;
+    for await (const { items } of this.longLists(call, [{ slices: [{ created }] }])) yield items;
+  }
+
+  /** The same for several lists at once, or for what an interrupted reading left of them. */
+  longLists<List extends Unread, Item extends Listed>(
+    call: ListCall<Item, List>,
+    lists: List[],
+  ): AsyncGenerator<ListPage<List, Item>> {
+    // Of full pages only, since short ones are quicker. A slow one may have queued for a rate slot.
+    let quickestMs: number | undefined;
     let rate: Promise<number> | undefined;
-    const read = (slice: Slice): Promise<Stripe.ApiList<Item>> =>
-      retryRead(async () => {
+    const read = (list: List, slice: Slice, signal: AbortSignal): Promise<Stripe.ApiList<Item>> => {
+      const readPage = async (): Promise<Stripe.ApiList<Item>> => {
+        signal.throwIfAborted();
         const sentAtMs = performance.now();
-        const page = valueOf(await this.read((v1) => list(v1, { limit: PAGE_SIZE, ...slice })));
-        quickestMs = Math.min(quickestMs, performance.now() - sentAtMs);
+        const page = valueOf(
+          await this.read((v1) => call(v1, { limit: PAGE_SIZE, ...slice }, list)),
+        );
+        const tookMs = performance.now() - sentAtMs;
+        if (page.has_more) quickestMs = Math.min(quickestMs ?? tookMs, tookMs);
         return page;
-      });
+      };
+      // A list that has needed no more than one page at a time never waits behind the long ones.
+      return retryRead(() => (rate ? this.#longPages(readPage) : readPage()));
+    };
     const width = async (): Promise<number> => {
-      if (quickestMs < SLOW_PAGE_MS) return 1;
+      const pageMs = quickestMs ?? SECOND_MS;
+      if (pageMs < SLOW_PAGE_MS) return 1;
       rate ??= this.#vault.info().then(
         (info) => info.rate,
         () => 0,
       );
-      return Math.min(Math.ceil(((await rate) * quickestMs) / SECOND_MS) + 1, MAX_PAGES_AT_ONCE);
+      const pages = Math.ceil((SPARE_WIDTH * (await rate) * pageMs) / SECOND_MS);
+      return Math.max(1, Math.min(pages, MAX_PAGES_AT_ONCE));
     };
-    return readLongList({ pageSize: PAGE_SIZE, read, width }, created);
+    return readLongLists({ pageSize: PAGE_SIZE, read, width }, lists);
   }
 
   /** Mints the key afresh, and gives its id: the secret stays here. */

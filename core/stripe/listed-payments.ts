@@ -4,6 +4,7 @@ import { valueOf } from './answer.js';
 import type { Gateway } from './gateway.js';
 import { idOf } from './intent-outcome.js';
 import { NO_MARKS, marksOf, skipMarkOf } from './metadata.js';
+import { storable } from './storable.js';
 
 /**
  * Only `payment_intents` has what was never confirmed. Only `charges` has a payment with no
@@ -144,7 +145,5 @@ function textOf({ description, metadata }: Stripe.PaymentIntent | Stripe.Charge)
   const notes = Object.entries(metadata)
     .filter(([key]) => !key.startsWith('billonce_'))
     .map(([key, value]) => `${key}: ${value}`);
-  const text = [description ?? [], notes].flat().join('\n').slice(0, MAX_TEXT_LENGTH);
-  // PostgreSQL's JSON takes neither a null character nor half of a surrogate pair.
-  return text.replace(/[\0\p{Surrogate}]/gu, ' ');
+  return storable([description ?? [], notes].flat().join('\n').slice(0, MAX_TEXT_LENGTH));
 }

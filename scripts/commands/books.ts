@@ -3,6 +3,7 @@ import { EXPORT_FORMATS, EXPORT_TABLES } from '../../core/domain/journals.js';
 import { type ExportBooksOptions, books, exportBooks } from '../../core/index.js';
 import { ExitCode } from '../exit-code.js';
 import { printBooks, printVerdict } from '../output/books.js';
+import { withProgress } from '../output/progress.js';
 import { printAll, say } from '../output/terminal.js';
 
 interface Flags extends ExportBooksOptions {
@@ -27,15 +28,13 @@ export const command = new Command('books')
   .option('--currency <code>', 'the one settlement currency that a journal covers')
   .option('--out <file>', 'write to this file, and not to standard output')
   .action(async ({ format, json, table, currency, out, ...flags }: Flags) => {
-    const options = { ...flags, onProgress: say };
     const choice = { format: json ? 'json' : format, table, currency } as const;
     const isSummary = [out, ...Object.values(choice)].every((given) => given === undefined);
-    const result = isSummary
-      ? await books(options)
-      : await exportBooks(out ?? printAll, {
-          ...options,
-          ...choice,
-        });
+    const result = await withProgress((onProgress) =>
+      isSummary
+        ? books({ ...flags, onProgress })
+        : exportBooks(out ?? printAll, { ...flags, ...choice, onProgress }),
+    );
     if (out !== undefined) say(`Wrote ${out}`);
     if (isSummary) printBooks(result);
     else printVerdict(result, say);

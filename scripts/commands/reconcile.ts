@@ -2,8 +2,9 @@ import { formatMoney } from '../../core/domain/money.js';
 import { reconcile } from '../../core/index.js';
 import { ExitCode } from '../exit-code.js';
 import { formatCount, plural } from '../output/format.js';
+import { withProgress } from '../output/progress.js';
 import { printTable } from '../output/table.js';
-import { print, printJson, say } from '../output/terminal.js';
+import { print, printJson } from '../output/terminal.js';
 import { type RunFlags, commandOnRun } from '../run-options.js';
 
 /** The list is cut off at this length. The counts are not. */
@@ -14,9 +15,8 @@ export const command = commandOnRun('reconcile')
   .option('--accept <payments...>', 'let these doubted payments stand, by their Stripe ids')
   .action(async (period: string, flags: RunFlags & { accept?: string[] }) => {
     const limit = flags.json ? MAX_LISTED.json : MAX_LISTED.table;
-    const result = await reconcile(
-      { period, series: flags.series },
-      { limit, accept: flags.accept, onProgress: say },
+    const result = await withProgress((onProgress) =>
+      reconcile({ period, series: flags.series }, { limit, accept: flags.accept, onProgress }),
     );
     const { recorded, remaining, differences } = result;
     if (remaining > 0) process.exitCode = ExitCode.personNeeded;

@@ -1,9 +1,14 @@
 import { Command } from 'commander';
-import { Refusal, plan } from '../../core/index.js';
+import { Refusal } from '../../core/index.js';
 import { readSettings } from '../../core/platform/settings.js';
 import { answerQuestions } from '../answer-questions.js';
 import { type ApprovalFlags, approveAndFollow, approveMadePlan } from '../approve-plan.js';
-import { type PlanFlags, addPlanOptions, planArgumentsFrom } from '../plan-options.js';
+import {
+  type PlanFlags,
+  addPlanOptions,
+  planArgumentsFrom,
+  planWithProgress,
+} from '../plan-options.js';
 
 type Flags = PlanFlags & ApprovalFlags & { plan?: string };
 
@@ -23,7 +28,10 @@ export const command: Command = addPlanOptions(new Command('run'))
     }
     const [source, options] = planArgumentsFrom(file, flags, readSettings());
     const reading = flags.yes ? options.reading : await answerQuestions(source, options.reading);
-    await approveAndFollow(await plan(source, { ...options, reading, startServices: true }), flags);
+    await approveAndFollow(
+      await planWithProgress(source, { ...options, reading, startServices: true }),
+      flags,
+    );
   });
 
 function refusePlanningOptions(file: string | undefined, flags: Flags): void {

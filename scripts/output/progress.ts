@@ -1,5 +1,5 @@
 import { sumOf } from '../../core/domain/statuses.js';
-import type { RunStatus, WaitOptions } from '../../core/index.js';
+import type { OnProgress, RunStatus, WaitOptions } from '../../core/index.js';
 import { formatCount, formatDuration } from './format.js';
 import { plain, say } from './terminal.js';
 
@@ -61,5 +61,22 @@ export class ProgressBar implements RunView {
     while (atMs - (this.#readings[0]?.atMs ?? atMs) > RATE_WINDOW_MS) this.#readings.shift();
     const [first = { atMs, done }] = this.#readings;
     return atMs === first.atMs ? 0 : ((done - first.done) * 1000) / (atMs - first.atMs);
+  }
+}
+
+/** Says each step of the work, and below it how far a long read of Stripe has got. */
+export async function withProgress<Result>(
+  work: (onProgress: OnProgress) => Promise<Result>,
+  sayStep: (step: string) => void = say,
+): Promise<Result> {
+  const bar = new ProgressBar();
+  try {
+    return await work((message, read) => {
+      if (read) return bar.note(message);
+      bar.clear();
+      sayStep(message);
+    });
+  } finally {
+    bar.clear();
   }
 }

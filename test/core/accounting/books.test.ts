@@ -139,6 +139,35 @@ test('an interrupted copy goes on where it stopped, and a finished one is not re
   expect((await rig.listReads()) - before).toBe(4 + 3 + 3);
 });
 
+test('a slow copy reads side by side, tells how far it is, and survives an interruption', async () => {
+  const rig = await startBooks();
+  const { stripe, clock } = rig;
+  for (let day = 0; day < 12; day++) {
+    await stripe.chargeElsewhere({ amountMinor: 1000, count: 130 });
+    await clock.advance(DAY_MS);
+    await stripe.payOut();
+  }
+  await stripe.configure({ latencyMs: { min: 400, max: 400 } });
+  const onProgress = (message, read) => {
+    if (read) throw new Error(`${message} (${read.transactions})`);
+  };
+  await expect(rig.books({ onProgress })).rejects.toThrow(/Stripe: transactions (\d+) \(\1\)/);
+  const { rows } = await rig.connections.database.query(
+    'SELECT unread FROM billonce.balance_reads',
+  );
+  expect(rows[0].unread.length).toBeGreaterThan(1);
+
+  await stripe.configure({ latencyMs: { min: 0, max: 0 } });
+  const before = (await stripe.stats()).requestsByOperation['balance.retrieve'];
+  const { totals, payouts, differences } = await rig.books();
+
+  expect(totals.usd.gross).toBe(1_560_000);
+  expect(payouts.filter(({ proof }) => proof === 'ties').length).toBeGreaterThan(5);
+  expect(differences).toEqual([]);
+  // A gap would have been found by the balance check, which takes more readings.
+  expect((await stripe.stats()).requestsByOperation['balance.retrieve'] - before).toBe(2);
+});
+
 test('copies that run at once count each transaction once', async () => {
   const rig = await startBooks();
   await rig.stripe.chargeElsewhere({ amountMinor: 1000, count: 250 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { readEventCursor } from '../../../core/reconciliation/event-cursor.js';
 import { pollEvents } from '../../../core/reconciliation/poll-events.js';
-import { areEventsDue } from '../../../core/reconciliation/read-events.js';
+import { areEventsDue, readEvents } from '../../../core/reconciliation/read-events.js';
 import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {
@@ -125,6 +126,42 @@ test('an event that joins the list behind the cursor is still read', async () =>
   await rig.poll();
 
   expect(await rig.statusOf('cus_a')).toBe('paid');
+});
+
+test('a backlog that is read side by side goes on after a stop, and misses nothing', async () => {
+  const customers = Array.from({ length: 7 }, (_, index) => `cus_${index}`);
+  const rig = await startCollection({
+    ...Object.fromEntries(customers.map((customer) => [customer, AUTHENTICATE])),
+    cus_busy: GOOD,
+  });
+  await rig.begin();
+  await rig.poll();
+  for (const customer of customers) {
+    await rig.stripe.payAsCustomer(await intentOf(rig, customer));
+    for (let step = 0; step < 5; step++) {
+      await rig.stripe.advanceClock(60);
+      await Promise.all(
+        Array.from({ length: 20 }, () => rig.stripe.attachPaymentMethod('cus_busy', GOOD)),
+      );
+    }
+  }
+  await rig.stripe.configure({ latencyMs: { min: 260, max: 260 } });
+  const context = { ...(await rig.connections.context()), wake: async () => {} };
+  const passOf = (pages) => {
+    const throwIfAborted = () => {
+      if (--pages === 0) throw new Error('stopped');
+    };
+    return readEvents({ ...context, stopping: { throwIfAborted } });
+  };
+  const unread = async () => (await readEventCursor(context.database)).unread;
+
+  await expect(passOf(3)).rejects.toThrow('stopped');
+  expect((await unread()).length).toBeGreaterThan(1);
+  await rig.stripe.configure({ latencyMs: { min: 0, max: 0 } });
+  await rig.poll();
+
+  expect((await rig.status()).counts).toEqual({ paid: 8 });
+  expect(await unread()).toEqual([]);
 });
 
 test('a crash between a change and its wake does not lose the wake', async () => {
