@@ -199,6 +199,11 @@ export class Controller {
     this.#account.clock.advance(seconds);
   }
 
+  /** Makes other calls of this class in order, which spares a large account a request for each. */
+  inOrder(calls: readonly [method: keyof Controller, ...args: unknown[]][]): void {
+    for (const [method, ...args] of calls) Reflect.apply(this[method], this, args);
+  }
+
   configure(changes: Configuration): void {
     const gateway = this.#gateway;
     gateway.latencyMs = changes.latencyMs ?? gateway.latencyMs;
