@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ActorOptions, CallOptions } from '../call.js';
 import { type Connections, type Service, withConnections } from '../connections.js';
-import { type Role, hasRole } from '../domain/roles.js';
+import { type Role, hasRole, needsApprover } from '../domain/roles.js';
 import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal, type RefusalCode } from '../platform/errors.js';
@@ -67,7 +67,7 @@ function asCaller<Result>(
       actor: user?.email ?? options.actor ?? actor(),
       reason: options.reason,
       user,
-      needsApprover: twoPeople || (user !== undefined && !hasRole(user, 'approver')),
+      needsApprover: needsApprover({ user, twoPeople }),
     });
   });
 }

@@ -34,10 +34,6 @@ export interface Proposal {
   perform: (options: Visit['call'] & { reason?: string }) => Promise<View | Partial<Redirect>>;
 }
 
-export function needsApprover({ twoPeople, may }: Visit): boolean {
-  return twoPeople || !may('approver');
-}
-
 export function requested({ id }: { id: string }): Redirect {
   return {
     redirect: path`/requests/${id}`,

@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { givesMoneyBack } from '../../../core/domain/refund.js';
+import { needsApprover } from '../../../core/domain/roles.js';
 import { type RefundPreview, plural, previewRefund, refund } from '../../../core/index.js';
 import { LastingRefund } from '../../approvals/request-terms.js';
 import { WaitingRequests, waitingFor } from '../../approvals/waiting-requests.js';
 import { Field, Notice, Table } from '../../parts/index.js';
 import { formatTotal } from '../figures.js';
 import { AMOUNT_COLUMN, BILL_COLUMNS, runTitle } from '../parts.js';
-import { type Act, needsApprover, requested } from './act.js';
+import { type Act, requested } from './act.js';
 
 type Effect = RefundPreview['effects'][number];
 

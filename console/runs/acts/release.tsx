@@ -1,8 +1,9 @@
+import { needsApprover } from '../../../core/domain/roles.js';
 import { plural, previewRelease, release, selectBills } from '../../../core/index.js';
 import { Notice, Table } from '../../parts/index.js';
 import { formatTotal } from '../figures.js';
 import { BILL_COLUMNS, listOf } from '../parts.js';
-import { type Act, needsApprover, requested } from './act.js';
+import { type Act, requested } from './act.js';
 
 export const releaseAct: Act = {
   label: 'Release',
