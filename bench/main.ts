@@ -9,6 +9,7 @@ import { Lab } from './lab.js';
 import { batched } from './scenarios/batched.js';
 import { books } from './scenarios/books.js';
 import { children } from './scenarios/children.js';
+import { features } from './scenarios/features.js';
 import { large } from './scenarios/large.js';
 import { pages } from './scenarios/pages.js';
 import { plan } from './scenarios/plan.js';
@@ -30,6 +31,7 @@ const SCENARIOS = {
   plan,
   small,
   large,
+  features,
   pages,
   books,
 };

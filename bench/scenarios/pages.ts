@@ -1,9 +1,9 @@
 import { ROUTES } from '../../console/routes.js';
-import { addUser, createSignInLink, signIn } from '../../core/index.js';
 import { ledgerSchema } from '../../core/ledger/schema.js';
 import { openDatabase } from '../../core/platform/database.js';
 import { migrate } from '../../core/platform/migrations.js';
 import { pretendToCollect } from '../collected-ledger.js';
+import { startConsoleUser } from '../console-user.js';
 import { type Bench, atMost, noted } from '../figure.js';
 import { makeBills, planMonth } from './plan.js';
 
@@ -42,20 +42,7 @@ export async function pages({ sized, inLab, report }: Bench) {
     const waiting = await planMonth(lab, environment.DATABASE_URL, rows, 2);
     await database.query('VACUUM ANALYZE');
 
-    const site = await lab.service('console', environment);
-    const call = { environment: { ...environment, BILLONCE_CONSOLE_URL: site } };
-    const { email } = await addUser('bench@example.com', { ...call, role: 'admin' });
-    const { token } = await signIn((await createSignInLink(email, call)).secret, call);
-    const headers = { cookie: `billonce${new URL(site).port}-session=${token}` };
-
-    async function visit(url: URL) {
-      const startMs = performance.now();
-      const response = await fetch(url, { headers, redirect: 'manual' });
-      const html = await response.text();
-      const isSignedOut = response.headers.get('location')?.startsWith('/sign-in');
-      if (response.status >= 400 || isSignedOut) throw new Error(`${url}: ${response.status}`);
-      return { html, ms: performance.now() - startMs };
-    }
+    const { site, visit } = await startConsoleUser(lab, environment);
 
     const last = rows - 1;
     const [{ intent, charge }] = (
@@ -82,8 +69,6 @@ export async function pages({ sized, inLab, report }: Bench) {
     queue.set('/plans/:id/bills/:cause', new URL(`/plans/${waiting.id}/bills/large_amount`, site));
     queue.set('/plans/:id once approved', new URL(`/plans/${collected.id}`, site));
 
-    // A page's first visit must not count the loading of the library.
-    await visit(new URL(site));
     report(noted('Bills, and rows in a waiting plan', rows));
     for (const [kind, url] of queue) {
       const visits = [];
