@@ -10,7 +10,9 @@ import { version } from '../../package.json';
 import { startScheduling } from '../core/schedules/scheduling.js';
 import { postgresProgram } from '../support/backup.js';
 import { RUN, billsFor, startBilling } from '../support/billing.js';
+import { startInstallation } from '../support/installation.js';
 import { waitUntil } from '../support/wait.js';
+import { CUSTOMERS, readBack, useForTwoMonths } from './in-use.js';
 import { ACCOUNT, savedBy } from './saved.js';
 
 const METHODS = [
@@ -23,6 +25,13 @@ const METHODS = [
 
 const save = (file, text) =>
   writeFile(savedBy(version, file), text.replaceAll(`@${hostname()}`, '@host'));
+
+async function saveDump(file, { DATABASE_URL }) {
+  const options = ['--no-owner', '--no-privileges', '--no-comments', DATABASE_URL];
+  const { stdout } = await execa(await postgresProgram('pg_dump'), options);
+  // Only newer versions of psql know these two lines.
+  await save(file, stdout.replace(/^\\(un)?restrict .*\n/gm, ''));
+}
 
 // This fails if the folder exists: what a release stored is never written again.
 beforeAll(() => mkdir(savedBy(version)));
@@ -45,13 +54,19 @@ test('a ledger and a vault in the middle of a run', async () => {
   await approve(rows);
   await billing.held(2);
 
-  const options = ['--no-owner', '--no-privileges', '--no-comments', environment.DATABASE_URL];
-  const { stdout } = await execa(await postgresProgram('pg_dump'), options);
-  // Only newer versions of psql know these two lines.
-  await save('dump.sql', stdout.replace(/^\\(un)?restrict .*\n/gm, ''));
+  await saveDump('dump.sql', environment);
   const intents = await stripe.paymentIntents();
   const charges = [...(await stripe.payments()), ...(await stripe.declines())];
   await save('stripe.json', JSON.stringify({ run: RUN, rows, customers, intents, charges }));
+});
+
+test('a ledger after two months of use', async () => {
+  const at = '2026-11-01T09:00:00Z';
+  const installation = await startInstallation({ customers: CUSTOMERS, accountId: ACCOUNT, at });
+  await useForTwoMonths(installation);
+
+  await saveDump('in-use.sql', installation.environment);
+  await save('in-use.json', JSON.stringify(await readBack(installation)));
 });
 
 test('the history of each kind of workflow', async () => {
