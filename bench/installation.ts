@@ -9,6 +9,7 @@ import { type Environment, readSettings } from '../core/platform/settings.js';
 import { ensureSearchAttributes } from '../core/runs/search-attributes.js';
 import { poll } from '../embedded/poll.js';
 import type { SimulatorControl } from '../simulator/control.js';
+import { directStripe } from '../test/support/direct-stripe.js';
 import { STRIPE_KEY, owedBy } from './books.js';
 import type { Lab } from './lab.js';
 
@@ -83,6 +84,15 @@ export class Installation {
       retryGapsMs: [],
       collectUntil: new Date(Date.now() + PATIENCE_MS),
     });
+  }
+
+  /**
+   * Each search lists the two minutes before the account's newest PaymentIntent again. With no rate
+   * limit that is 100,000 of them, so the account moves on, as a real one would.
+   */
+  async passAnHour() {
+    await this.stripe.advanceClock(3600);
+    await directStripe(this).paymentIntents.create({ amount: 1000, currency: 'usd' });
   }
 
   untilApproved() {

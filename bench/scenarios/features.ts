@@ -39,6 +39,8 @@ async function billWithDeclines(billonce: Installation) {
   const rows = DECLINED.map((id) => `${id},1200,usd,${id}-1\n${id},700,usd,${id}-2\n`);
   await appendFile(billonce.file, rows.join(''));
   await billonce.run('--batched');
+  await billonce.passAnHour();
+  await billonce.command('reconcile', RUN.period);
 }
 
 async function* featuresOf(billonce: Installation): AsyncGenerator<[string, Ways]> {

@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import { directStripe } from '../../test/support/direct-stripe.js';
 import { auditBooks, perSecond } from '../books.js';
 import { timeCommands } from '../commands.js';
 import { type Bench, atMost, format, noted } from '../figure.js';
@@ -65,10 +64,7 @@ async function measure({ report }: Bench, billonce: Installation, bills: number)
     const out = join(lab.folder, `report.${kind}`);
     await timed(`report as ${kind}`, billonce.command('report', RUN.period, '--out', out));
   }
-  // Each search lists the two minutes before the account's newest PaymentIntent again. At this
-  // speed that is 100,000 of them, so the account moves on, as a real one would.
-  await billonce.stripe.advanceClock(3600);
-  await directStripe(billonce).paymentIntents.create({ amount: 1000, currency: 'usd' });
+  await billonce.passAnHour();
   await timed('reconcile', billonce.command('reconcile', RUN.period));
   for (const name of ['worker', 'vault']) {
     report(atMost(MOST_MB, `  the ${name}`, memoryMb(lab.processes.get(name).pid), ' MB'));
