@@ -53,8 +53,8 @@ class SlowestFirst extends BaseSequencer {
 /** Tests are grouped by the services they need, so that a run starts only what its files use. */
 export default defineConfig({
   test: {
-    // Tests spend much of their time waiting, so one more than two cores have keeps them busy.
-    maxWorkers: 3,
+    // Tests spend much of their time waiting, so it takes this many to keep two cores busy.
+    maxWorkers: 5,
     // A process runs one file after another, so that it loads and compiles the product only once.
     isolate: false,
     setupFiles: 'test/support/setup/each-file.ts',

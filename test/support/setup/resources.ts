@@ -9,6 +9,7 @@ import { freePort } from '../../../embedded/ports.js';
 import { preparePostgres } from '../../../embedded/postgres-server.js';
 import { stopServices } from '../../../embedded/services.js';
 import { prepareTemporal } from '../../../embedded/temporal-server.js';
+import { SEARCH_ATTRIBUTES } from '../../../workflows/messages.js';
 import { root } from '../checkout.js';
 import { serve } from '../serve.js';
 import type { Resource } from './provide.js';
@@ -76,6 +77,11 @@ export const temporal: Resource = async (defer) => {
   const port = await freePort();
   const uiPort = await freePort(undefined, [port]);
   const server = await prepareTemporal({ folder, port, uiPort, environment });
+  server.args.push(
+    // The dev server would read these from its file at each use. A real cluster caches them too.
+    '--dynamic-config-value=system.forceSearchAttributesCacheRefreshOnRead=false',
+    ...Object.values(SEARCH_ATTRIBUTES).map(({ name }) => `--search-attribute=${name}=Keyword`),
+  );
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
   return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };
 };
