@@ -32,6 +32,8 @@ export interface WorkerOptions {
   /** Wraps a bill's steps, which a batch runs without activities. */
   aroundSteps?: (steps: BillSteps) => BillSteps;
   logger?: Logger;
+  /** Open polls for workflow tasks, and as many for activities. */
+  polls?: number;
 }
 
 /** A child holds its workflow task while its local activities wait for Stripe. */
@@ -45,6 +47,7 @@ export async function startWorker(
     decorate = (activities) => activities,
     aroundSteps = (steps) => steps,
     logger = createLogger('worker', connections.settings.BILLONCE_LOG_LEVEL),
+    polls,
   }: WorkerOptions = {},
 ): Promise<RunningWorker> {
   const { settings, environment } = connections;
@@ -84,8 +87,9 @@ export async function startWorker(
     maxConcurrentLocalActivityExecutions: SLOTS,
     maxConcurrentActivityTaskExecutions: SLOTS,
     maxCachedWorkflows: 2 * SLOTS,
+    maxConcurrentActivityTaskPolls: polls,
+    maxConcurrentWorkflowTaskPolls: polls ?? 10,
     // New children all arrive on the shared queue.
-    maxConcurrentWorkflowTaskPolls: 10,
     nonStickyToStickyPollRatio: 0.5,
     stickyQueueScheduleToStartTimeout: '5 seconds',
     maxHeartbeatThrottleInterval: HEARTBEAT_INTERVAL_MS,

@@ -1,7 +1,7 @@
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { randomUUID } from 'node:crypto';
-import axe from 'axe-core';
+import axe from 'axe-core/axe.min.js';
 import { expect, onTestFinished } from 'vitest';
 import { csrfToken } from '../../console/read-form.js';
 import { startConsole } from '../../console/server.js';

@@ -1,6 +1,8 @@
 import { onTestFinished } from 'vitest';
+import { findRun } from '../../core/ledger/runs.js';
 import { pollerId } from '../../core/reconciliation/poller.js';
 import { waitForFirstTries } from '../../core/runs/wait.js';
+import { poll } from '../../embedded/poll.js';
 import { installRuntime } from '../../worker/runtime.js';
 import { startWorker } from '../../worker/worker.js';
 import { workflowIdOf } from '../../workflows/messages.js';
@@ -13,6 +15,11 @@ import { waitUntil } from './wait.js';
 export { RUN, STRIPE_KEY, billsFor } from './services.js';
 
 installRuntime(logger);
+
+/** Enough for a few bills. Temporal must open and cancel each poll for every test. */
+const POLLS = 3;
+/** A run whose workflow is gone never comes to rest in the ledger. */
+const LEDGER_WAIT_MS = 10_000;
 
 /**
  * A whole installation for one test, on real PostgreSQL and Temporal: a simulator, a vault and a
@@ -38,7 +45,7 @@ export async function startBilling(options = {}) {
 
     async startWorker() {
       const bundlePath = buildPath('workflows/bundle.js');
-      workers.push(await startWorker(workerConnections, { bundlePath, decorate }));
+      workers.push(await startWorker(workerConnections, { bundlePath, decorate, polls: POLLS }));
     },
     stopWorkers: () => Promise.all(workers.splice(0).map((running) => running.stop())),
     /** A worker in a process of its own, which a test can kill or freeze. */
@@ -51,7 +58,12 @@ export async function startBilling(options = {}) {
     async run(rows, options) {
       return billing.wait(await billing.start(rows, options));
     },
-    wait: (name = RUN) => waitForFirstTries(connections, name),
+    async wait(name = RUN) {
+      // Each look at the whole status calls Temporal, so the ledger alone is watched first.
+      const isIdle = async () => (await findRun(connections.database, name))?.idle ?? true;
+      await poll(() => isIdle().catch(() => true), LEDGER_WAIT_MS, 150);
+      return waitForFirstTries(connections, name);
+    },
     /** The status, once it meets the condition. */
     until: (condition, name = RUN) =>
       waitUntil(async () => {

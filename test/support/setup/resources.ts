@@ -72,14 +72,22 @@ export const postgres: Resource = async (defer) => {
   return { postgresUrl, templateDatabase: await createTemplate(postgresUrl) };
 };
 
+const TEMPORAL_SETTINGS = [
+  // The dev server would read these from its file at each use. A real cluster caches them too.
+  'system.forceSearchAttributesCacheRefreshOnRead=false',
+  // Each test's task queue would add some 700 series, which are all visited every second.
+  'metrics.breakdownByTaskQueue=false',
+  'metrics.breakdownByPartition=false',
+  'metrics.breakdownByBuildID=false',
+];
+
 export const temporal: Resource = async (defer) => {
   const folder = temporaryFolder(tmpdir(), defer);
   const port = await freePort();
   const uiPort = await freePort(undefined, [port]);
   const server = await prepareTemporal({ folder, port, uiPort, environment });
   server.args.push(
-    // The dev server would read these from its file at each use. A real cluster caches them too.
-    '--dynamic-config-value=system.forceSearchAttributesCacheRefreshOnRead=false',
+    ...TEMPORAL_SETTINGS.map((setting) => `--dynamic-config-value=${setting}`),
     ...Object.values(SEARCH_ATTRIBUTES).map(({ name }) => `--search-attribute=${name}=Keyword`),
   );
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
