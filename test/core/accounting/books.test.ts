@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { books, exportBooks } from '../../../core/index.js';
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
+import { keepListsWhole } from '../../support/lists.js';
 import { STRIPE_KEY } from '../../support/services.js';
 import { waitUntil } from '../../support/wait.js';
 
@@ -111,6 +112,7 @@ test('late transactions that cancel out, so that the balance hides them, are fou
 });
 
 test('an interrupted copy goes on where it stopped, and a finished one is not read again', async () => {
+  keepListsWhole();
   const rig = await startBooks();
   const { stripe } = rig;
   await stripe.chargeElsewhere({ amountMinor: 1000, count: 450 });

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { nextStepLines } from '../../../scripts/output/plan.js';
+import { keepListsWhole } from '../../support/lists.js';
 import { STRIPE_KEY } from '../../support/services.js';
 import { invoice, printed, row, rowsOf, startPlanning, stuck } from './rig.js';
 
@@ -39,6 +40,7 @@ test('the plan lists expired cards that it would try, and customers with no meth
 });
 
 test('finding them takes no call beyond the list of customers', async () => {
+  keepListsWhole();
   const customers = rowsOf(150).map(({ customer }) => ({
     id: customer,
     paymentMethod: LONG_EXPIRED,

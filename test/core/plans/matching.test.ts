@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { billKey } from '../../../core/domain/bill-key.js';
+import { keepListsWhole } from '../../support/lists.js';
 import { firstReason, invoice, refusal, row, rowsOf, startPlanning, stuck } from './rig.js';
 
 describe('matching rows with customers', () => {
@@ -103,6 +104,7 @@ describe('matching rows with customers', () => {
 
 describe('the calls that looking up ids takes', () => {
   async function callsFor(accountSize, rows) {
+    keepListsWhole();
     const rig = await startPlanning(accountSize);
     const { counts } = await rig.plan(rows);
     const calls = (await rig.stripe.stats()).requestsByOperation;
