@@ -136,7 +136,8 @@ export class Gateway {
     let neverSent = true;
     const send = async (): Promise<Answer<Value>> => {
       const { stripe } = await this.#clientFor(authority);
-      const [result] = await Promise.allSettled([call(stripe.v1, { idempotencyKey })]);
+      const sent = withoutStackTraces(() => call(stripe.v1, { idempotencyKey }));
+      const [result] = await Promise.allSettled([sent]);
       if (idempotencyKey && this.#transport.takeSendCount(idempotencyKey) > 1) neverSent = false;
       return classifyAnswer(result, neverSent);
     };
@@ -180,6 +181,17 @@ export function retryRead<Value>(read: () => Promise<Value>): Promise<Value> {
     minTimeout: 250,
     shouldRetry: ({ error }) => error instanceof NoAnswer,
   });
+}
+
+/** The SDK formats a stack trace for each call, in case it fails. Only an error's message is used. */
+function withoutStackTraces<Result>(work: () => Result): Result {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return work();
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
 }
 
 function nameOf(authority: Authority): string {

@@ -23,8 +23,9 @@ export type Creation =
 /** Moves no money. */
 export async function createIntent(gateway: Gateway, bill: Bill): Promise<Creation> {
   const key = idempotencyKey(bill.key, 'create', bill.createNumber);
+  const parameters = createParameters(bill);
   const answer = await gateway.write({ grantId: runLabel(bill) }, key, (stripe, options) =>
-    stripe.paymentIntents.create(createParameters(bill), options),
+    stripe.paymentIntents.create(parameters, options),
   );
   // A create names no payment method.
   if (answer.kind === 'rejected') return { ...answer, aboutMethod: false };
