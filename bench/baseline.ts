@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execa, execaNode } from 'execa';
 import { basicEnvironment } from '../embedded/environment.js';
+import { NODE_FLAGS } from '../embedded/parts.js';
 import type { Job } from './baselines/job.js';
 import { auditBooks } from './books.js';
 import type { Lab } from './lab.js';
@@ -21,6 +22,7 @@ export async function runBaseline(
   const log = { file: join(lab.folder, `${name}.log`), append: true };
   const { ipcOutput } = await execaNode(join(FOLDER, `${name}.ts`), {
     ipcInput: job,
+    nodeOptions: [...process.execArgv, ...NODE_FLAGS],
     env: basicEnvironment(),
     extendEnv: false,
     stdout: log,

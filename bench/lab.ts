@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Environment } from '../core/platform/settings.js';
 import { databaseUrl, grpcAddress, httpUrl } from '../embedded/addresses.js';
+import { NODE_FLAGS } from '../embedded/parts.js';
 import { freePort } from '../embedded/ports.js';
 import { preparePostgres } from '../embedded/postgres-server.js';
 import type { ProcessIdentity } from '../embedded/process-identity.js';
@@ -86,7 +87,7 @@ export class Lab {
     const earlier = [...this.processes.keys()].filter((name) => name.startsWith(command)).length;
     const name = earlier === 0 ? command : `${command} ${earlier + 1}`;
     const launch = this.launch([command, '--port', String(port)], settings, name);
-    if (command === 'simulator') launch.args.unshift(...SIMULATOR_HEAP);
+    launch.args.unshift(...(command === 'simulator' ? SIMULATOR_HEAP : NODE_FLAGS));
     const isReady = async () => (await fetch(httpUrl(port) + READY_PATHS[command])).status < 500;
     await this.serve(name, { ...launch, isReady });
     return httpUrl(port);

@@ -44,3 +44,9 @@ export function partsToEmbed(needs: readonly Part[], settings: Settings): Part[]
   const wanted = needs.filter(isEmbedded).flatMap((part) => [part, ...DEPENDENCIES[part]]);
   return PARTS.filter((part) => wanted.includes(part) && isEmbedded(part));
 }
+
+/**
+ * With Node 20's 16 MB for new objects, requests in flight outlive them, and copying those takes a
+ * fifth of a busy vault's or worker's time. The room is only taken under load.
+ */
+export const NODE_FLAGS = ['--max-semi-space-size=32'];

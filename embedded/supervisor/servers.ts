@@ -4,7 +4,7 @@ import { httpUrl } from '../addresses.js';
 import { separateUsers } from '../database-users.js';
 import { NETWORK, basicEnvironment, variablesMatching } from '../environment.js';
 import type { Home } from '../home.js';
-import type { Part } from '../parts.js';
+import { NODE_FLAGS, type Part } from '../parts.js';
 import { preparePostgres } from '../postgres-server.js';
 import { type Server, answersOk } from '../server-process.js';
 import type { Credentials, Ports } from '../state.js';
@@ -61,7 +61,7 @@ export async function prepareServer(part: Part, launchConfig: LaunchConfig): Pro
       const { flags, readyPath } = SERVING[part];
       return {
         command: process.execPath,
-        args: [BIN, part, '--port', String(port), ...flags],
+        args: [...NODE_FLAGS, BIN, part, '--port', String(port), ...flags],
         cwd: home.logs,
         env: environmentFor(part, launchConfig),
         isReady: () => answersOk(`${httpUrl(port)}${readyPath}`),
