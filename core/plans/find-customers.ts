@@ -70,7 +70,7 @@ async function findByIds(
   }
 }
 
-/** Stores up to `pageCount` more pages. True if the list ended first. */
+/** Stores `pageCount` more full pages' worth. True if the list ended first. */
 async function storePages(
   { database, draft, match, onRead }: Search,
   pages: AsyncIterator<Customer[]>,
@@ -79,10 +79,11 @@ async function storePages(
   let isListEnded = false;
   async function* batches(): AsyncGenerator<DraftCustomer[]> {
     const batch: DraftCustomer[] = [];
-    for (let taken = 0; taken < pageCount; taken++) {
+    for (let taken = 0; taken < pageCount * CUSTOMERS_PER_PAGE;) {
       const page = await pages.next();
       isListEnded = page.done === true;
       if (page.done) break;
+      taken += page.value.length;
       onRead('customers', page.value.length);
       for (const customer of page.value) {
         const alias = aliasOf(customer, match);
