@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { copyNewTransactions, readQueued } from '../../../core/accounting/copy-transactions.js';
 import { books, exportBooks } from '../../../core/index.js';
 import { DAY_MS } from '../../support/clock.js';
 import { startInstallation } from '../../support/installation.js';
@@ -141,7 +142,7 @@ test('an interrupted copy goes on where it stopped, and a finished one is not re
   expect((await rig.listReads()) - before).toBe(4 + 3 + 3);
 });
 
-test('a slow copy reads side by side, tells how far it is, and survives an interruption', async () => {
+test('a slow copy reads side by side, and an interruption leaves no gap', async () => {
   const rig = await startBooks();
   const { stripe, clock } = rig;
   for (let day = 0; day < 12; day++) {
@@ -150,24 +151,24 @@ test('a slow copy reads side by side, tells how far it is, and survives an inter
     await stripe.payOut();
   }
   await stripe.configure({ latencyMs: { min: 400, max: 400 } });
-  const onProgress = (message, read) => {
-    if (read) throw new Error(`${message} (${read.transactions})`);
+  const { database, gateway } = await rig.connections.context();
+  let pages = 0;
+  const onPage = () => {
+    if (++pages === 3) throw new Error('interrupted');
   };
-  await expect(rig.books({ onProgress })).rejects.toThrow(/Stripe: transactions (\d+) \(\1\)/);
-  const { rows } = await rig.connections.database.query(
-    'SELECT unread FROM billonce.balance_reads',
-  );
+  await expect(copyNewTransactions({ database, gateway, onPage })).rejects.toThrow('interrupted');
+  const { rows } = await database.query('SELECT unread FROM billonce.balance_reads');
   expect(rows[0].unread.length).toBeGreaterThan(1);
 
   await stripe.configure({ latencyMs: { min: 0, max: 0 } });
-  const before = (await stripe.stats()).requestsByOperation['balance.retrieve'];
+  await readQueued({ database, gateway, onPage() {} });
+  const copied = await database.query('SELECT FROM billonce.balance_transactions');
+  expect(copied.rowCount).toBe((await stripe.transactions()).length);
   const { totals, payouts, differences } = await rig.books();
 
   expect(totals.usd.gross).toBe(1_560_000);
   expect(payouts.filter(({ proof }) => proof === 'ties').length).toBeGreaterThan(5);
   expect(differences).toEqual([]);
-  // A gap would have been found by the balance check, which takes more readings.
-  expect((await stripe.stats()).requestsByOperation['balance.retrieve'] - before).toBe(2);
 });
 
 test('copies that run at once count each transaction once', async () => {

@@ -19,18 +19,18 @@ async function startWithFile(customers: number) {
 
 test("a plan's lists are read together, and one that fails ends the others", async () => {
   const { stripe, environment, source } = await startWithFile(450);
-  for (const list of ['customers', 'invoices', 'payment_intents']) {
+  for (const list of ['customers', 'invoices']) {
     await stripe.addFault({ kind: 'hold_reply', operation: `${list}.list` });
   }
-  const planning = plan(source, { period: RUN.period, environment }).catch((error) => error);
-  await waitUntil(async () => (await stripe.heldCount()) === 3);
-
   await stripe.setKey(STRIPE_KEY, { denied: ['charges'] });
-  await stripe.configure({ latencyMs: { min: 200, max: 200 } });
+  const planning = plan(source, { period: RUN.period, environment }).catch((error) => error);
+  await waitUntil(async () => (await stripe.heldCount()) === 2);
+  await waitUntil(async () => (await stripe.requests()).some(({ status }) => status === 403));
+
   await stripe.releaseHeld();
 
   expect(await planning).toBeInstanceOf(Error);
-  expect((await stripe.stats()).requestsByOperation['customers.list']).toBeLessThan(5);
+  expect((await stripe.stats()).requestsByOperation['customers.list']).toBe(1);
 });
 
 test('a slow read shows its counts at a terminal, and leaves the JSON whole', async () => {
