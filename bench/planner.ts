@@ -1,9 +1,9 @@
 // Makes one plan, in a process of its own so that the peak memory is that plan's alone.
+import { join } from 'node:path';
 import { getOneMessage, sendMessage } from 'execa';
-import { makePlan } from '../core/plans/make-plan.js';
-import { openDatabase } from '../core/platform/database.js';
 import type { Gateway } from '../core/stripe/gateway.js';
-import { type PlanJob, customerId } from './scenarios/plan.js';
+import { customerId } from './customer-ids.js';
+import type { PlanJob } from './scenarios/plan.js';
 import { memoryMb } from './usage.js';
 
 /** An account with `count` customers and no payments. */
@@ -23,13 +23,18 @@ function madeUpStripe(count: number): Gateway {
   const empty = { paymentIntents: none, charges: none, invoices: none, subscriptions: none };
   const stripe = { customers: { list: customers }, ...empty };
   return {
+    // Only a plan of one row asks for a customer by id.
+    read: () => Promise.resolve({ kind: 'ok', value: customer(0) }),
     async *longList(list: (v1: typeof stripe) => Iterable<unknown>) {
       yield* list(stripe);
     },
   } as unknown as Gateway;
 }
 
-const { databaseUrl, path, rows, ...name } = (await getOneMessage()) as PlanJob;
+const { databaseUrl, path, rows, build, ...name } = (await getOneMessage()) as PlanJob;
+// As users run it. The loader of TypeScript adds a call to every closure that is made.
+const { makePlan } = await import(join(build, 'core/plans/make-plan.js'));
+const { openDatabase } = await import(join(build, 'core/platform/database.js'));
 const database = openDatabase(databaseUrl);
 const startedAtMs = performance.now();
 const { id, toCharge, counts } = await makePlan(

@@ -3,24 +3,25 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { execaNode } from 'execa';
 import type { RunName } from '../../core/domain/run.js';
-import { inBulk } from '../../core/ledger/bulk.js';
+import { inBulk, readByIndex } from '../../core/ledger/bulk.js';
 import { ledgerSchema } from '../../core/ledger/schema.js';
 import { applyPlan, createRun, refreshStatistics } from '../../core/plans/approval-queries.js';
+import { approvePlan } from '../../core/plans/approve.js';
+import { discardPlan } from '../../core/plans/discard.js';
 import { type Database, openDatabase } from '../../core/platform/database.js';
 import { migrate } from '../../core/platform/migrations.js';
-import { type Bench, atMost, format } from '../figure.js';
+import type { VaultClient } from '../../vault/client.js';
+import { customerId } from '../customer-ids.js';
+import { fillElevenMonths } from '../earlier-months.js';
+import { type Bench, atMost, format, noted } from '../figure.js';
 import type { Lab } from '../lab.js';
 
 export interface PlanJob extends RunName {
   databaseUrl: string;
   path: string;
   rows: number;
-}
-
-/** As long as Stripe's, and in no order: sorted ids would flatter every sort and index. */
-export function customerId(index: number): string {
-  const scrambled = (Math.imul(index, 0x9e3779b1) >>> 0).toString(36).padStart(7, '0');
-  return `cus_${scrambled}Qx7LmNp`;
+  /** The folder of the built code. */
+  build: string;
 }
 
 function* csv(rows: number, month: number): Generator<string> {
@@ -32,8 +33,9 @@ function* csv(rows: number, month: number): Generator<string> {
 }
 
 export async function planMonth(lab: Lab, databaseUrl: string, rows: number, month: number) {
-  const name = { series: 'monthly', period: `2020-0${month}` };
-  const job: PlanJob = { ...name, databaseUrl, path: join(lab.folder, 'bills.csv'), rows };
+  const name = { series: 'monthly', period: `2020-${String(month).padStart(2, '0')}` };
+  const path = join(lab.folder, 'bills.csv');
+  const job: PlanJob = { ...name, databaseUrl, path, rows, build: lab.options.build };
   await pipeline(csv(rows, month), createWriteStream(job.path));
   const planner = execaNode(new URL('../planner.ts', import.meta.url), { ipcInput: job });
   const [{ id, seconds, peakMb }] = (await planner).ipcOutput;
@@ -42,31 +44,65 @@ export async function planMonth(lab: Lab, databaseUrl: string, rows: number, mon
 
 /** The ledger's part of an approval. */
 export async function makeBills(database: Database, name: RunName, planId: string) {
-  await inBulk(database, async (bulk) => applyPlan(bulk, await createRun(bulk, name), planId));
-  await refreshStatistics(database);
+  const added = await inBulk(database, async (bulk) => {
+    await readByIndex(bulk);
+    return applyPlan(bulk, await createRun(bulk, name), planId);
+  });
+  await refreshStatistics(database, added);
+}
+
+/** The whole approval, but for the vault's own work. Gives its seconds. */
+export async function approve(database: Database, planId: string) {
+  const nothing = () => Promise.resolve();
+  const vault = { getGrant: nothing, openGrant: nothing, putGrantBills: nothing };
+  const terms = { watchDeclines: true, retryGapsMs: [], collectUntil: new Date(Date.now() + 1e9) };
+  const startedAtMs = performance.now();
+  await approvePlan(
+    { database, vault: vault as unknown as VaultClient },
+    { planId, actor: 'bench', ...terms },
+  );
+  return (performance.now() - startedAtMs) / 1000;
+}
+
+/** What the tables of plans hold, with their indexes. */
+async function planBytes(database: Database): Promise<number> {
+  await database.query('VACUUM billonce.plan_terms');
+  const { rows } = await database.query(
+    `SELECT sum(pg_total_relation_size(oid))::bigint AS bytes FROM pg_class
+     WHERE relnamespace = 'billonce'::regnamespace AND relkind = 'r' AND relname ~ '^(plan|draft)'`,
+  );
+  return rows[0].bytes;
 }
 
 /**
- * Reading, checking and storing a CSV, with Stripe's answers made up in memory. The second month
- * gives every guard a full period to compare with.
+ * Reading, checking and storing a CSV, with Stripe's answers made up in memory: in an empty ledger,
+ * and in one where the same customers have paid for eleven months.
  */
 export async function plan({ sized, inLab, report }: Bench) {
-  for (const rows of [sized(100_000), sized(1_000_000)]) {
-    await inLab(async (lab) => {
-      const databaseUrl = await lab.postgres();
-      const database = openDatabase(databaseUrl);
-      lab.defer(() => database.end());
-      await migrate(database, ledgerSchema);
+  const rows = sized(1_000_000);
+  await inLab(async (lab) => {
+    const databaseUrl = await lab.postgres();
+    const database = openDatabase(databaseUrl);
+    lab.defer(() => database.end());
+    await migrate(database, ledgerSchema);
 
-      for (const month of [1, 2]) {
-        const { id, name, seconds, peakMb } = await planMonth(lab, databaseUrl, rows, month);
-        report(
-          atMost(30, `${format(rows)} rows, month ${month}`, seconds, ' s', 1),
-          atMost(300, '  memory', peakMb, ' MB'),
-        );
-        if (month === 2) break;
-        await makeBills(database, name, id);
-      }
-    });
-  }
+    async function timeMonth(month: number) {
+      const { id, seconds, peakMb } = await planMonth(lab, databaseUrl, rows, month);
+      const approval = await approve(database, id);
+      const one = await planMonth(lab, databaseUrl, 1, month);
+      await discardPlan(database, one.id);
+      report(
+        atMost(30, `${format(rows)} rows, month ${month}`, seconds, ' s', 1),
+        atMost(300, '  memory', peakMb, ' MB'),
+        noted('  its approval, without the vault', approval, ' s', 1),
+        noted('  a plan of one row, afterwards', one.seconds, ' s', 2),
+      );
+      return seconds;
+    }
+
+    const first = await timeMonth(1);
+    report(noted("  plans' disk for a bill", (await planBytes(database)) / rows / 1000, ' kB', 2));
+    await fillElevenMonths(database);
+    report(atMost(1.25, 'Month 12 against month 1', (await timeMonth(12)) / first, '×', 2));
+  });
 }
