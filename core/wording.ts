@@ -1,6 +1,7 @@
 // Names and phrases that billonce's own interfaces share with its messages. They are not public.
 export { unsettledIn } from './accounting/unsettled.js';
 export { OVERRIDES, OVERRIDE_NAMES } from './plans/guards.js';
+export { describeRunTime } from './plans/describe-run-time.js';
 export { describeIgnored, sumOf } from './plans/plan-summary.js';
 export { formatCount, formatTime, plural } from './reports/wording.js';
 export { WORTH_A_LOOK } from './runs/exceptions.js';

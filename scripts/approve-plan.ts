@@ -30,7 +30,9 @@ export async function approveMadePlan(planId: string, flags: ApprovalFlags): Pro
 /** Shows a plan, asks, starts it, and reports the run once each bill has had its first try. */
 export async function approveAndFollow(planned: Plan, flags: ApprovalFlags): Promise<void> {
   const { batched, allowDeclines } = flags;
-  for (const line of [...planLines(planned), ...approvalLines(planned), '']) say(line);
+  const runTimes = { ...planned.runTimes, isBatched: batched ?? planned.runTimes.isBatched };
+  for (const line of [...planLines({ ...planned, runTimes }), ...approvalLines(planned), ''])
+    say(line);
   if ((await planApproval(planned.id)).obstacle !== null) {
     leaveToApprover(planned.id, flags.json ? planDocument(planned) : undefined);
     return;

@@ -13,6 +13,7 @@ import { temporalAnswers } from '../core/runs/workflow.js';
 import { importSchedules } from '../core/schedules/import.js';
 import { noteRestoredSchedules } from '../core/schedules/queries.js';
 import { serveMonitor } from './monitor.js';
+import { keepPruningPlans } from './plan-upkeep.js';
 import { installRuntime } from './runtime.js';
 import { maintainSchedules } from './schedule-upkeep.js';
 import { measureSteps } from './step-metrics.js';
@@ -85,6 +86,7 @@ export async function runWorkerService(
     const ended = new AbortController();
     // Not awaited: it is safe to cut short, and must not hold up a stop while Temporal is down.
     void maintainSchedules(started.connections, logger, ended.signal);
+    void keepPruningPlans(started.connections.database, logger, ended.signal);
     await Promise.race([stopRequested, started.worker.stopped]).finally(() => ended.abort());
     const stopped = started.worker.stop();
     logger.info('Finishing the charges in flight');

@@ -7,6 +7,7 @@ import {
   type StuckBills,
   type Sum,
   describeIgnored,
+  describeRunTime,
   formatCount,
   plural,
   sumOf,
@@ -46,11 +47,16 @@ export function Summary({
   state,
   ...props
 }: Props & { search: VNode; state: PlanState }): VNode {
-  const { remarks, cannotCharge, notCharged } = props.summary;
+  const { remarks, cannotCharge, notCharged, toCharge, runTimes } = props.summary;
   return (
     <>
       <Warnings {...props} />
       <Cards {...props} state={state} />
+      {state === 'waiting' && toCharge.bills > 0 && (
+        <p class="note">
+          {describeRunTime(runTimes, 'Approved on the command line with --batched').join(' ')}
+        </p>
+      )}
       {search}
       <Causes
         {...props}

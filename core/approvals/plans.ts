@@ -10,6 +10,7 @@ import { withConnections } from '../connections.js';
 import { hasRole } from '../domain/roles.js';
 import type { RunName } from '../domain/run.js';
 import { lockRun } from '../ledger/runs.js';
+import { refuseIfPruned } from '../plans/missing-plan.js';
 import { forgetLayout } from '../plans/series-layouts.js';
 import { type Queryable, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
@@ -53,6 +54,7 @@ export function rejectPlan(planId: string, options: RejectOptions): Promise<void
       // An approval holds this lock, so the second reading sees it.
       await lockRun(transaction, await approvalOf(transaction, planId));
       const { approvedBy, rejectedBy, series, period } = await approvalOf(transaction, planId);
+      await refuseIfPruned(transaction, planId);
       if (approvedBy !== null) {
         throw new Refusal(
           `${approvedBy} has already approved this plan. To stop its bills, pause or cancel the run.`,

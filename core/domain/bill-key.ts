@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash as digest } from 'node:crypto';
 import type { InvoiceId } from './invoice.js';
 import type { RunName } from './run.js';
 
@@ -27,5 +27,5 @@ export function furtherBillKey(
 
 /** JSON keeps the parts apart whatever they hold. */
 export function keyOf(parts: unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 32);
+  return digest('sha256', JSON.stringify(parts), 'hex').slice(0, 32);
 }

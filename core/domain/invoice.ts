@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash as digest } from 'node:crypto';
 import type { RunName } from './run.js';
 
 /** Stripe's metadata has room for this many on one PaymentIntent. A larger bill is split. */
@@ -46,5 +46,5 @@ export function isSameInvoice(one: InvoiceId, other: InvoiceId): boolean {
 }
 
 function shortHash(text: string): string {
-  return createHash('sha256').update(text).digest('base64url').slice(0, 12);
+  return digest('sha256', text, 'base64url').slice(0, 12);
 }

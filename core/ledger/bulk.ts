@@ -1,5 +1,8 @@
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 
+/** So few new rows are not worth an ANALYZE, which samples the whole table. */
+export const FEW_ROWS = 1_000;
+
 /**
  * A transaction for statements over a whole plan. Statistics know nothing of a plan that is seconds
  * old, and a nested loop chosen for "one row" would take hours over a million. A hash join
@@ -16,4 +19,12 @@ export function inBulk<Result>(
     );
     return work(transaction);
   });
+}
+
+/**
+ * For the rest of a bulk transaction. One plan or run is a small part of an old ledger, which the
+ * planner would otherwise read whole. A bitmap that outgrows memory tests each row against every key.
+ */
+export async function readByIndex(transaction: Transaction): Promise<void> {
+  await transaction.query('SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off');
 }

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 4, digest 94f41e3f69449fb955370c9cc1987ea9162fa4f683c1bbe7220e46ebb9077072
+-- Definitions: revision 4, digest 35320694e1ef8786730fb40a8f348f8c8ff856a5b251fcd162fba1ef3394bcac
 
 CREATE SCHEMA billonce;
 
@@ -59,7 +59,8 @@ CREATE TABLE billonce.plans (
     makers text[] DEFAULT '{}'::text[] NOT NULL,
     rejected_by text,
     rejected_at timestamp with time zone,
-    rejection_reason text
+    rejection_reason text,
+    pruned_at timestamp with time zone
 );
 
 CREATE TABLE billonce.runs (
@@ -170,7 +171,6 @@ CREATE TABLE billonce.plan_customers (
     payment_method text,
     no_method_reason jsonb,
     rows jsonb NOT NULL,
-    hashes text[] NOT NULL COLLATE pg_catalog."C",
     stripe_debts jsonb,
     card_expiry text
 );
@@ -183,6 +183,11 @@ CREATE TABLE billonce.run_events (
     actor text NOT NULL,
     reason text,
     plan_id text
+);
+
+CREATE TABLE billonce.aliases (
+    alias text NOT NULL COLLATE pg_catalog."C",
+    customer text NOT NULL COLLATE pg_catalog."C"
 );
 
 CREATE TABLE billonce.approval_notices (
@@ -399,7 +404,7 @@ CREATE TABLE billonce.plan_bills (
     lines integer[] NOT NULL,
     amount_minor bigint NOT NULL,
     currency text NOT NULL,
-    details jsonb NOT NULL,
+    details jsonb,
     payment_method text,
     status billonce.status NOT NULL,
     reason jsonb,
@@ -625,11 +630,25 @@ CREATE TABLE billonce.pending_schedule_import (
     upgraded_at timestamp with time zone DEFAULT now() NOT NULL
 );
 
+CREATE TABLE billonce.plan_references (
+    plan_id text NOT NULL,
+    initial text NOT NULL COLLATE pg_catalog."C",
+    hashes text[] NOT NULL COLLATE pg_catalog."C",
+    first_lines integer[] NOT NULL
+);
+
 CREATE TABLE billonce.plan_summaries (
     plan_id text NOT NULL,
     summary jsonb NOT NULL,
     summarized_at timestamp with time zone NOT NULL,
     superseded_by text
+);
+
+CREATE UNLOGGED TABLE billonce.plan_terms (
+    plan_id text NOT NULL,
+    key text NOT NULL COLLATE pg_catalog."C",
+    details jsonb NOT NULL,
+    payment_method text
 );
 
 CREATE UNLOGGED TABLE billonce.reconciled_bills (
@@ -781,7 +800,8 @@ CREATE TABLE billonce.tallies (
     status billonce.status NOT NULL,
     bills bigint NOT NULL,
     amount_minor bigint NOT NULL,
-    refunded_minor bigint NOT NULL
+    refunded_minor bigint NOT NULL,
+    at timestamp with time zone DEFAULT now() NOT NULL
 );
 
 ALTER TABLE ONLY billonce.tallies REPLICA IDENTITY FULL;
@@ -808,6 +828,9 @@ ALTER TABLE ONLY billonce.accepted_payments
 
 ALTER TABLE ONLY billonce.account
     ADD CONSTRAINT account_pkey PRIMARY KEY (only_row);
+
+ALTER TABLE ONLY billonce.aliases
+    ADD CONSTRAINT aliases_pkey PRIMARY KEY (alias, customer);
 
 ALTER TABLE ONLY billonce.approval_notices
     ADD CONSTRAINT approval_notices_pkey PRIMARY KEY (subject, email);
@@ -932,8 +955,14 @@ ALTER TABLE ONLY billonce.plan_bills
 ALTER TABLE ONLY billonce.plan_customers
     ADD CONSTRAINT plan_customers_pkey PRIMARY KEY (plan_id, customer);
 
+ALTER TABLE ONLY billonce.plan_references
+    ADD CONSTRAINT plan_references_pkey PRIMARY KEY (plan_id, initial);
+
 ALTER TABLE ONLY billonce.plan_summaries
     ADD CONSTRAINT plan_summaries_pkey PRIMARY KEY (plan_id);
+
+ALTER TABLE ONLY billonce.plan_terms
+    ADD CONSTRAINT plan_terms_pkey PRIMARY KEY (plan_id, key);
 
 ALTER TABLE ONLY billonce.plans
     ADD CONSTRAINT plans_pkey PRIMARY KEY (id);
@@ -1012,6 +1041,8 @@ CREATE INDEX bills_with_a_reason ON billonce.bills USING btree (run_id, seq) WHE
 
 CREATE INDEX blocked_methods_fingerprint_idx ON billonce.blocked_methods USING btree (fingerprint);
 
+CREATE INDEX carried_bills ON billonce.bills USING btree (run_id) WHERE ((reason ->> 'code'::text) = 'carried'::text);
+
 CREATE INDEX closing_bills ON billonce.bills USING btree (run_id) WHERE (closing IS NOT NULL);
 
 CREATE INDEX credentials_of_user ON billonce.credentials USING btree (email);
@@ -1036,13 +1067,9 @@ CREATE INDEX open_bills ON billonce.bills USING btree (run_id, seq) WHERE (due_a
 
 CREATE INDEX open_refunds ON billonce.refunds USING btree (run_id, due_at) WHERE (due_at IS NOT NULL);
 
-CREATE INDEX plan_bills_by_alias ON billonce.plan_bills USING btree (alias) WHERE (alias IS NOT NULL);
-
 CREATE INDEX plan_bills_by_cause ON billonce.plan_bills USING btree (plan_id, cause, COALESCE(lines[1], 0), key) WHERE (cause IS NOT NULL);
 
 CREATE INDEX plan_bills_by_customer ON billonce.plan_bills USING btree (plan_id, customer);
-
-CREATE INDEX plan_customers_by_invoice ON billonce.plan_customers USING gin (hashes);
 
 CREATE INDEX plan_customers_by_line ON billonce.plan_customers USING btree (plan_id, ((((rows -> 0) -> 'line'::text))::integer));
 

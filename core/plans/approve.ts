@@ -1,7 +1,7 @@
 import { type VaultClient, VaultError } from '../../vault/client.js';
 import { refusalToApprovePlan } from '../approvals/second-person.js';
 import { type RunName, runLabel } from '../domain/run.js';
-import { inBulk } from '../ledger/bulk.js';
+import { inBulk, readByIndex } from '../ledger/bulk.js';
 import { closeStoppedBills } from '../ledger/closing.js';
 import { findRun, lockApprovals, lockRun } from '../ledger/runs.js';
 import type { Database, Queryable, Transaction } from '../platform/database.js';
@@ -23,6 +23,7 @@ import {
 import { requireAsShown } from './as-shown.js';
 import { decidePlan } from './decide-plan.js';
 import { restoreGrant, syncGrant, withdrawFromGrant } from './grant.js';
+import { missingPlan } from './missing-plan.js';
 
 /** After an outage that ends this long past the window, a bill can still have all its retries. */
 const KEY_GRACE_MS = 14 * DAY_MS;
@@ -40,7 +41,9 @@ export async function approvePlan(
   const { planId } = approval;
   const name = await requireCurrentPlan(database, planId);
   let undoGrant: (() => Promise<void>) | undefined;
+  let billsAdded = 0;
   await inBulk(database, async (transaction) => {
+    await readByIndex(transaction);
     await lockRun(transaction, name);
     // Approvals of different runs go one at a time from here, so that the later sees the earlier.
     await lockApprovals(transaction);
@@ -59,7 +62,7 @@ export async function approvePlan(
       if (approval.shown) await requireAsShown(transaction, planId, approval.shown);
       refuseIfStale(planId, suspects);
     } while (!(await lockAmendedBills(transaction, planId)));
-    await applyPlan(transaction, run, planId);
+    billsAdded = await applyPlan(transaction, run, planId);
     await dropOutrankedRefunds(transaction, planId);
     await recordApproval(transaction, run, approval);
 
@@ -83,13 +86,13 @@ export async function approvePlan(
     await undoGrant?.();
     throw error;
   });
-  await refreshStatistics(database);
+  await refreshStatistics(database, billsAdded);
   return name;
 }
 
 export async function requireCurrentPlan(database: Queryable, planId: string): Promise<RunName> {
   const plan = await planStatus(database, planId);
-  if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+  if (plan === undefined) throw await missingPlan(database, planId);
   if (plan.isOutdated) {
     throw new Refusal(
       `Plan ${planId} is from an older billonce, which did not keep its invoices. Plan the file again.`,

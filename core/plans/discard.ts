@@ -28,6 +28,8 @@ export function discardPlan(database: Database, planId: string): Promise<RunName
     await transaction.query(
       `WITH bills AS (DELETE FROM billonce.plan_bills WHERE plan_id = $1),
          customers AS (DELETE FROM billonce.plan_customers WHERE plan_id = $1),
+         terms AS (DELETE FROM billonce.plan_terms WHERE plan_id = $1),
+         invoices AS (DELETE FROM billonce.plan_references WHERE plan_id = $1),
          checks AS (DELETE FROM billonce.method_checks WHERE plan_id = $1)
        UPDATE billonce.scheduled_plans
        SET outcome = 'refused', plan_id = NULL, reason = 'its plan was discarded', recorded_at = now()

@@ -1,4 +1,5 @@
 import type { Money } from '../domain/money.js';
+import { readByIndex } from '../ledger/bulk.js';
 import type { Contact } from '../ledger/customers.js';
 import type { Queryable, Transaction } from '../platform/database.js';
 import { type Draft, rowsOf } from './drafts.js';
@@ -52,20 +53,22 @@ export async function wantedCustomers(
 /** Keeps the names of the customers whom the rows mean. It writes only those that have changed. */
 export async function keepContacts(transaction: Transaction, draft: Draft): Promise<void> {
   await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('billonce.customers'))`);
+  await readByIndex(transaction);
   await transaction.query(
     `WITH changed AS (
-       SELECT DISTINCT ON (customer) customer, found.name, found.email, found.words,
-         coalesce(known.words, '{}') AS old_words
-       FROM billonce.draft_customers AS found LEFT JOIN billonce.customers AS known ON id = customer
-       WHERE plan_id = $1 AND absence IS NULL
-         AND (found.name, found.email) IS DISTINCT FROM (known.name, known.email)
-         AND alias IN (SELECT alias FROM ${rowsOf(draft)} AS rows)
-       ORDER BY customer
+       SELECT customer, found.name, found.email, found.words, coalesce(known.words, '{}') AS old_words
+       FROM (
+         SELECT DISTINCT ON (customer) customer, name, email, words FROM billonce.draft_customers
+         WHERE plan_id = $1 AND absence IS NULL AND alias IN (SELECT alias FROM ${rowsOf(draft)} AS rows)
+         ORDER BY customer
+       ) AS found LEFT JOIN LATERAL (
+         SELECT * FROM billonce.customers WHERE id = customer OFFSET 0) AS known ON true
+       WHERE (found.name, found.email) IS DISTINCT FROM (known.name, known.email)
      ), removed AS (
-       DELETE FROM billonce.customer_words WHERE (word, customer) IN (
-         SELECT word, customer FROM (
-           SELECT unnest(old_words) AS word, customer, words FROM changed) AS old
-         WHERE word <> ALL (words))
+       DELETE FROM billonce.customer_words WHERE ctid = ANY (ARRAY(
+         SELECT (SELECT ctid FROM billonce.customer_words WHERE (word, customer) = (old.word, old.customer))
+         FROM (SELECT unnest(old_words) AS word, customer, words FROM changed) AS old
+         WHERE word <> ALL (words)))
      ), added AS (
        INSERT INTO billonce.customer_words
        SELECT word, customer FROM (

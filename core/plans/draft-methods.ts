@@ -20,10 +20,12 @@ export async function customersWithoutDefault(
     `SELECT customer FROM billonce.draft_customers AS found
      JOIN ${rowsOf(draft)} AS rows USING (plan_id, alias)
      WHERE payment_method IS NULL AND absence IS NULL AND amount_minor > 0 AND NOT EXISTS (
-       SELECT FROM billonce.bills JOIN billonce.runs ON runs.id = run_id, jsonb_to_recordset(details -> 'invoices')
+       SELECT FROM billonce.bills, jsonb_to_recordset(details -> 'invoices')
          AS billed (hash text, "amountMinor" bigint)
-       WHERE (series, period) = ($2, $3) AND (billonce.was_paid(status) OR status = 'processing')
-         AND (customer, billed.hash, "amountMinor") = (found.customer, rows.hash, rows.amount_minor))
+       WHERE run_id = (SELECT id FROM billonce.runs WHERE (series, period) = ($2, $3))
+         AND NOT set_aside AND (billonce.was_paid(status) OR status = 'processing')
+         AND (customer, billed.hash, "amountMinor") = (found.customer, rows.hash, rows.amount_minor)
+       OFFSET 0)
      GROUP BY customer HAVING NOT bool_or(details ? 'paymentMethod')
      ORDER BY min(line)`,
     [draft.planId, draft.series, draft.period],

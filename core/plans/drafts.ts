@@ -75,6 +75,7 @@ async function clearDrafts(database: Database, planId: string): Promise<void> {
   await inBulk(database, async (transaction) => {
     // Two planners that deleted the same rows in different orders could deadlock.
     await transaction.query(`SELECT pg_advisory_xact_lock(hashtext('billonce.drafts'))`);
+    await transaction.query('SELECT billonce.empty_idle_drafts()');
     for (const table of ['draft_rows', 'draft_customers', 'draft_debts']) {
       await transaction.query(
         `DELETE FROM billonce.${table} WHERE plan_id NOT IN (SELECT plan_id FROM billonce.drafts)`,

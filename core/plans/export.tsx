@@ -5,11 +5,11 @@ import { type CallOptions, checkOptions, checkRequired } from '../call.js';
 import { withConnections } from '../connections.js';
 import { REPORT_FORMATS, type ReportFormat } from '../domain/option-values.js';
 import { inertJson, plain } from '../platform/inert-text.js';
-import { Refusal } from '../platform/errors.js';
 import { csvLines, withoutSecrets } from '../reports/exports.js';
 import { Head } from '../reports/page/page.js';
 import { inSnapshot, planForWholeRuns } from '../reports/snapshot.js';
 import { type ReportReader, formatOf, writeWholeFile } from '../reports/write-report.js';
+import { missingPlan } from './missing-plan.js';
 import { LINE_COLUMNS, type PlanLine, planLines } from './plan-lines.js';
 import { type Plan, findPlan } from './review.js';
 
@@ -76,8 +76,7 @@ export function exportPlan(
     inSnapshot(database, async (snapshot) => {
       await planForWholeRuns(snapshot);
       const plan = await findPlan(snapshot, planId);
-      if (plan === undefined)
-        throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
+      if (plan === undefined) throw await missingPlan(snapshot, planId);
       const text = WRITERS[format](plan, planLines(snapshot, planId));
       await (typeof to === 'string' ? writeWholeFile(to, (out) => pipeline(text, out)) : to(text));
     }),

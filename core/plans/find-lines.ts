@@ -17,6 +17,7 @@ import { inSnapshot } from '../reports/snapshot.js';
 import type { Cause } from './causes.js';
 import type { ListedRow } from './difference/customer.js';
 import type { Effect } from './difference/planned-bill.js';
+import { refuseIfPruned } from './missing-plan.js';
 import type { StuckBill } from './review.js';
 
 const MOST_MATCHES = 2000;
@@ -48,7 +49,7 @@ export function findPlanLines(
     throw new Refusal('There is no such page. Start from the first.', [], 'not_found');
   }
   const [fromCustomer = 0, afterLine] = after.split('.').map(Number);
-  return byIndex(options, async (snapshot) => {
+  return byIndex(planId, options, async (snapshot) => {
     const found = search ? await findCustomers(snapshot, planId, search) : undefined;
     // One more than a page, and the cursor's own customer, who may have no lines left.
     const firstLines =
@@ -86,7 +87,7 @@ export function listPlanBills(
   options: PageOptions & CallOptions,
 ): Promise<Page<ListedPlanBill>> {
   const { limit = DEFAULT_PAGE_SIZE, after = '' } = options;
-  return byIndex(options, async (snapshot) => {
+  return byIndex(planId, options, async (snapshot) => {
     const { rows } = await snapshot.query<Unworded<StuckBill> & { key: string }>(
       `SELECT key, customer, label, lines[1] AS line, amount_minor AS "amountMinor", currency,
          status_shown AS status, reason, coalesce(details -> 'references', '[]') AS "references"
@@ -105,11 +106,13 @@ export function listPlanBills(
 
 /** Statistics know nothing of a new plan, and would have all of it read and sorted for one page. */
 function byIndex<Result>(
+  planId: string,
   options: CallOptions,
   read: (snapshot: Queryable) => Promise<Result>,
 ): Promise<Result> {
   return withConnections(['database'], options, ({ database }) =>
     inSnapshot(database, async (snapshot) => {
+      await refuseIfPruned(snapshot, planId);
       await snapshot.query('SET LOCAL enable_seqscan = off; SET LOCAL enable_sort = off');
       return read(snapshot);
     }),
@@ -138,17 +141,17 @@ async function findCustomers(
 ): Promise<{ firstLines: number[]; isPartial: boolean }> {
   const named = await findCustomersByName(snapshot, text, MOST_MATCHES);
   const { rows } = await snapshot.query<{ line: number }>(
-    `WITH invoiced AS MATERIALIZED (
-       SELECT plan_id, rows FROM billonce.plan_customers WHERE hashes @> ARRAY[$3]
-     )
-     SELECT DISTINCT (rows -> 0 -> 'line')::integer AS line FROM (
-       SELECT (SELECT rows FROM billonce.plan_customers WHERE (plan_id, customer) = ($1, id)) AS rows
+    `SELECT DISTINCT line FROM (
+       SELECT (SELECT (rows -> 0 -> 'line')::integer FROM billonce.plan_customers
+         WHERE (plan_id, customer) = ($1, id))
        FROM unnest($2::text[]) AS id
-       UNION ALL (SELECT rows FROM invoiced WHERE plan_id = $1 LIMIT $5)
        UNION ALL (
-         SELECT rows FROM billonce.plan_customers
+         SELECT first_line FROM billonce.plan_references, unnest(hashes, first_lines) AS each (hash, first_line)
+         WHERE (plan_id, initial) = ($1, left($3, 1)) AND hash = $3 LIMIT $5)
+       UNION ALL (
+         SELECT (rows -> 0 -> 'line')::integer FROM billonce.plan_customers
          WHERE plan_id = $1 AND customer >= $4 AND customer < $4 || U&'\\+10FFFF' ORDER BY customer LIMIT $5)
-     ) AS found WHERE rows IS NOT NULL ORDER BY line`,
+     ) AS found (line) WHERE line IS NOT NULL ORDER BY line`,
     [
       planId,
       named.customers.map(({ customer }) => customer),

@@ -1,3 +1,4 @@
+import { FEW_ROWS, readByIndex } from '../ledger/bulk.js';
 import type { Transaction } from '../platform/database.js';
 import type { Description } from '../sources/description.js';
 import type { PlanRules } from './difference/customer.js';
@@ -50,15 +51,15 @@ export async function freezePlan(
      SELECT plan_id, started_at FROM billonce.drafts WHERE plan_id = $1`,
     [planId],
   );
-  await transaction.query(
+  const { rowCount } = await transaction.query(
     `WITH listed AS (
-       SELECT alias, min(label) AS label, array_agg(hash) AS hashes,
+       SELECT alias, min(label) AS label,
          jsonb_agg(details || jsonb_build_object('line', line, 'hash', hash,
            'amountMinor', amount_minor, 'currency', currency) ORDER BY line) AS rows
        FROM ${allRowsOf(draft)} AS rows GROUP BY alias
      ), found AS (
-       SELECT alias, CASE WHEN count(DISTINCT customer) = 1 THEN min(customer) END AS customer,
-         CASE WHEN count(DISTINCT customer) > 1 THEN 'several_matches' ELSE min(absence) END AS absence,
+       SELECT alias, CASE WHEN min(customer) = max(customer) THEN min(customer) END AS customer,
+         CASE WHEN min(customer) <> max(customer) THEN 'several_matches' ELSE min(absence) END AS absence,
          min(payment_method) AS payment_method, min(card_expiry) AS card_expiry,
          min(no_method_reason::text)::jsonb AS no_method_reason
        FROM billonce.draft_customers WHERE plan_id = $1 GROUP BY alias
@@ -66,12 +67,23 @@ export async function freezePlan(
        SELECT customer, jsonb_agg(debt) AS debts FROM billonce.draft_debts WHERE plan_id = $1 GROUP BY 1
      )
      INSERT INTO billonce.plan_customers (plan_id, customer, label, alias, absence, payment_method,
-       card_expiry, no_method_reason, rows, hashes, stripe_debts)
+       card_expiry, no_method_reason, rows, stripe_debts)
      SELECT $1, coalesce(customer, label), label, CASE WHEN $2 <> 'id' THEN alias END,
        CASE WHEN found.alias IS NULL THEN 'no_match' ELSE absence END,
-       payment_method, card_expiry, no_method_reason, rows, hashes, debts
-     FROM listed LEFT JOIN found USING (alias) LEFT JOIN debts USING (customer)`,
+       payment_method, card_expiry, no_method_reason, rows, debts
+     FROM listed LEFT JOIN found USING (alias) LEFT JOIN debts USING (customer)
+     -- In this order the indexes by customer are filled, and later read, from end to end.
+     ORDER BY 2`,
     [planId, matchedBy],
   );
-  await transaction.query('ANALYZE billonce.plan_customers (plan_id, customer, alias)');
+  if ((rowCount ?? 0) > FEW_ROWS)
+    await transaction.query('ANALYZE billonce.plan_customers (plan_id, customer)');
+  await readByIndex(transaction);
+  await transaction.query(
+    `INSERT INTO billonce.plan_references
+     SELECT $1, left(hash, 1), array_agg(hash), array_agg((rows -> 0 -> 'line')::integer)
+     FROM billonce.plan_customers, jsonb_to_recordset(rows) AS each (hash text COLLATE "C", reference text)
+     WHERE plan_id = $1 AND reference IS NOT NULL GROUP BY 2`,
+    [planId],
+  );
 }

@@ -37,7 +37,8 @@ export function grantEntries(
        UNION ALL
        SELECT key, customer, false FROM billonce.bills
        WHERE run_id = $2 AND status = 'held' AND NOT set_aside
-     ) AS touched LEFT JOIN billonce.bills USING (key)
+     ) AS touched LEFT JOIN LATERAL (
+       SELECT * FROM billonce.bills WHERE key = touched.key OFFSET 0) AS bills USING (key)
      WHERE status IS NULL OR NOT billonce.was_paid(status) AND run_id = coalesce($2, (
        SELECT runs.id FROM billonce.runs JOIN billonce.plans USING (series, period) WHERE plans.id = $1))`,
     'planId' in scope ? [scope.planId, null] : [null, scope.heldInRun],

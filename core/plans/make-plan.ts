@@ -94,6 +94,9 @@ export async function planRows(
       (name) => OVERRIDES[name].flag,
     );
     const remarks = { ignored: read.ignored, notes, overrides, told: request.told };
+    // On a connection of its own, so that PostgreSQL does both at once.
+    const contacts = inBulk(database, (bulk) => keepContacts(bulk, draft));
+    const contactsSettled = contacts.catch(() => undefined);
     await inBulk(database, async (transaction) => {
       await requireWholeDraft(transaction, planId);
       await freezePlan(transaction, draft, {
@@ -109,7 +112,8 @@ export async function planRows(
       // A source that is all settled is still worth running if it stops a bill.
       if (totals.rows === 0 && !(await changesAnything(transaction, planId)))
         refuseEmpty(read, guards);
-    });
+      await contacts;
+    }).finally(() => contactsSettled);
   });
   return summarizePlan(context, planId);
 }
@@ -138,7 +142,6 @@ async function askStripe(
   const lookUpCustomers = async (): Promise<string[]> => {
     await findCustomers(search, customers);
     await analyzeDrafts(database);
-    await inBulk(database, (bulk) => keepContacts(bulk, draft));
     return findMethods(search, onProgress);
   };
   // One failure ends the others at their next page, so that none writes to a draft that is gone.

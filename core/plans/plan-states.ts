@@ -9,6 +9,7 @@ import { withConnections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { refuseIfPruned } from './missing-plan.js';
 import type { PlanSummary, Sum } from './plan-summary.js';
 
 /**
@@ -52,8 +53,10 @@ export function listPlans(
 export function showPlan(id: string, options: CallOptions): Promise<ShownPlan> {
   return withConnections(['database'], options, async ({ database }) => {
     const [plan] = await findPlans(database, { id }, 1);
-    if (!plan)
+    if (!plan) {
+      await refuseIfPruned(database, id);
       throw new Refusal('There is no such plan. It may have been discarded.', [], 'not_found');
+    }
     const { rows } = await database.query<{ summary: PlanSummary }>(
       'SELECT summary FROM billonce.plan_summaries WHERE plan_id = $1',
       [id],
@@ -63,7 +66,7 @@ export function showPlan(id: string, options: CallOptions): Promise<ShownPlan> {
   });
 }
 
-async function findPlans(
+export async function findPlans(
   database: Queryable,
   { id, state, after }: { id?: string; state?: PlanState; after?: string },
   limit: number,
@@ -78,10 +81,11 @@ async function findPlans(
          coalesce(superseded_by, (
            SELECT id FROM billonce.plans AS later
            WHERE (series, period, digest) = (plans.series, plans.period, plans.digest)
-             AND created_at > plans.created_at ORDER BY created_at DESC LIMIT 1)) AS later
+             AND created_at > plans.created_at AND pruned_at IS NULL
+           ORDER BY created_at DESC LIMIT 1)) AS later
        FROM billonce.plans LEFT JOIN billonce.plan_summaries ON plan_id = plans.id
        LEFT JOIN billonce.runs USING (series, period)
-       WHERE ($1::text IS NULL OR plans.id = $1) AND ($3::text IS NULL
+       WHERE pruned_at IS NULL AND ($1::text IS NULL OR plans.id = $1) AND ($3::text IS NULL
          OR (plans.created_at, plans.id) < (SELECT created_at, id FROM billonce.plans WHERE id = $3))
      )
      SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy", state,

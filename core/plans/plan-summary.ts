@@ -1,17 +1,16 @@
 import type { Status, Totals } from '../domain/statuses.js';
-import { inBulk } from '../ledger/bulk.js';
+import { inBulk, readByIndex } from '../ledger/bulk.js';
 import { findRun } from '../ledger/runs.js';
 import type { Database, Transaction } from '../platform/database.js';
-import { SECOND_MS } from '../platform/duration.js';
-import { Refusal } from '../platform/errors.js';
 import { outrankedRefunds } from '../refunds/outranked.js';
 import { counted } from '../sources/limits.js';
 import type { Effect } from './difference/planned-bill.js';
 import type { CurrencyTotal } from './draft-rows.js';
 import { lastPeriod } from './history.js';
+import { missingPlan } from './missing-plan.js';
+import { type CurrencyMovement, movementSince } from './movement.js';
 import {
   type Correction,
-  type CurrencyMovement,
   type EffectTotal,
   type ExpiredCards,
   type Plan,
@@ -21,12 +20,12 @@ import {
   expiredCards,
   findPlan,
   largestCorrections,
-  movementSince,
   otherRunTotals,
   rebilledTotals,
   refundTotals,
   unlistedTotals,
 } from './review.js';
+import { type RunTimes, estimateRunTimes } from './run-time.js';
 import { changesAnything } from './source-guards.js';
 import { storeSummary } from './stored-summary.js';
 
@@ -71,8 +70,9 @@ export interface PlanSummary extends Plan, Totals {
   /** The period's run is paused, and stays so until `resume`. */
   paused: boolean;
   sinceLastPeriod: { period: string; currencies: CurrencyMovement[] } | null;
-  /** For a first try at every bill, if Stripe's rate is the only limit. */
+  /** For a first try at every bill, if the approval leaves the run batched or not as it is. */
   expectedDurationMs: number;
+  runTimes: RunTimes;
 }
 
 /** The money that an approver is asked about. */
@@ -84,8 +84,9 @@ export function summarizePlan(
   planId: string,
 ): Promise<PlanSummary> {
   return inBulk(database, async (bulk) => {
+    await readByIndex(bulk);
     const plan = await findPlan(bulk, planId);
-    if (plan === undefined) throw new Refusal(`There is no plan ${planId} in this ledger.`);
+    if (plan === undefined) throw await missingPlan(bulk, planId);
     const stakes = await stakesOf(bulk, plan);
     const own = stakes.breakdown.filter(isOwn);
     const { counts, totals } = addUp(own);
@@ -96,6 +97,13 @@ export function summarizePlan(
     const listed = (isWaiting: boolean): StuckBills[] =>
       byCause.flatMap(({ waiting, ...bills }) => (waiting === isWaiting ? bills : []));
     const period = await lastPeriod(bulk, plan);
+    const run = await findRun(bulk, plan);
+    const isBatched = run?.batched ?? false;
+    const runTimes = await estimateRunTimes(bulk, {
+      bills: toCharge.bills,
+      stripeRate: rate,
+      isBatched,
+    });
     const summary: PlanSummary = {
       ...plan,
       counts,
@@ -110,12 +118,13 @@ export function summarizePlan(
       inOtherRuns: sumOf(await otherRunTotals(bulk, plan)),
       rebilled: sumOf(await rebilledTotals(bulk, plan)),
       changesBills: await changesAnything(bulk, planId),
-      paused: (await findRun(bulk, plan))?.state === 'paused',
+      paused: run?.state === 'paused',
       sinceLastPeriod:
         period === undefined
           ? null
           : { period, currencies: await movementSince(bulk, plan, period, LARGEST_SHOWN) },
-      expectedDurationMs: Math.ceil(toCharge.bills / rate) * SECOND_MS,
+      expectedDurationMs: (isBatched ? runTimes.batched : runTimes.unbatched).durationMs,
+      runTimes,
     };
     await storeSummary(bulk, summary);
     return summary;

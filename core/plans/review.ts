@@ -51,20 +51,10 @@ export interface Correction {
   after: Money;
 }
 
-export interface Movement {
-  currency: string;
-  beforeMinor: number;
-  afterMinor: number;
-}
-
-export interface CurrencyMovement extends Movement {
-  movers: (Movement & { label: string })[];
-}
-
 export async function findPlan(database: Queryable, planId: string): Promise<Plan | undefined> {
   const { rows } = await database.query<Plan>(
     `SELECT id, series, period, source, created_at AS "createdAt", created_by AS "createdBy", remarks, rules
-     FROM billonce.plans WHERE id = $1`,
+     FROM billonce.plans WHERE id = $1 AND pruned_at IS NULL`,
     [planId],
   );
   return rows[0];
@@ -162,7 +152,8 @@ export async function unlistedTotals(database: Queryable, plan: Plan): Promise<C
     `SELECT coalesce(closing #>> '{terms,currency}', currency) AS currency, count(*) AS bills,
        sum(coalesce((closing #>> '{terms,amountMinor}')::bigint, amount_minor))::bigint AS "amountMinor"
      FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-     WHERE (series, period) = ($2, $3) AND due_at IS NOT NULL AND NOT billonce.is_to_close(bills, runs)
+     WHERE run_id = (SELECT id FROM billonce.runs WHERE (series, period) = ($2, $3))
+       AND due_at IS NOT NULL AND NOT billonce.is_to_close(bills, runs)
        AND billonce.is_chargeable(coalesce(closing ->> 'status', status))
        AND NOT EXISTS (SELECT FROM billonce.plan_bills WHERE (plan_id, key) = ($1, bills.key))
      GROUP BY 1 ORDER BY 1`,
@@ -176,7 +167,8 @@ export async function otherRunTotals(database: Queryable, plan: Plan): Promise<C
   const { rows } = await database.query<CurrencyTotal>(
     `WITH unpaid AS MATERIALIZED (
        SELECT key, customer, currency, amount_minor FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-       WHERE (series, period) <> ($2, $3) AND billonce.is_undecided(bills, runs) AND billonce.is_chargeable(status)
+       WHERE run_id = ANY (ARRAY(SELECT id FROM billonce.runs WHERE (series, period) <> ($2, $3)))
+         AND billonce.is_undecided(bills, runs) AND billonce.is_chargeable(status)
      )
      SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor" FROM unpaid
      WHERE customer IN (SELECT customer FROM billonce.plan_customers WHERE plan_id = $1)
@@ -190,60 +182,24 @@ export async function otherRunTotals(database: Queryable, plan: Plan): Promise<C
 /** The plan's new bills that have an invoice whose payment billonce has refunded. */
 export async function rebilledTotals(database: Queryable, plan: Plan): Promise<CurrencyTotal[]> {
   const { rows } = await database.query<CurrencyTotal>(
-    `WITH refunded AS MATERIALIZED (
-       SELECT customer, invoice -> 'hash' AS hash, (series, period) = ($2, $3) AS is_here
-       FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-       LEFT JOIN jsonb_array_elements(details -> 'invoices') AS invoice ON true
-       WHERE status = 'refunded' AND key IN (SELECT bill_key FROM billonce.refunds)
-     )
-     SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
+    `SELECT currency, count(*) AS bills, sum(amount_minor)::bigint AS "amountMinor"
      FROM billonce.plan_bills AS planned
-     WHERE EXISTS (TABLE refunded) AND plan_id = $1 AND action = 'insert'
-       AND billonce.is_chargeable(status_shown) AND EXISTS (
-         SELECT FROM refunded WHERE customer = planned.customer
+     WHERE EXISTS (SELECT FROM billonce.refunds) AND plan_id = $1 AND action = 'insert'
+       AND billonce.is_chargeable(status_shown) AND basis <> billonce.no_history() AND EXISTS (
+         SELECT FROM billonce.bills LEFT JOIN jsonb_array_elements(details -> 'invoices') AS invoice ON true
+         WHERE customer = planned.customer AND NOT set_aside AND status = 'refunded'
+           AND run_id = ANY (ARRAY(
+             SELECT run_id FROM billonce.tallies WHERE status = 'refunded' GROUP BY 1 HAVING sum(bills) > 0))
+           AND (SELECT true FROM billonce.refunds WHERE bill_key = bills.key LIMIT 1)
            -- Release 0.1.0 did not keep a bill's invoices.
-           AND CASE WHEN hash IS NULL THEN is_here
-             ELSE details -> 'invoices' @> jsonb_build_array(jsonb_build_object('hash', hash)) END)
+           AND CASE WHEN invoice IS NULL
+             THEN run_id = (SELECT id FROM billonce.runs WHERE (series, period) = ($2, $3))
+             ELSE coalesce(planned.details, (
+               SELECT details FROM billonce.plan_terms WHERE (plan_id, key) = ($1, planned.key))
+             ) -> 'invoices' @> jsonb_build_array(jsonb_build_object('hash', invoice -> 'hash')) END
+         OFFSET 0)
      GROUP BY 1 ORDER BY 1`,
     [plan.id, plan.series, plan.period],
-  );
-  return rows;
-}
-
-/** The whole period, as it would be after approval, against an earlier one. */
-export async function movementSince(
-  database: Queryable,
-  plan: Plan,
-  earlierPeriod: string,
-  moversPerCurrency: number,
-): Promise<CurrencyMovement[]> {
-  const { rows } = await database.query<CurrencyMovement>(
-    `WITH planned AS (
-       SELECT key, customer, label, currency,
-         CASE WHEN billonce.was_owed(status_shown) OR status_shown = 'held' THEN amount_minor ELSE 0 END AS after
-       FROM billonce.plan_bills WHERE plan_id = $1 AND NOT set_aside AND effect NOT IN ('elsewhere', 'left')
-     ), billed AS NOT MATERIALIZED (
-       SELECT key, customer, amount_minor, currency, period
-       FROM billonce.bills JOIN billonce.runs ON runs.id = run_id
-       WHERE series = $2 AND NOT set_aside AND billonce.was_owed(status)
-     ), customers AS (
-       SELECT currency, coalesce(min(label), customer) AS label,
-         sum(before)::bigint AS before, sum(after)::bigint AS after
-       FROM (
-         SELECT customer, label, currency, 0, after FROM planned
-         UNION ALL SELECT customer, NULL, currency, 0, amount_minor FROM billed
-           WHERE period = $3 AND NOT EXISTS (SELECT FROM planned WHERE key = billed.key)
-         UNION ALL SELECT customer, NULL, currency, amount_minor, 0 FROM billed WHERE period = $4
-       ) AS amounts (customer, label, currency, before, after) GROUP BY customer, currency
-     )
-     SELECT currency, sum(before)::bigint AS "beforeMinor", sum(after)::bigint AS "afterMinor", (
-       SELECT coalesce(json_agg(movers), '[]') FROM (
-         SELECT label, currency, before AS "beforeMinor", after AS "afterMinor" FROM customers
-         WHERE currency = totals.currency AND before <> after
-         ORDER BY abs(after - before) DESC, label LIMIT $5
-       ) AS movers) AS movers
-     FROM customers AS totals GROUP BY currency ORDER BY currency`,
-    [plan.id, plan.series, plan.period, earlierPeriod, moversPerCurrency],
   );
   return rows;
 }

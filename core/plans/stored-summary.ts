@@ -8,7 +8,7 @@ export async function storeSummary(transaction: Transaction, summary: PlanSummar
   await lockSummaries(transaction, summary);
   await transaction.query(
     `INSERT INTO billonce.plan_summaries (plan_id, summary, summarized_at)
-     SELECT id, $2, now() FROM billonce.plans WHERE id = $1
+     SELECT id, $2, now() FROM billonce.plans WHERE id = $1 AND pruned_at IS NULL
      ON CONFLICT (plan_id) DO UPDATE SET summary = excluded.summary, summarized_at = now()`,
     [summary.id, summary],
   );

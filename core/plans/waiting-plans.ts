@@ -23,7 +23,7 @@ export async function plansAwaitingApproval(
          WHERE series = coalesce($1, series) AND period = coalesce($2, period)
          ORDER BY series, period, digest, created_at DESC
        ) AS latest
-       WHERE rejected_by IS NULL AND NOT EXISTS (
+       WHERE rejected_by IS NULL AND pruned_at IS NULL AND NOT EXISTS (
          SELECT FROM approvals
          WHERE (series, period, digest) = (latest.series, latest.period, latest.digest)
            AND (is_last OR at > latest.created_at))

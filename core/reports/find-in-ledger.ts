@@ -23,7 +23,7 @@ export async function findByIndex(database: Queryable, text: string): Promise<Fo
   const { rows } = await database.query<Found>(
     `SELECT
        ARRAY(
-         SELECT customer FROM billonce.plan_bills WHERE alias = ANY ($1)
+         SELECT customer FROM billonce.aliases WHERE alias = ANY ($1)
          UNION SELECT customer FROM billonce.bills WHERE NOT set_aside AND customer = ANY ($1)
          UNION SELECT customer FROM billonce.bills WHERE set_aside AND customer = ANY ($1)
        ) AS customers,

@@ -184,7 +184,7 @@ export async function rivalPlan(
      FROM billonce.plans AS ours, LATERAL (
        SELECT * FROM billonce.plans
        WHERE (series, period) = (ours.series, ours.period) AND created_by <> $2 AND rejected_by IS NULL
-         AND billonce.plans_overlap(ours.id, plans.id)
+         AND pruned_at IS NULL AND billonce.plans_overlap(ours.id, plans.id)
        ORDER BY created_at DESC LIMIT 1
      ) AS theirs
      WHERE ours.id = $1 AND theirs.digest <> ours.digest

@@ -8,9 +8,9 @@ import {
   type StuckBills,
   type Sum,
   describeIgnored,
+  describeRunTime,
   sumOf,
 } from '../../core/index.js';
-import { HOUR_MS, MINUTE_MS } from '../../core/platform/duration.js';
 import { plural } from './format.js';
 import { tableLines } from './table.js';
 
@@ -249,13 +249,13 @@ function closingLines({
   unlisted,
   rebilled,
   inOtherRuns,
-  expectedDurationMs,
+  runTimes,
 }: PlanSummary): string[] {
   const lines = [
     toCharge.bills === 0
       ? 'The plan has nothing to charge.'
       : `To charge: ${plural(toCharge.bills, 'bill')}, ${amounts(toCharge)}. ` +
-        `At Stripe's pace that takes ${roughly(expectedDurationMs)}.`,
+        describeRunTime(runTimes, 'With --batched').join(' '),
   ];
   if (toRefund.bills > 0) {
     lines.push(`To refund: ${plural(toRefund.bills, 'payment')}, ${amounts(toRefund)}.`);
@@ -284,13 +284,6 @@ export function amounts({ totals }: Sum): string {
   return Object.entries(totals)
     .map(([currency, amountMinor]) => formatMoney({ amountMinor, currency }))
     .join(' + ');
-}
-
-function roughly(durationMs: number): string {
-  if (durationMs < MINUTE_MS) return 'under a minute';
-  if (durationMs < 2 * HOUR_MS)
-    return `about ${plural(Math.round(durationMs / MINUTE_MS), 'minute')}`;
-  return `about ${plural(Math.round(durationMs / HOUR_MS), 'hour')}`;
 }
 
 function indent(line: string): string {

@@ -39,9 +39,9 @@ interface History {
   payments: ListedPayment[] | null;
   /** For each listed reference that the ledger has under another customer. */
   otherCustomers: OtherCustomer[] | null;
-  /** What the customer was billed in the series' latest earlier period, in each currency. */
-  lastBills: (Money & { period: string })[] | null;
-  /** The customer whom the same e-mail, name or key matched last. */
+  /** From the series' earlier periods. In each currency, it has all of the latest that billed them. */
+  earlierBills: (Money & { period: string })[] | null;
+  /** The customer whom the same e-mail, name or key matched last, if it has ever matched another. */
   earlierMatch: string | null;
   /** The label of a skipped row of this run that matched nobody, and has one of these amounts. */
   equalSkippedRow: string | null;
@@ -101,7 +101,8 @@ export interface PlanTerms extends RunName, PlanRules {
   allowChangedMatches: boolean;
   /** Absent if the guard is lifted. */
   largeAmountFactor?: number;
-  isFirstPeriod: boolean;
+  /** Absent in a series' first period. */
+  lastPeriod?: string;
   /** Payments from this time on may be the same debt as an equal amount. */
   duplicatesSinceMs: number;
   /** The series' own are not, if their period was approved by this time: half a period ago. */

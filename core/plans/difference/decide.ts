@@ -17,7 +17,8 @@ export type KeyMaker = (currency: string, invoices: Allocation[]) => string;
 
 /** The difference between what a source lists for one customer and what has been billed. Pure. */
 export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
-  const customer = { ...listed, rows: oneRowPerInvoice(listed.rows) };
+  const customer =
+    listed.rows.length === 1 ? listed : { ...listed, rows: oneRowPerInvoice(listed.rows) };
   const bills = knownBills(customer, terms);
   const setting = { customer, bills, terms };
   const verdicts = judgeRows(customer, bills, terms);
@@ -74,7 +75,6 @@ function hasAllocations({ allocations }: KnownBill, items: Item[]): boolean {
 
 /** An invoice may have a row for each of its lines. Where it is both owed and settled, it is owed. */
 function oneRowPerInvoice(rows: ListedRow[]): ListedRow[] {
-  if (rows.length === 1) return rows;
   const byHash = new Map<string, ListedRow>();
   for (const row of rows) {
     const first = byHash.get(row.hash);
@@ -129,15 +129,22 @@ function planCharge(charge: Charge, newKey: KeyMaker, setting: Setting): Planned
   const invoices = terms.details.invoices ?? [];
   const shown = new Set([...(base?.details.shownPayments ?? []), ...charge.acceptedPayments]);
   if (shown.size > 0) terms.details.shownPayments = [...shown];
-  const bill = { ...terms, currency, isRejectedRow: false, ...outcomeOf(charge, terms, setting) };
-  if (base === undefined) {
-    return {
-      ...bill,
-      key: charge.key ?? newKey(currency, invoices),
-      action: 'insert',
-      effect: 'new',
-    };
-  }
+  const { lines, amountMinor, details } = terms;
+  const { status, reason } = outcomeOf(charge, terms, setting);
+  // Spelled out, since nearly every bill is made here, and spreading objects is slow.
+  const bill: PlannedBill = {
+    key: base?.key ?? charge.key ?? newKey(currency, invoices),
+    isRejectedRow: false,
+    lines,
+    amountMinor,
+    currency,
+    details,
+    status,
+    reason,
+    action: 'insert',
+    effect: 'new',
+  };
+  if (base === undefined) return bill;
 
   const isSame =
     currency === base.currency &&

@@ -40,7 +40,7 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
     const shares = isCorrection ? [...listed, ...unclaimed.splice(0, 1)] : listed;
     const verdicts = judge({ row, shares, omitted, bills, customer, terms });
-    return verdicts.map((verdict) => ({ ...verdict, row }));
+    return verdicts.map((verdict) => Object.assign(verdict, { row }));
   });
 }
 

@@ -176,11 +176,10 @@ function billedByStripe(debt: Debt, { stripeDebts }: Customer): Finding[] {
 /** A series' first period has no last bill, so it is compared with what others have charged. */
 function largeAmount(debt: Debt, customer: Customer, terms: PlanTerms): Reason | undefined {
   const inCurrency = ({ currency }: { currency: string }): boolean => currency === debt.currency;
-  const recent = terms.isFirstPeriod
-    ? customer.payments?.filter(movesMoney).filter(inCurrency)
-    : [];
+  const recent =
+    terms.lastPeriod === undefined ? customer.payments?.filter(movesMoney).filter(inCurrency) : [];
   const last =
-    customer.lastBills?.find(inCurrency) ??
+    lastBilled(customer.earlierBills?.filter(inCurrency) ?? []) ??
     recent?.toSorted((a, b) => b.amountMinor - a.amountMinor)[0];
   if (last === undefined || terms.largeAmountFactor === undefined) return undefined;
   const amountMinor = sumOf(debt.invoices);
@@ -191,6 +190,17 @@ function largeAmount(debt: Debt, customer: Customer, terms: PlanTerms): Reason |
   return isLarge
     ? { code: 'large_amount', times, period: 'period' in last ? last.period : null }
     : undefined;
+}
+
+function lastBilled(
+  bills: { period: string; amountMinor: number }[],
+): { period: string; amountMinor: number } | undefined {
+  const period = bills
+    .map((bill) => bill.period)
+    .sort()
+    .at(-1);
+  if (period === undefined) return undefined;
+  return { period, amountMinor: sumOf(bills.filter((bill) => bill.period === period)) };
 }
 
 /** All the invoices if an amount equals their sum, or else those that equal one. */

@@ -28,6 +28,7 @@ test('the reader’s questions are a form, whose answers serve only the same col
   expect(unanswered.text).toContain('Answer every question');
   const planned = await press(maker, asked, 'Make the plan', { ...RUN, 'typed-0': 'EUR' });
   expect(planned.text).toContain('To charge 30.75 EUR');
+  expect(planned.text).toContain('The run takes under a minute.');
   expect(planned.text).toContain('From invoices.csv, by operator@example.com');
   expect(await kept()).toEqual([]);
 

@@ -68,7 +68,7 @@ test('plans of the same rows share a digest, so only other rows supersede them',
 test('a plan is found again by its id, and an unknown id is refused', async () => {
   const rig = await startPlanning(50);
   const plan = await rig.plan(rowsOf(50, '10.00'));
-  expect(plan.expectedDurationMs).toBe(3000);
+  expect(plan.expectedDurationMs).toBe(17_000);
   expect(await summarizePlan(rig.context, plan.id)).toEqual(plan);
   expect(await refusal(summarizePlan(rig.context, 'plan_0'))).toContain('no plan plan_0');
 });

@@ -33,8 +33,9 @@ describe("a customer's rows", () => {
     const rows = Array.from({ length: 250 }, (_, n) =>
       invoice('cus_0', '1.00', `INVOICE-${1000 + n}`),
     );
-    const [{ details }] = (await rig.billsOf(await rig.bill(rows))).filter(
-      (bill) => bill.amount_minor === 10_000,
+    await rig.bill(rows);
+    const [{ details }] = await rig.query(
+      'SELECT details FROM billonce.bills WHERE amount_minor = 10000',
     );
     expect(details.references).toHaveLength(100);
     expect(details.description).toMatch(/^Invoices (INVOICE-\d{4}, )+INVOICE-\d{4} and more$/);

@@ -82,7 +82,13 @@ export async function startPlanning(customers = 5) {
         createdBy: 'test',
       }),
     billsOf: (plan) =>
-      query('SELECT * FROM billonce.plan_bills WHERE plan_id = $1 ORDER BY lines', plan.id),
+      query(
+        `SELECT planned.*, coalesce(planned.details, terms.details) AS details,
+           coalesce(planned.payment_method, terms.payment_method) AS payment_method
+         FROM billonce.plan_bills AS planned LEFT JOIN billonce.plan_terms AS terms USING (plan_id, key)
+         WHERE plan_id = $1 ORDER BY lines`,
+        plan.id,
+      ),
 
     async approve(plan) {
       await approvePlan(
