@@ -14,6 +14,7 @@ export interface Claim extends Partial<Effect> {
   key_id?: string;
   caller: string;
   endpoint: string;
+  /** The idempotency key as the audit may show it. */
   audited_key?: string;
   refusal?: RefusalCode;
 }
@@ -28,6 +29,7 @@ export interface Verdict {
 export interface Report extends Evidence {
   request_id: string;
   admitted_at?: string;
+  action?: Effect['action'];
   idempotency_key?: string;
   digest?: string;
   stripe_status?: number;

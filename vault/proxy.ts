@@ -103,7 +103,7 @@ export class Passage {
     this.#audited = true;
     const verdict = await this.#orUnavailable(meter.admit(this.#claim)).catch((error: unknown) => {
       // The commit may have gone through with only its reply lost.
-      void this.#settle({ ...NOT_SENT, refusal: 'vault_unavailable' });
+      void this.#settle(NOT_SENT, { refusal: 'vault_unavailable' });
       throw error;
     });
     if (verdict.refusal !== null) {
@@ -112,7 +112,7 @@ export class Passage {
     }
 
     const sent = await this.#send(request, keyId, checkedAt).catch(async (error: unknown) => {
-      if (error instanceof ProxyRefusal) await this.#settle({ ...NOT_SENT, refusal: error.code });
+      if (error instanceof ProxyRefusal) await this.#settle(NOT_SENT, { refusal: error.code });
       throw error;
     });
     if (sent.result === 'lost') {
@@ -120,8 +120,7 @@ export class Passage {
       return lostAnswerReply(sent.timedOut);
     }
     const { answer } = sent;
-    await this.#settle({
-      ...evidenceIn(request, answer),
+    await this.#settle(evidenceIn(request, answer), {
       admitted_at: verdict.admitted_at,
       stripe_status: answer.status,
       stripe_request_id: answer.headers['request-id']?.toString(),
@@ -155,9 +154,10 @@ export class Passage {
     throw new ProxyRefusal('vault_busy', "The vault's database is too slow. Try again shortly.");
   }
 
-  #settle(report: Omit<Report, 'request_id'>): Promise<void> {
-    const { id, idempotency_key, digest } = this.#claim;
-    return this.#parts.meter.settle({ request_id: id, idempotency_key, digest, ...report });
+  #settle(evidence: Evidence, details?: Partial<Report>): Promise<void> {
+    const { id, action, idempotency_key, digest } = this.#claim;
+    const request = { request_id: id, action, idempotency_key, digest };
+    return this.#parts.meter.settle(Object.assign(request, evidence, details));
   }
 
   async #heedRateLimit({ endpoint }: StripeRequest, answer: StripeAnswer): Promise<void> {
@@ -184,10 +184,9 @@ export class Passage {
 function readBody(incoming: IncomingMessage): Promise<string> {
   return new Promise((resolve, reject) => {
     let body = '';
-    // One character to a byte, which keeps the limit exact and lets the form parser see non-ASCII.
-    incoming.setEncoding('latin1');
-    incoming.on('data', (chunk: string) => {
-      if (body.length + chunk.length <= MAX_BODY_BYTES) body += chunk;
+    incoming.on('data', (chunk: Buffer) => {
+      // One character to a byte, which keeps the limit exact and lets the form parser see non-ASCII.
+      if (body.length + chunk.length <= MAX_BODY_BYTES) body += chunk.toString('latin1');
       else reject(new ProxyRefusal('body_too_large', `A body may hold ${MAX_BODY_BYTES} bytes.`));
     });
     incoming.on('end', () => resolve(body));
@@ -201,8 +200,8 @@ function forAudit(text: string): string {
 
 function replyWith({ status, headers, body }: StripeAnswer): Reply {
   const passed: Record<string, string> = {};
-  for (const [name, value] of Object.entries(headers)) {
-    if (PASSED_HEADERS.test(name)) passed[name] = String(value);
+  for (const name in headers) {
+    if (PASSED_HEADERS.test(name)) passed[name] = String(headers[name]);
   }
   // These two quote the start and the end of the Stripe key.
   const quotesKey = status === 401 || status === 403;

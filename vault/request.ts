@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { IncomingHttpHeaders } from 'node:http';
 import { type Metering, type Rule, UPDATE_INTENT, findWrite } from './endpoints.js';
 import { type Form, parseForm, rootOf } from './form.js';
@@ -80,9 +80,8 @@ export function readRequest(raw: RawRequest, key: KeyPolicy): StripeRequest {
   effect.idempotency_key = idempotencyKeyOf(raw.headers, key);
   if (effect.action !== 'write' && effect.action !== 'prepare') {
     const sorted = [...parameters].sort(([a], [b]) => (a < b ? -1 : 1));
-    effect.digest = createHash('sha256')
-      .update(JSON.stringify([key.budget, effect.idempotency_key, path, sorted]))
-      .digest('base64url');
+    const whole = JSON.stringify([key.budget, effect.idempotency_key, path, sorted]);
+    effect.digest = hash('sha256', whole, 'base64url');
   }
   return { method: 'POST', path, endpoint: `POST ${write.pattern}`, parameters, version, effect };
 }

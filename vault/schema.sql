@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 4, digest 93e3a1eeeb774336c51afe78d0b30d3dd4da1b4183ff9a08b27b32dcd5c322ab
+-- Definitions: revision 4, digest d912d6eb099e0558473fa3fe7be790e59e4308bd4a864cb83aa7f075b2c229c1
 
 CREATE SCHEMA billonce_vault;
 
@@ -20,7 +20,29 @@ CREATE TYPE billonce_vault.claim AS (
 	currency text,
 	bill_key text,
 	possible_duplicate boolean,
-	cap jsonb
+	cap jsonb,
+	audited_key text
+);
+
+CREATE TYPE billonce_vault.standing AS ENUM (
+    'idle',
+    'pending',
+    'paid',
+    'void'
+);
+
+CREATE TABLE billonce_vault.objects (
+    id text NOT NULL,
+    kind text NOT NULL,
+    payment text NOT NULL,
+    customer text,
+    amount_minor bigint NOT NULL,
+    currency text NOT NULL,
+    bill_key text COLLATE pg_catalog."C",
+    diverted boolean NOT NULL,
+    standing billonce_vault.standing NOT NULL,
+    recorded_at timestamp with time zone NOT NULL,
+    CONSTRAINT objects_kind_check CHECK ((kind = ANY (ARRAY['payments'::text, 'refunds'::text])))
 );
 
 CREATE TYPE billonce_vault.report AS (
@@ -33,15 +55,9 @@ CREATE TYPE billonce_vault.report AS (
 	stripe_status integer,
 	stripe_request_id text,
 	refusal text,
-	objects jsonb,
-	all_refunds_of text
-);
-
-CREATE TYPE billonce_vault.standing AS ENUM (
-    'idle',
-    'pending',
-    'paid',
-    'void'
+	objects billonce_vault.objects[],
+	all_refunds_of text,
+	action text
 );
 
 CREATE TABLE billonce_vault.reservations (
@@ -104,20 +120,6 @@ CREATE TABLE billonce_vault.grants (
     CONSTRAINT grants_kind_check CHECK ((kind = ANY (ARRAY['payments'::text, 'refunds'::text]))),
     CONSTRAINT open_grant_has_kind CHECK (((kind IS NOT NULL) OR (closed_at IS NOT NULL))),
     CONSTRAINT period_has_one_grant CHECK (((num_nulls(series, period) = 2) OR (NOT (id IS DISTINCT FROM ((series || ':'::text) || period)))))
-);
-
-CREATE TABLE billonce_vault.objects (
-    id text NOT NULL,
-    kind text NOT NULL,
-    payment text NOT NULL,
-    customer text,
-    amount_minor bigint NOT NULL,
-    currency text NOT NULL,
-    bill_key text COLLATE pg_catalog."C",
-    diverted boolean NOT NULL,
-    standing billonce_vault.standing NOT NULL,
-    recorded_at timestamp with time zone NOT NULL,
-    CONSTRAINT objects_kind_check CHECK ((kind = ANY (ARRAY['payments'::text, 'refunds'::text])))
 );
 
 CREATE TABLE billonce_vault.attempts (
@@ -277,7 +279,7 @@ CREATE INDEX attempts_by_reservation ON billonce_vault.attempts USING btree (res
 
 CREATE INDEX bills_by_key ON billonce_vault.bills USING hash (key);
 
-CREATE INDEX objects_that_hold_money ON billonce_vault.objects USING btree (bill_key) WHERE ((bill_key IS NOT NULL) AND (standing = ANY (ARRAY['pending'::billonce_vault.standing, 'paid'::billonce_vault.standing])));
+CREATE INDEX objects_by_bill ON billonce_vault.objects USING hash (bill_key);
 
 CREATE UNIQUE INDEX one_key_per_grant ON billonce_vault.keys USING btree (grant_id) WHERE (revoked_at IS NULL);
 
@@ -285,7 +287,7 @@ CREATE UNIQUE INDEX one_reader_key ON billonce_vault.keys USING btree (purpose) 
 
 CREATE UNIQUE INDEX one_reservation_per_object ON billonce_vault.reservations USING btree (object_id, budget) WHERE (object_id IS NOT NULL);
 
-CREATE INDEX reservations_by_bill ON billonce_vault.reservations USING btree (bill_key, budget) WHERE (bill_key IS NOT NULL);
+CREATE INDEX reservations_by_bill ON billonce_vault.reservations USING hash (bill_key);
 
 CREATE INDEX reservations_by_party ON billonce_vault.reservations USING btree (party, amount_minor) WHERE (party IS NOT NULL);
 

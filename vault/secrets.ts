@@ -1,14 +1,14 @@
-import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHmac, hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { v7 as uuidV7 } from 'uuid';
 
 const VAULT_KEY = /^vk_(?:live|test)_([0-9a-f]{32})[0-9a-f]{64}$/;
 
 export function hashOf(secret: string): Buffer {
-  return createHash('sha256').update(secret).digest();
+  return hash('sha256', secret, 'buffer');
 }
 
-export function matchesHash(secret: string, hash: Buffer): boolean {
-  return timingSafeEqual(hashOf(secret), hash);
+export function matchesHash(secret: string, expected: Buffer): boolean {
+  return timingSafeEqual(hashOf(secret), expected);
 }
 
 /** Ids sort by age. */

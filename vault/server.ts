@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { type IncomingMessage, type ServerResponse, createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openDatabase } from '../core/platform/database.js';
 import { Refusal, messageOf } from '../core/platform/errors.js';
@@ -111,7 +110,7 @@ export async function startVault(options: VaultOptions): Promise<RunningVault> {
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS },
     (request, response) => {
       if (!server.listening) response.setHeader('connection', 'close');
-      const work = [finished(response)];
+      const work = [new Promise((closed) => response.on('close', closed))];
       if (API_PATH.test(request.url ?? '')) api.routing(request, response);
       else work.push(serveProxy(proxy, request, response));
       const over: Promise<unknown> = Promise.allSettled(work).then(() => serving.delete(over));
@@ -163,7 +162,7 @@ async function serveProxy(
 ): Promise<void> {
   try {
     const { status, headers, body } = await new Passage(parts, request).reply();
-    response.writeHead(status, { ...headers, 'content-length': Buffer.byteLength(body) }).end(body);
+    response.writeHead(status, { 'content-length': Buffer.byteLength(body), ...headers }).end(body);
   } catch (error) {
     // A bug. Any answer might be a lie, and a cut connection tells the caller that it cannot know.
     parts.logger.error({ err: error }, 'The proxy failed');

@@ -45,13 +45,13 @@ export class Upstream {
   /** Writes the request unless `performance.now()` has passed `sendBy` when a socket is ready. */
   send(request: StripeRequest, sendBy = Infinity): Promise<Delivery> {
     return new Promise((resolve) => {
-      const options = { ...this.#describe(request), origin: this.#origin };
-      const answer = { status: 0, headers: {} };
+      let status = 0;
+      let headers: IncomingHttpHeaders = {};
       const chunks: Buffer[] = [];
       let timeout: NodeJS.Timeout | undefined;
       let failure: Delivery | undefined;
 
-      this.#dispatcher.dispatch(options, {
+      this.#dispatcher.dispatch(this.#describe(request), {
         // Called with a connected socket, in the same tick as the write.
         onRequestStart: (controller) => {
           if (performance.now() > sendBy) {
@@ -65,15 +65,16 @@ export class Upstream {
             controller.abort(new Error('Stripe took too long'));
           }, this.#timeoutMs);
         },
-        onResponseStart: (_controller, status, headers) => {
-          Object.assign(answer, { status, headers });
+        onResponseStart: (_controller, statusCode, given) => {
+          status = statusCode;
+          headers = given;
         },
         onResponseData: (_controller, chunk) => {
           chunks.push(chunk);
         },
         onResponseEnd: () => {
           clearTimeout(timeout);
-          resolve({ result: 'answered', answer: { ...answer, body: Buffer.concat(chunks) } });
+          resolve({ result: 'answered', answer: { status, headers, body: Buffer.concat(chunks) } });
         },
         onResponseError: (_controller, error) => {
           clearTimeout(timeout);
@@ -102,23 +103,17 @@ export class Upstream {
   #describe(request: StripeRequest): Dispatcher.DispatchOptions {
     const form = encodeForm(request.parameters);
     const path = this.#basePath + request.path;
-    const headers = {
+    const origin = this.#origin;
+    const headers: IncomingHttpHeaders = {
       authorization: this.#authorization,
       'user-agent': 'billonce-vault',
       'stripe-version': request.version,
     };
     if (request.method === 'GET') {
-      return { method: 'GET', path: form === '' ? path : `${path}?${form}`, headers };
+      return { origin, method: 'GET', path: form === '' ? path : `${path}?${form}`, headers };
     }
-    return {
-      method: 'POST',
-      path,
-      body: form,
-      headers: {
-        ...headers,
-        'content-type': 'application/x-www-form-urlencoded',
-        'idempotency-key': request.effect.idempotency_key,
-      },
-    };
+    headers['content-type'] = 'application/x-www-form-urlencoded';
+    headers['idempotency-key'] = request.effect.idempotency_key;
+    return { origin, method: 'POST', path, headers, body: form };
   }
 }

@@ -37,9 +37,12 @@ $$;
 CREATE OR REPLACE FUNCTION add_to_totals(share reservations, direction integer) RETURNS void
 LANGUAGE plpgsql AS $$
 BEGIN
-  INSERT INTO totals (budget, currency, used_minor)
-  VALUES (share.budget, share.currency, direction * share.amount_minor)
-  ON CONFLICT (budget, currency) DO UPDATE SET used_minor = totals.used_minor + excluded.used_minor;
+  UPDATE totals SET used_minor = used_minor + direction * share.amount_minor
+  WHERE budget = share.budget AND currency = share.currency;
+  IF NOT FOUND THEN
+    INSERT INTO totals (budget, currency, used_minor)
+    VALUES (share.budget, share.currency, direction * share.amount_minor);
+  END IF;
   IF share.day IS NOT NULL THEN
     INSERT INTO daily_totals VALUES (share.budget, share.day, direction * share.amount_minor)
     ON CONFLICT (budget, day) DO UPDATE SET used_minor = daily_totals.used_minor + excluded.used_minor;
@@ -48,6 +51,11 @@ END $$;
 
 CREATE OR REPLACE FUNCTION keep_totals() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
+  -- Not a WHEN clause, which PostgreSQL would compile again for every statement.
+  IF (OLD.state = 'freed') = (NEW.state = 'freed') AND OLD.amount_minor = NEW.amount_minor
+     AND OLD.currency = NEW.currency AND OLD.day IS NOT DISTINCT FROM NEW.day THEN
+    RETURN NULL;
+  END IF;
   IF OLD.state <> 'freed' THEN PERFORM add_to_totals(OLD, -1); END IF;
   IF NEW.state <> 'freed' THEN PERFORM add_to_totals(NEW, 1); END IF;
   RETURN NULL;
@@ -56,27 +64,26 @@ END $$;
 DROP TRIGGER IF EXISTS count_new ON reservations;
 CREATE TRIGGER count_new AFTER INSERT ON reservations FOR EACH ROW EXECUTE FUNCTION keep_totals();
 DROP TRIGGER IF EXISTS count_changed ON reservations;
-CREATE TRIGGER count_changed AFTER UPDATE ON reservations FOR EACH ROW
-  WHEN ((OLD.state = 'freed') <> (NEW.state = 'freed') OR OLD.amount_minor <> NEW.amount_minor
-        OR OLD.currency <> NEW.currency OR OLD.day IS DISTINCT FROM NEW.day)
-  EXECUTE FUNCTION keep_totals();
+CREATE TRIGGER count_changed AFTER UPDATE ON reservations FOR EACH ROW EXECUTE FUNCTION keep_totals();
 
--- The one place that spends or frees a reservation. It is freed only when no money is moving and
+-- The one rule that spends or frees a reservation. It is freed only when no money is moving and
 -- no send could still move it.
+CREATE OR REPLACE FUNCTION state_of(reservation bigint, of_object standing) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+  IF of_object <> 'idle' THEN
+    RETURN CASE of_object WHEN 'paid' THEN 'spent' WHEN 'pending' THEN 'reserved' ELSE 'freed' END;
+  END IF;
+  PERFORM FROM attempts WHERE reservation_id = reservation AND open_sends > 0;
+  RETURN CASE WHEN FOUND THEN 'reserved' ELSE 'freed' END;
+END $$;
+
 CREATE OR REPLACE FUNCTION restate(reservation bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   known objects;
-  next_state text;
 BEGIN
   SELECT * INTO known FROM objects WHERE id = (SELECT object_id FROM reservations WHERE id = reservation);
-  next_state := CASE known.standing WHEN 'paid' THEN 'spent' WHEN 'pending' THEN 'reserved'
-                                    WHEN 'void' THEN 'freed' END;
-  IF next_state IS NULL THEN
-    PERFORM FROM attempts WHERE reservation_id = reservation AND open_sends > 0;
-    next_state := CASE WHEN FOUND THEN 'reserved' ELSE 'freed' END;
-  END IF;
   UPDATE reservations
-  SET state = next_state, amount_minor = coalesce(known.amount_minor, amount_minor),
+  SET state = state_of(id, known.standing), amount_minor = coalesce(known.amount_minor, amount_minor),
       currency = coalesce(known.currency, currency)
   WHERE id = reservation;
 END $$;

@@ -143,15 +143,18 @@ BEGIN
     claim.refusal := coalesce(grant_refusal(claim, key), currency_refusal(claim, key));
     IF claim.refusal IS NULL THEN claim := check_duplicate(claim, key); END IF;
     IF claim.refusal IS NULL THEN claim := check_caps(claim, key); END IF;
-    IF claim.refusal IS NULL THEN
+    IF claim.refusal IS NOT NULL THEN RETURN; END IF;
+    IF held.id IS NULL THEN
       INSERT INTO reservations (budget, object_id, bill_key, party, amount_minor, currency, day, state)
       VALUES (key.budget, CASE WHEN claim.action = 'confirm' THEN claim.target END, claim.bill_key,
               claim.party, claim.amount_minor, claim.currency, capped_day(key, claim.currency), 'reserved')
-      ON CONFLICT (object_id, budget) WHERE object_id IS NOT NULL DO UPDATE
-      SET (bill_key, party, amount_minor, currency, day, state, reserved_at) =
-          (excluded.bill_key, excluded.party, excluded.amount_minor, excluded.currency, excluded.day,
-           excluded.state, excluded.reserved_at)
       RETURNING id INTO held.id;
+    ELSE
+      UPDATE reservations
+      SET (bill_key, party, amount_minor, currency, day, state, reserved_at) =
+          (claim.bill_key, claim.party, claim.amount_minor, claim.currency, capped_day(key, claim.currency),
+           'reserved', clock_timestamp())
+      WHERE id = held.id;
     END IF;
   END IF;
   IF claim.refusal IS NOT NULL THEN RETURN; END IF;
@@ -170,56 +173,66 @@ BEGIN
       THEN a.first_sent_at ELSE excluded.first_sent_at END;
 END $$;
 
-CREATE OR REPLACE FUNCTION judge(INOUT claim claim, replica uuid, ends_by timestamptz) LANGUAGE plpgsql AS $$
-DECLARE
-  key keys;
+CREATE OR REPLACE FUNCTION judge(INOUT claim claim, key keys, holds_lock boolean, ends_by timestamptz)
+LANGUAGE plpgsql AS $$
 BEGIN
-  SELECT * INTO key FROM keys WHERE id = claim.key_id;
-  claim.refusal := CASE WHEN FOUND THEN key_refusal(key.revoked_at, key.expires_at) ELSE 'key_invalid' END;
+  claim.refusal := CASE WHEN key.id IS NULL THEN 'key_invalid' ELSE key_refusal(key.revoked_at, key.expires_at) END;
   IF claim.refusal IS NOT NULL OR claim.action = 'read' THEN RETURN; END IF;
 
   IF claim.action IN ('confirm', 'refund') THEN claim := price(claim, key); END IF;
   IF claim.refusal IS NOT NULL THEN RETURN; END IF;
 
-  INSERT INTO in_flight (idempotency_key, request_id, replica_id, expires_at)
-  VALUES (claim.idempotency_key, claim.id, replica, ends_by) ON CONFLICT DO NOTHING;
-  IF NOT FOUND THEN
+  IF NOT holds_lock THEN
     claim.refusal := 'idempotency_key_in_use';
-    RETURN;
-  END IF;
-
-  IF claim.action = 'prepare' THEN
+  ELSIF claim.action = 'prepare' THEN
     claim.refusal := coalesce(grant_refusal(claim, key), currency_refusal(claim, key));
   ELSIF claim.action <> 'write' THEN
     claim := reserve(claim, key, ends_by);
   END IF;
-  IF claim.refusal IS NOT NULL THEN
-    DELETE FROM in_flight WHERE idempotency_key = claim.idempotency_key;
-  END IF;
 END $$;
 
--- `audited_key` is the idempotency key as the audit may show it.
+-- Claims are judged in turn, since each counts against the next. Their locks and audit rows do not
+-- depend on one another, so each of those takes one statement for the whole group.
 CREATE OR REPLACE FUNCTION admit(replica uuid, longest_flight interval, claims jsonb)
 RETURNS TABLE (refusal text, cap jsonb, admitted_at text)
 LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-  given jsonb;
+  given claim[];
+  judged claim[];
+  locked uuid[];
   claim claim;
+  key keys;
   at timestamptz;
 BEGIN
   PERFORM take_lock();
-  FOR given IN SELECT jsonb_array_elements(claims) LOOP
-    claim := jsonb_populate_record(NULL::claim, given);
-    IF claim.refusal IS NULL THEN claim := judge(claim, replica, clock_timestamp() + longest_flight); END IF;
-    at := clock_timestamp();
-    INSERT INTO requests VALUES (
-      claim.id, at, claim.key_id, claim.caller, claim.endpoint, claim.customer, claim.amount_minor,
-      claim.currency, given ->> 'audited_key', claim.refusal,
-      coalesce(claim.possible_duplicate OR claim.refusal = 'duplicate_payment', false));
+  at := clock_timestamp();
+  admitted_at := to_jsonb(at) #>> '{}';
+  given := ARRAY(SELECT c FROM jsonb_populate_recordset(NULL::claim, claims) c);
+  WITH taken AS (
+    INSERT INTO in_flight (idempotency_key, request_id, replica_id, expires_at)
+    SELECT c.idempotency_key, c.id, replica, at + longest_flight FROM unnest(given) c
+    WHERE c.idempotency_key IS NOT NULL AND c.refusal IS NULL
+    ON CONFLICT DO NOTHING RETURNING request_id
+  )
+  SELECT ARRAY(TABLE taken) INTO locked;
+
+  FOREACH claim IN ARRAY given LOOP
+    IF claim.refusal IS NULL THEN
+      IF key.id IS DISTINCT FROM claim.key_id THEN SELECT * INTO key FROM keys WHERE id = claim.key_id; END IF;
+      claim := judge(claim, key, claim.id = ANY (locked), at + longest_flight);
+      IF claim.refusal IS NOT NULL THEN
+        DELETE FROM in_flight WHERE idempotency_key = claim.idempotency_key AND request_id = claim.id;
+      END IF;
+    END IF;
+    judged := array_append(judged, claim);
     refusal := claim.refusal;
     cap := claim.cap;
-    admitted_at := to_jsonb(at) #>> '{}';
     RETURN NEXT;
   END LOOP;
+
+  INSERT INTO requests
+  SELECT c.id, at, c.key_id, c.caller, c.endpoint, c.customer, c.amount_minor, c.currency, c.audited_key,
+         c.refusal, coalesce(c.possible_duplicate OR c.refusal = 'duplicate_payment', false)
+  FROM unnest(judged) c;
 END $$;

@@ -3,25 +3,26 @@ SET LOCAL search_path = billonce_vault;
 
 -- Answers arrive late and out of order, and a replayed one shows an old state. So a payment counts
 -- as no longer in flight only on a fresh answer, requested after it was last seen in flight.
--- `own` is the reservation of the request that was answered, which the caller restates.
-CREATE OR REPLACE FUNCTION observe(seen objects, report report, own bigint) RETURNS void LANGUAGE plpgsql AS $$
+-- Returns the reservations that it has brought up to date.
+CREATE OR REPLACE FUNCTION observe(seen objects, report report) RETURNS bigint[] LANGUAGE plpgsql AS $$
 DECLARE
   known objects;
   fresh boolean;
   holder record;
+  restated bigint[] := '{}';
   in_a_grant boolean := false;
 BEGIN
   seen.recorded_at := clock_timestamp();
   SELECT * INTO known FROM objects WHERE id = seen.id;
   IF NOT FOUND THEN
     INSERT INTO objects SELECT seen.*;
-    IF seen.standing = 'idle' THEN RETURN; END IF;
+    IF seen.standing = 'idle' THEN RETURN restated; END IF;
   ELSE
     fresh := NOT report.replayed AND report.admitted_at > known.recorded_at;
     IF known.standing = 'void'
        OR (known.standing = 'paid' AND seen.standing <> 'void')
        OR (seen.standing = 'idle' AND NOT fresh) THEN
-      RETURN;
+      RETURN restated;
     END IF;
     UPDATE objects
     SET (customer, amount_minor, currency, bill_key, diverted, standing, recorded_at) =
@@ -30,13 +31,18 @@ BEGIN
     WHERE id = seen.id;
   END IF;
 
-  FOR holder IN SELECT id, budget FROM reservations WHERE object_id = seen.id LOOP
-    IF holder.id IS DISTINCT FROM own THEN PERFORM restate(holder.id); END IF;
+  FOR holder IN
+    UPDATE reservations
+    SET (state, amount_minor, currency) = (state_of(id, seen.standing), seen.amount_minor, seen.currency)
+    WHERE object_id = seen.id RETURNING id, budget
+  LOOP
+    restated := restated || holder.id;
     in_a_grant := in_a_grant OR NOT starts_with(holder.budget, 'key/');
   END LOOP;
   IF NOT in_a_grant AND seen.bill_key IS NOT NULL AND seen.standing IN ('pending', 'paid') THEN
     PERFORM match_payment(seen);
   END IF;
+  RETURN restated;
 END $$;
 
 -- Ties an attempt to the object that its answer names, and returns that object's reservation.
@@ -73,7 +79,7 @@ BEGIN
     WHERE r.party = report.all_refunds_of AND r.state = 'reserved' AND r.object_id IS NULL
       AND NOT EXISTS (SELECT FROM attempts a WHERE a.reservation_id = r.id AND a.ended_by >= report.admitted_at)
       AND NOT EXISTS (
-        SELECT FROM jsonb_populate_recordset(NULL::objects, report.objects) listed
+        SELECT FROM unnest(report.objects) listed
         WHERE listed.standing <> 'void' AND listed.bill_key IS NOT DISTINCT FROM r.bill_key
           AND (r.bill_key IS NOT NULL OR listed.amount_minor <= r.amount_minor))
   LOOP
@@ -82,19 +88,19 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE OR REPLACE FUNCTION record_answer(report report) RETURNS void LANGUAGE plpgsql AS $$
+CREATE OR REPLACE FUNCTION record_answer(report report, held_lock boolean) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
-  held_lock boolean := false;
   attempt attempts;
+  own bigint;
   seen objects;
+  restated bigint[] := '{}';
 BEGIN
-  IF report.idempotency_key IS NOT NULL THEN
-    DELETE FROM in_flight WHERE idempotency_key = report.idempotency_key AND request_id = report.request_id;
-    held_lock := FOUND;
-  END IF;
-
-  IF report.digest IS NOT NULL THEN
+  IF report.action = 'confirm' AND report.objects[1].standing = 'paid' THEN
+    -- No send can move a paid PaymentIntent's money again, so there is no more need to count them.
+    DELETE FROM attempts WHERE digest = report.digest RETURNING reservation_id INTO own;
+  ELSIF report.digest IS NOT NULL THEN
     SELECT * INTO attempt FROM attempts WHERE digest = report.digest;
+    own := attempt.reservation_id;
   END IF;
   IF attempt.digest IS NOT NULL THEN
     UPDATE attempts SET
@@ -110,16 +116,16 @@ BEGIN
     WHERE digest = report.digest;
     IF attempt.answered AND report.replayed THEN
       -- The vault has seen this answer before, and may know better by now.
-      report.objects := '[]';
-    ELSIF report.outcome = 'executed' AND jsonb_array_length(report.objects) > 0 THEN
-      attempt.reservation_id := name_object(attempt, report.objects -> 0 ->> 'id');
+      report.objects := '{}';
+    ELSIF report.outcome = 'executed' AND cardinality(report.objects) > 0 THEN
+      own := name_object(attempt, report.objects[1].id);
     END IF;
   END IF;
 
-  FOR seen IN SELECT * FROM jsonb_populate_recordset(NULL::objects, report.objects) LOOP
-    PERFORM observe(seen, report, attempt.reservation_id);
+  FOREACH seen IN ARRAY report.objects LOOP
+    restated := observe(seen, report) || restated;
   END LOOP;
-  IF attempt.digest IS NOT NULL THEN PERFORM restate(attempt.reservation_id); END IF;
+  IF own IS NOT NULL AND own <> ALL (restated) THEN PERFORM restate(own); END IF;
   IF report.all_refunds_of IS NOT NULL THEN PERFORM free_unlisted_refunds(report); END IF;
 END $$;
 
@@ -129,14 +135,27 @@ CREATE OR REPLACE FUNCTION settle(reports jsonb) RETURNS void
 LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off
 SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
+  given report[] := ARRAY(SELECT r FROM jsonb_populate_recordset(NULL::report, reports) r);
+  unrecorded uuid[];
+  unlocked uuid[];
   report report;
 BEGIN
   PERFORM take_lock(), set_config('synchronous_commit', 'off', true);
-  FOR report IN SELECT * FROM jsonb_populate_recordset(NULL::report, reports) LOOP
-    INSERT INTO answers
-    VALUES (report.request_id, report.stripe_status, report.stripe_request_id, report.refusal)
-    ON CONFLICT DO NOTHING;
-    IF FOUND THEN PERFORM record_answer(report); END IF;
+  WITH audited AS (
+    INSERT INTO answers SELECT request_id, stripe_status, stripe_request_id, refusal FROM unnest(given)
+    ON CONFLICT DO NOTHING RETURNING request_id
+  ), released AS (
+    DELETE FROM in_flight
+    WHERE idempotency_key = ANY (ARRAY(SELECT idempotency_key FROM unnest(given)))
+      AND request_id = ANY (ARRAY(SELECT request_id FROM unnest(given)))
+    RETURNING request_id
+  )
+  SELECT ARRAY(TABLE audited), ARRAY(TABLE released) INTO unrecorded, unlocked;
+
+  FOREACH report IN ARRAY given LOOP
+    IF report.request_id = ANY (unrecorded) THEN
+      PERFORM record_answer(report, report.request_id = ANY (unlocked));
+    END IF;
   END LOOP;
 END $$;
 
