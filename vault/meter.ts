@@ -37,6 +37,8 @@ export interface Report extends Evidence {
   refusal?: RefusalCode;
 }
 
+/** Small, since a request that waits for its group holds one of the places in flight. */
+const SPACING_MS = 0.5;
 const SETTLE_RETRY_MS = 250;
 /** A replica that has missed this much of its heartbeat is taken for dead, and its locks lapse. */
 const SILENCE = '4 seconds';
@@ -64,7 +66,7 @@ export class Meter {
       [this.#replicaId, `${this.#longestFlightMs} milliseconds`, JSON.stringify(claims)],
     );
     return rows;
-  });
+  }, SPACING_MS);
 
   /** Never fails, as the caller is owed Stripe's answer. What cannot be written now is written later. */
   async settle(report: Report): Promise<void> {
@@ -95,7 +97,7 @@ export class Meter {
   readonly #write = groupCommit(async (reports: Report[]): Promise<undefined[]> => {
     await this.#database.query('SELECT billonce_vault.settle($1)', [JSON.stringify(reports)]);
     return reports.map(() => undefined);
-  });
+  }, SPACING_MS);
 
   /** Giving up is safe: the money stays reserved until a later answer settles it. */
   async #keepTrying(report: Report): Promise<void> {

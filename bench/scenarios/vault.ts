@@ -52,7 +52,7 @@ export function vault({ sized, inLab, report }: Bench) {
     }
     const addedMs = (share: number) => percentile(meteredMs, share) - percentile(directMs, share);
     report(
-      atMost(2, 'Added to the median write', addedMs(0.5), ' ms', 2),
+      atMost(1.5, 'Added to the median write', addedMs(0.5), ' ms', 2),
       noted('Added to the 99th percentile', addedMs(0.99), ' ms', 2),
       noted('Straight to the simulator', await direct(writes), ' writes/s'),
       atLeast(1500, 'Through the vault, on one key', await metered(writes), ' writes/s'),
