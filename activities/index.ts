@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { activityInfo, cancellationSignal, log } from '@temporalio/activity';
 import { type BatchEnd, batchCollector, readPage } from '../core/collection/batch.js';
 import type { BillSteps } from '../core/collection/collect-bill.js';
@@ -37,6 +38,8 @@ const inContext = {
   nextPage: haltingOnBug(nextPage),
   readProgress: haltingOnBug(readProgress),
   readPage,
+  backOff: ({ stopping }: ActivityContext, durationMs: number) =>
+    sleep(durationMs, undefined, { signal: stopping }).catch(() => undefined),
   mintPeriodKey: haltingOnBug(mintPeriodKey),
   adoptEarlierPayments: haltingOnBug(matchEarlierPayments),
   obeyCommand: haltingOnBug(applyCommand),

@@ -23,10 +23,15 @@ const DYNAMIC_CONFIG = [
   'system.enableActivityEagerExecution=true',
   // The version check reports to Temporal Technologies.
   'frontend.enableServerVersionCheck=false',
+  // Only the dev server skips this cache, which costs each child workflow some twenty reads.
+  'system.forceSearchAttributesCacheRefreshOnRead=false',
   // One process has nothing to spread over partitions, and each adds polling and delay.
   'matching.numTaskqueueReadPartitions=1',
   'matching.numTaskqueueWritePartitions=1',
 ];
+
+/** Registered only in new data. It saves the first run a wait for the worker to add them. */
+const SEARCH_ATTRIBUTES = ['BillingSeries', 'BillingPeriod', 'BillingCustomer', 'BillingOutcome'];
 
 interface TemporalOptions {
   folder: string;
@@ -48,6 +53,7 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
     extendEnv: false,
     reject: false,
   });
+  const isNew = !existsSync(join(folder, DATA_FILE));
   return {
     command,
     args: [
@@ -56,8 +62,7 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
       `--port=${port}`,
       `--ui-port=${uiPort}`,
       `--namespace=${namespace}`,
-      // Takes effect only in new data. It saves the first run a wait for the worker to add it.
-      '--search-attribute=BillingOutcome=Keyword',
+      ...SEARCH_ATTRIBUTES.map((name) => `--search-attribute=${name}=Keyword`),
       // Relative, because SQLite reads the name as a URI, in which `?`, `#` and `%` are special.
       `--db-filename=${DATA_FILE}`,
       '--log-level=warn',
@@ -67,12 +72,13 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
     ],
     cwd: folder,
     env,
-    ...(existsSync(join(folder, DATA_FILE)) && {
+    ...(!isNew && {
       setUp: () => exerciseStorage(grpcAddress(port), namespace),
       disposableData: { unreadable: UNREADABLE, setAside: () => setDataAside(folder) },
     }),
     async isReady() {
       if (!(await answersOk(`${httpUrl(uiPort)}/api/v1/settings`))) return false;
+      if (isNew && !(await answersOk(countByAttributes(uiPort, namespace)))) return false;
       const update = [
         'operator',
         'namespace',
@@ -90,4 +96,11 @@ export async function prepareTemporal(options: TemporalOptions): Promise<Server>
       return true;
     },
   };
+}
+
+/** A URL that answers once the server's cache has the search attributes. */
+function countByAttributes(uiPort: number, namespace: string): string {
+  const query = SEARCH_ATTRIBUTES.map((name) => `${name} = 'probe'`).join(' AND ');
+  const path = `/api/v1/namespaces/${encodeURIComponent(namespace)}/workflow-count`;
+  return `${httpUrl(uiPort)}${path}?query=${encodeURIComponent(query)}`;
 }

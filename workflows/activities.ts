@@ -9,7 +9,7 @@ const POLICY: ActivityOptions = {
   retry: { initialInterval: '1 second', maximumInterval: '20 seconds' },
 };
 
-type Name = Exclude<keyof Activities, keyof BillSteps | 'pollEvents'>;
+type Name = Exclude<keyof Activities, keyof BillSteps | 'pollEvents' | 'backOff'>;
 
 /** What the Temporal UI shows beside each activity's name. */
 const SUMMARIES: Record<Name, string> = {

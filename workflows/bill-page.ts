@@ -1,9 +1,10 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
 import {
   ChildWorkflowFailure,
-  executeChild,
+  type ChildWorkflowHandle,
   getExternalWorkflowHandle,
   log,
+  startChild,
   workflowInfo,
 } from '@temporalio/workflow';
 import pLimit from 'p-limit';
@@ -11,6 +12,7 @@ import type { AttemptResult } from '../core/collection/collect-bill.js';
 import { type DueBill, type Page, type PageEnd, workThroughPage } from '../core/collection/page.js';
 import { activities } from './activities.js';
 import { billCustomer } from './bill-customer.js';
+import { ChildPacer } from './child-pacer.js';
 import { pageStartedSignal, searchAttributesOf } from './messages.js';
 
 /** Attempts each due bill of a page in a child workflow. Batched, only a bill with a fault gets one. */
@@ -22,18 +24,24 @@ export async function billPage(page: Page): Promise<PageEnd> {
 }
 
 function childForEach(page: Page, bills: DueBill[]): Promise<PageEnd> {
-  const attemptBill = (bill: DueBill): Promise<AttemptResult> => childFor(page, bill);
+  const pacer = new ChildPacer();
+  const attemptBill = (bill: DueBill): Promise<AttemptResult> => childFor(page, bill, pacer);
   return workThroughPage(page, bills, { admit: pLimit(page.width), attemptBill, letNextPageStart });
 }
 
-async function childFor(page: Page, { key, attempt, customer }: DueBill): Promise<AttemptResult> {
-  const result = await executeChild(billCustomer, {
-    args: [{ key, attempt }],
-    workflowId: `${runWorkflowId()}:${customer}:attempt-${attempt}`,
-    typedSearchAttributes: searchAttributesOf(page, customer),
-    staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
-  }).catch(leaveForNextPass);
-  return result ?? {};
+async function childFor(
+  page: Page,
+  { key, attempt, customer }: DueBill,
+  pacer: ChildPacer,
+): Promise<AttemptResult> {
+  const start = (): Promise<ChildWorkflowHandle<typeof billCustomer>> =>
+    startChild(billCustomer, {
+      args: [{ key, attempt }],
+      workflowId: `${runWorkflowId()}:${customer}:attempt-${attempt}`,
+      typedSearchAttributes: searchAttributesOf(page, customer),
+      staticSummary: `Attempt ${attempt} for \`${customer}\`, ${page.period}`,
+    });
+  return (await pacer.run(start).catch(leaveForNextPass)) ?? {};
 }
 
 function runWorkflowId(): string {
