@@ -34,6 +34,7 @@ const onDatabase = [
   'test/core/refunds/by-invoice.test.ts',
   'test/core/schedules/outcomes.test.ts',
   'test/chaos/plants.test.ts',
+  'test/scripts/start-up.test.ts',
   'test/upgrades/{invoices,migrations,stored-reasons}.test.ts',
 ];
 /** `npm test` leaves these to `npm run test:release` and `npm run save-release`. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { MAX_REASON_LENGTH } from './domain/option-values.js';
 import { Refusal } from './platform/errors.js';
+import { readSettings } from './platform/settings.js';
 
 export interface CallOptions {
   /** The settings, under the names that the command line reads. By default, `process.env`. */
@@ -55,6 +56,10 @@ export function checkOptions<Options extends CallOptions>(
   shape: Record<Exclude<keyof Options, keyof CallOptions>, z.ZodType>,
 ): void {
   check(options, z.strictObject({ ...shape, environment: z.any(), token: z.string() }).partial());
+}
+
+export function showsToken({ token, environment }: CallOptions): boolean {
+  return (token ?? readSettings(environment).BILLONCE_TOKEN) !== undefined;
 }
 
 /** Checks arguments that must be given. Other fields pass, so a result can be handed back. */

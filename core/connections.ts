@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { ensureServices } from '../embedded/services.js';
-import { VaultClient, VaultError } from '../vault/client.js';
+import { type VaultClient, VaultError } from '../vault/client.js';
 import type { VaultInfo } from '../vault/protocol.js';
 import type { CallOptions } from './call.js';
 import type { Context } from './context.js';
@@ -9,12 +9,13 @@ import { ledgerSchema } from './ledger/schema.js';
 import { type Database, type DatabaseOptions, openDatabase } from './platform/database.js';
 import { Refusal, withCode } from './platform/errors.js';
 import { requireSchema } from './platform/migrations.js';
-import type { Environment, Settings } from './platform/settings.js';
+import { type Environment, type Settings, required } from './platform/settings.js';
 import { confirmAccount } from './reconciliation/account.js';
 import { temporalAnswers } from './runs/workflow.js';
 import type { Gateway } from './stripe/gateway.js';
-import { authenticate } from './users/credentials.js';
+import { userWithToken } from './users/credentials.js';
 import type { User } from './users/queries.js';
+import { vaultOf } from './vault.js';
 
 export type Service = Parameters<typeof ensureServices>[0][number];
 
@@ -94,15 +95,6 @@ export class Connections {
   }
 }
 
-/** Uses the admin token if there is one, and otherwise the worker token. */
-export function vaultOf(settings: Settings): VaultClient {
-  const token = settings.BILLONCE_VAULT_TOKEN ?? settings.BILLONCE_VAULT_WORKER_TOKEN;
-  return new VaultClient(
-    required(settings, 'BILLONCE_VAULT_URL'),
-    token ?? required(settings, 'BILLONCE_VAULT_TOKEN'),
-  );
-}
-
 /**
  * Connections that earlier calls have finished with. A call has its set to itself, so that a stop
  * never queues behind a long report or approval.
@@ -127,11 +119,15 @@ function takeIdle(key: string): Connections | undefined {
   return connections;
 }
 
-/** Starts the embedded services that `needs` lacks, connects to the ledger, and checks any token. */
+/**
+ * Starts the embedded services that `needs` lacks, connects to the ledger, and checks any token.
+ * A stop needs no token, so a dead one in the environment does not stand in its way.
+ */
 export async function withConnections<Result>(
   needs: readonly Service[],
   { environment = process.env, token: given }: CallOptions,
   work: (connections: Connections, user: User | undefined) => Promise<Result>,
+  { isStop = false } = {},
 ): Promise<Result> {
   const settings = await ensureServices(needs, environment);
   // The settings hold the addresses, so a service that has moved gets new connections.
@@ -141,7 +137,15 @@ export async function withConnections<Result>(
   try {
     await requireSchema(connections.database, ledgerSchema);
     const token = given ?? settings.BILLONCE_TOKEN;
-    const user = token === undefined ? undefined : await authenticate(connections.database, token);
+    const user = token === undefined ? undefined : await userWithToken(connections.database, token);
+    const mayBeDead = isStop && given === undefined;
+    if (token !== undefined && user === undefined && !mayBeDead) {
+      throw new Refusal(
+        'That token is unknown, expired or revoked. Sign in again, or set BILLONCE_TOKEN to a new one.',
+        [],
+        'unauthenticated',
+      );
+    }
     const result = await work(connections, user);
     idle.set(connections, {
       key,
@@ -164,13 +168,4 @@ export async function checkAccount(connections: Connections): Promise<VaultInfo>
   });
   await confirmAccount(database, info, () => connections.gateway());
   return info;
-}
-
-export function required(
-  settings: Settings,
-  name: keyof Settings & ('DATABASE_URL' | `TEMPORAL_${string}` | `BILLONCE_VAULT_${string}`),
-): string {
-  const value = settings[name];
-  if (value !== undefined) return value;
-  throw new Refusal(`Set ${name}, in the environment or in .env.`, [], 'invalid_settings');
 }

@@ -33,7 +33,8 @@ export type { Plan, PlanOptions, ReadPlanOptions, ReopenOptions, Rows } from './
 export type { Reminded } from './plans/remind.js';
 export type { StartOptions } from './plans/start.js';
 export type { GuardOptions } from './plans/guards.js';
-export type { PlanSummary, Stakes, Sum } from './plans/plan-summary.js';
+export type { PlanSummary, Stakes } from './plans/plan-summary.js';
+export type { Sum } from './plans/sum.js';
 export type { EffectTotal, ExpiredCards, StuckBills } from './plans/review.js';
 export type { RunTime, RunTimes } from './plans/run-time.js';
 export type { Movement } from './plans/movement.js';

@@ -1,9 +1,10 @@
 // Names and phrases that billonce's own interfaces share with its messages. They are not public.
+// Every command loads these files before it does anything, so they must not import the database.
 export { unsettledIn } from './accounting/unsettled.js';
 export { OVERRIDES, OVERRIDE_NAMES } from './plans/guards.js';
 export { describeRunTime } from './plans/describe-run-time.js';
-export { describeIgnored, sumOf } from './plans/plan-summary.js';
-export { formatCount, formatTime, plural } from './reports/wording.js';
+export { sumOf } from './plans/sum.js';
+export { describeIgnored, formatCount, formatTime, plural } from './reports/wording.js';
 export { WORTH_A_LOOK } from './runs/exceptions.js';
 export { runArguments, scheduleCommand } from './runs/run-name.js';
 export { describeTiming } from './schedules/describe-timing.js';

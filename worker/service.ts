@@ -1,13 +1,13 @@
 import { once } from 'node:events';
 import pRetry from 'p-retry';
 import { Registry } from 'prom-client';
-import { Connections, required } from '../core/connections.js';
+import { Connections } from '../core/connections.js';
 import { ledgerSchema } from '../core/ledger/schema.js';
 import { MINUTE_MS, SECOND_MS } from '../core/platform/duration.js';
 import { Refusal, messageOf } from '../core/platform/errors.js';
 import { createLogger } from '../core/platform/logger.js';
 import { migrate } from '../core/platform/migrations.js';
-import type { Environment, Settings } from '../core/platform/settings.js';
+import { type Environment, type Settings, required } from '../core/platform/settings.js';
 import { ensurePoller } from '../core/reconciliation/poller.js';
 import { temporalAnswers } from '../core/runs/workflow.js';
 import { importSchedules } from '../core/schedules/import.js';

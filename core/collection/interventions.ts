@@ -2,12 +2,13 @@ import { isDeepStrictEqual } from 'node:util';
 import pRetry from 'p-retry';
 import { VaultError } from '../../vault/client.js';
 import { MAX_BILLS_PER_PAGE } from '../../vault/protocol.js';
-import { type Connections, required } from '../connections.js';
+import type { Connections } from '../connections.js';
 import type { SkipTarget } from '../domain/option-values.js';
 import { lockRun } from '../ledger/runs.js';
 import { putInGrant, restoreGrant } from '../plans/grant.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { required } from '../platform/settings.js';
 import type { Choice } from './chosen-bills.js';
 import {
   type By,

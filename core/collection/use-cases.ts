@@ -12,13 +12,7 @@ import {
   checkOptions,
   checkRequired,
 } from '../call.js';
-import {
-  type Connections,
-  EVERY_SERVICE,
-  checkAccount,
-  vaultOf,
-  withConnections,
-} from '../connections.js';
+import { type Connections, EVERY_SERVICE, checkAccount, withConnections } from '../connections.js';
 import { SKIP_TARGETS, type SkipTarget } from '../domain/option-values.js';
 import { type RunName, runLabel } from '../domain/run.js';
 import { STATUSES, type Totals } from '../domain/statuses.js';
@@ -32,6 +26,7 @@ import { type RunStatus, requireRun, stateOfRun } from '../runs/run-status.js';
 import { type Stall, findStall } from '../runs/stall.js';
 import { wakeRun } from '../runs/workflow.js';
 import { type Caller, withAuthority } from '../users/authority.js';
+import { vaultOf } from '../vault.js';
 import {
   type Choice,
   type ChosenBill,

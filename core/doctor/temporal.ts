@@ -1,6 +1,6 @@
-import { Client, Connection } from '@temporalio/client';
+import type { Client, Connection } from '@temporalio/client';
 import type { Environment, Settings } from '../platform/settings.js';
-import { clientOptions } from '../platform/temporal.js';
+import { clientOptions, sdk } from '../platform/temporal.js';
 import { hasSearchAttributes } from '../runs/search-attributes.js';
 import { SEARCH_ATTRIBUTES } from '../../workflows/messages.js';
 import {
@@ -29,7 +29,7 @@ export async function examineTemporal(
       if (address === undefined) return notRunning('TEMPORAL_ADDRESS');
       // With no interceptors, a call that fails is not tried again.
       const options = { ...(await clientOptions(settings, environment)), interceptors: [] };
-      const { workflowService } = (connection = Connection.lazy(options));
+      const { workflowService } = (connection = sdk.Connection.lazy(options));
       await inTime(connection, () => workflowService.describeNamespace({ namespace }));
       return ok(`namespace ${namespace} at ${address}`);
     },
@@ -37,7 +37,7 @@ export async function examineTemporal(
       'and TEMPORAL_API_KEY or the TLS settings if it needs them.',
   );
   if (up && connection) {
-    const client = new Client({ connection, namespace });
+    const client = new sdk.Client({ connection, namespace });
     await inTime(connection, () =>
       Promise.all([
         exam.check('search attributes', () => judgeSearchAttributes(client)),

@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { required } from '../connections.js';
 import { type Database, openDatabase } from '../platform/database.js';
 import { HOUR_MS, MINUTE_MS, SECOND_MS } from '../platform/duration.js';
 import { messageOf } from '../platform/errors.js';
 import type { Logger } from '../platform/logger.js';
-import type { Settings } from '../platform/settings.js';
+import { type Settings, required } from '../platform/settings.js';
 import {
   type FailedDelivery,
   closeWebhookQueue,

@@ -18,12 +18,13 @@ import {
   type PageOptions,
   checkOptions,
   checkRequired,
+  showsToken,
 } from '../call.js';
 import { openDatabase } from '../platform/database.js';
 import { parseDurationMs } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
 import { recordAct } from '../users/audit-events.js';
-import { checkTokenToStop, showsToken, withAuthority } from '../users/authority.js';
+import { checkTokenToStop, withAuthority } from '../users/authority.js';
 
 export interface MintOptions extends CallOptions {
   label: string;

@@ -4,12 +4,11 @@ import { ensureServices } from '../../embedded/services.js';
 import { vaultDatabaseUrl } from '../../embedded/vault-database.js';
 import { vaultSchema } from '../../vault/schema.js';
 import { type CallOptions, checkOptions } from '../call.js';
-import { required } from '../connections.js';
 import { SCHEMA_NAMES, type SchemaName } from '../domain/option-values.js';
 import { ledgerSchema } from '../ledger/schema.js';
 import { openDatabase } from '../platform/database.js';
 import { migrate as upgrade } from '../platform/migrations.js';
-import { readSettings } from '../platform/settings.js';
+import { readSettings, required } from '../platform/settings.js';
 
 const SCHEMAS = { ledger: ledgerSchema, vault: vaultSchema };
 

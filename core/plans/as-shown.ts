@@ -3,8 +3,9 @@ import { z } from 'zod';
 import type { Transaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { Effect } from './difference/planned-bill.js';
-import { type Stakes, stakesOf, sumOf } from './plan-summary.js';
+import { type Stakes, stakesOf } from './plan-summary.js';
 import { type Plan, findPlan } from './review.js';
+import { sumOf } from './sum.js';
 
 const SUM = z.object({ bills: z.int(), totals: z.record(z.string(), z.int()) });
 export const STAKES = z.object({

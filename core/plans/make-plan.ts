@@ -4,6 +4,7 @@ import { inBulk } from '../ledger/bulk.js';
 import type { Database, Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { lookBackStartMs, searchStripe } from '../reconciliation/search-stripe.js';
+import { describeIgnored } from '../reports/wording.js';
 import { refuseOtherLength, seriesSettings } from '../series/settings.js';
 import { counted } from '../sources/limits.js';
 import { readRows } from '../sources/read-rows.js';
@@ -28,7 +29,7 @@ import {
   refuseFuturePeriod,
 } from './guards.js';
 import { billedTotals, lastPeriod } from './history.js';
-import { type PlanSummary, describeIgnored, summarizePlan } from './plan-summary.js';
+import { type PlanSummary, summarizePlan } from './plan-summary.js';
 import { refuseBadRows } from './row-problems.js';
 import { changesAnything, namingNotes, refuseMostlyDuplicates } from './source-guards.js';
 import { type StoredRows, storeRows } from './store-rows.js';

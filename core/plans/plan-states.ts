@@ -10,7 +10,8 @@ import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { refuseIfPruned } from './missing-plan.js';
-import type { PlanSummary, Sum } from './plan-summary.js';
+import type { PlanSummary } from './plan-summary.js';
+import type { Sum } from './sum.js';
 
 /**
  * `undone`: its whole period was refunded after its approval. `needless`: the ledger already has all

@@ -3,9 +3,7 @@ import { inBulk, readByIndex } from '../ledger/bulk.js';
 import { findRun } from '../ledger/runs.js';
 import type { Database, Transaction } from '../platform/database.js';
 import { outrankedRefunds } from '../refunds/outranked.js';
-import { counted } from '../sources/limits.js';
 import type { Effect } from './difference/planned-bill.js';
-import type { CurrencyTotal } from './draft-rows.js';
 import { lastPeriod } from './history.js';
 import { missingPlan } from './missing-plan.js';
 import { type CurrencyMovement, movementSince } from './movement.js';
@@ -28,17 +26,12 @@ import {
 import { type RunTimes, estimateRunTimes } from './run-time.js';
 import { changesAnything } from './source-guards.js';
 import { storeSummary } from './stored-summary.js';
+import { type Sum, sumOf } from './sum.js';
 
 const EXAMPLES_PER_CAUSE = 100;
 const LARGEST_SHOWN = 5;
 const TO_CHARGE: readonly Status[] = ['pending', 'retrying', 'unknown'];
 const COLLECTED: readonly Status[] = [...TO_CHARGE, 'needs_customer'];
-
-export interface Sum {
-  bills: number;
-  /** Minor units, by currency. */
-  totals: Record<string, number>;
-}
 
 /** A plan as it was last decided. Its counts and totals are of this run's bills after approval. */
 export interface PlanSummary extends Plan, Totals {
@@ -147,21 +140,6 @@ export async function stakesOf(bulk: Transaction, plan: Plan): Promise<Stakes & 
 
 function isOwn({ effect }: EffectTotal): boolean {
   return effect !== 'elsewhere' && effect !== 'left';
-}
-
-/** A sentence on the rows that the reader left out, if it left any. */
-export function describeIgnored(ignored: Record<string, number>): string[] {
-  const parts = Object.entries(ignored).map(([why, rows]) => `${counted(rows, 'row')} (${why})`);
-  return parts.length > 0 ? [`Not charged: ${parts.join(', ')}.`] : [];
-}
-
-export function sumOf(parts: CurrencyTotal[]): Sum {
-  const sum: Sum = { bills: 0, totals: {} };
-  for (const { currency, bills, amountMinor } of parts) {
-    sum.bills += bills;
-    sum.totals[currency] = (sum.totals[currency] ?? 0) + amountMinor;
-  }
-  return sum;
 }
 
 function addUp(breakdown: EffectTotal[]): Pick<PlanSummary, 'counts' | 'totals' | 'effects'> {

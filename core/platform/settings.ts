@@ -286,3 +286,12 @@ export function readSettings(environment: Environment = process.env): Settings {
     'invalid_settings',
   );
 }
+
+export function required(
+  settings: Settings,
+  name: keyof Settings & ('DATABASE_URL' | `TEMPORAL_${string}` | `BILLONCE_VAULT_${string}`),
+): string {
+  const value = settings[name];
+  if (value !== undefined) return value;
+  throw new Refusal(`Set ${name}, in the environment or in .env.`, [], 'invalid_settings');
+}

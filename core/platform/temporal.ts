@@ -1,8 +1,14 @@
-import { Client, Connection, type ConnectionOptions } from '@temporalio/client';
+import { createRequire } from 'node:module';
+import type { Client, ConnectionOptions } from '@temporalio/client';
 import type { NativeConnectionOptions } from '@temporalio/worker';
 import { messageOf } from './errors.js';
 import { isLoopback } from './loopback.js';
 import type { Environment, Settings } from './settings.js';
+
+/** Required, not imported: to import CommonJS, Node parses it twice, which costs a command 80 ms. */
+export const sdk = createRequire(import.meta.url)(
+  '@temporalio/client',
+) as typeof import('@temporalio/client');
 
 const CONNECT_TIMEOUT = '5 seconds';
 
@@ -42,8 +48,11 @@ export async function connectToTemporal(
 ): Promise<Client> {
   const options = await clientOptions(settings, environment);
   try {
-    const connection = await Connection.connect({ ...options, connectTimeout: CONNECT_TIMEOUT });
-    return new Client({ connection, namespace: settings.TEMPORAL_NAMESPACE });
+    const connection = await sdk.Connection.connect({
+      ...options,
+      connectTimeout: CONNECT_TIMEOUT,
+    });
+    return new sdk.Client({ connection, namespace: settings.TEMPORAL_NAMESPACE });
   } catch (error) {
     throw new Error(`Temporal did not answer at ${options.address ?? ''}: ${messageOf(error)}`, {
       cause: error,

@@ -15,12 +15,13 @@ import {
 import type { Choice } from '../collection/chosen-bills.js';
 import type { By } from '../collection/intervention-queries.js';
 import { chooseBills } from '../collection/names.js';
-import { type Connections, checkAccount, required, withConnections } from '../connections.js';
+import { type Connections, checkAccount, withConnections } from '../connections.js';
 import { majorUnits } from '../domain/money.js';
 import { FIRST_INVOICE_PART, WHOLE } from '../domain/refund.js';
 import type { RunName } from '../domain/run.js';
 import { inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { required } from '../platform/settings.js';
 import { runNameFrom } from '../runs/run-name.js';
 import { hasLostRefundWorkflow } from '../runs/stall.js';
 import { recordAct } from '../users/audit-events.js';

@@ -1,6 +1,7 @@
 import type { Run } from '../ledger/runs.js';
+import { sumOf } from '../plans/sum.js';
 import type { Queryable } from '../platform/database.js';
-import { type Sum, sumOf } from '../plans/plan-summary.js';
+import type { Sum } from '../plans/sum.js';
 import { JOIN_PLANNED } from './listed-bills.js';
 
 /** How a bill came to be paid after a decline or a wait for its customer: see `billonce.recoveries`. */

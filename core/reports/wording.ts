@@ -12,3 +12,9 @@ export function formatCount(count: number): string {
 export function plural(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+/** A sentence on the rows that the reader left out, if it left any. */
+export function describeIgnored(ignored: Record<string, number>): string[] {
+  const parts = Object.entries(ignored).map(([why, rows]) => `${plural(rows, 'row')} (${why})`);
+  return parts.length > 0 ? [`Not charged: ${parts.join(', ')}.`] : [];
+}

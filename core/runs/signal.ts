@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { ensureVaultToStop } from '../../embedded/services.js';
 import {
@@ -7,8 +6,8 @@ import {
   type CallOptions,
   type Run,
   checkOptions,
+  showsToken,
 } from '../call.js';
-import { EVERY_SERVICE, checkAccount, vaultOf } from '../connections.js';
 import {
   RUN_COMMANDS,
   type RunCommand,
@@ -16,15 +15,9 @@ import {
   type RunState,
   runLabel,
 } from '../domain/run.js';
-import { changeRunState, stopWatchingDeclines } from '../ledger/runs.js';
-import { actor } from '../platform/actor.js';
-import type { Queryable } from '../platform/database.js';
 import { Refusal, messageOf, withCode } from '../platform/errors.js';
-import { checkTokenToStop, withAuthority } from '../users/authority.js';
+import { vaultOf } from '../vault.js';
 import { runNameFrom } from './run-name.js';
-import { requireRun, stateOfRun } from './run-status.js';
-import { ensureSearchAttributes } from './search-attributes.js';
-import { wakeRun } from './workflow.js';
 
 export interface SignalOptions extends ActorOptions, CallOptions {
   /** With `resume`: do not pause again on a spike in declines. */
@@ -41,9 +34,6 @@ export interface Signalled extends RunName {
   unheard?: string;
 }
 
-/** A stop has already taken effect by then, so nobody should be kept waiting for Temporal. */
-const SIGNAL_TIMEOUT_MS = 4000;
-
 export async function signal(
   { period, series }: Run,
   command: RunCommand,
@@ -58,14 +48,18 @@ export async function signal(
     onVaultShut: z.function(),
   });
   const name = runNameFrom(period, series);
-  if (command === 'resume') return resume(name, options);
-  if (command !== 'revoke') return stop(name, command, options);
+  if (command !== 'revoke') return tellLedger(name, command, options);
 
+  if (showsToken(options)) await (await import('../users/authority.js')).checkTokenToStop(options);
   // The vault and the ledger each stop the run alone, so neither waits for the other or fails it.
-  await checkTokenToStop(options);
-  const stopping = stop(name, command, options);
-  const [vault, ledger] = await Promise.allSettled([shutVault(name, options), stopping]);
-  if (vault.status === 'fulfilled') return stopping;
+  const [vault, ledger] = await Promise.allSettled([
+    shutVault(name, options),
+    tellLedger(name, command, options),
+  ]);
+  if (vault.status === 'fulfilled') {
+    if (ledger.status === 'rejected') throw ledger.reason;
+    return ledger.value;
+  }
   const opening = ledger.status === 'fulfilled' ? 'The ledger has stopped the run, but the' : 'The';
   const error = new Error(
     `${opening} vault was not shut (${messageOf(vault.reason)}). Revoke again once it answers.`,
@@ -79,71 +73,12 @@ async function shutVault(name: RunName, options: SignalOptions): Promise<void> {
   options.onVaultShut?.(name);
 }
 
-async function stop(
+/** Its code is loaded late, so that a revoke is on its way to the vault by then. */
+async function tellLedger(
   name: RunName,
   command: RunCommand,
   options: SignalOptions,
 ): Promise<Signalled> {
-  const { changed, run } = await withAuthority(
-    'stop',
-    ['database'],
-    options,
-    async ({ database }, caller) => ({
-      changed: await commitCommand(database, name, command, caller),
-      run: await requireRun(database, name),
-    }),
-  );
-  const signalled = { ...name, state: stateOfRun(run), changed };
-  if (run.finishedAt !== null) return signalled;
-
-  const waking = withAuthority('stop', ['database'], options, async (connections) => {
-    await wakeRun(await connections.temporal(), connections.settings, name, command);
-    return undefined;
-  });
-  const unheard = await Promise.race([
-    waking.catch(messageOf),
-    sleep(SIGNAL_TIMEOUT_MS, 'Temporal is not answering yet', { ref: false }),
-  ]);
-  return unheard === undefined ? signalled : { ...signalled, unheard };
-}
-
-function resume(name: RunName, options: SignalOptions): Promise<Signalled> {
-  return withAuthority('operator', EVERY_SERVICE, options, async (connections, caller) => {
-    const { database, settings } = connections;
-    const run = await requireRun(database, name);
-    await checkAccount(connections);
-    // Connected first, so that a Temporal that is down leaves the run as it was.
-    const temporal = await connections.temporal();
-    await ensureSearchAttributes(temporal);
-    if (options.allowDeclines) await stopWatchingDeclines(database, run);
-    const changed = await commitCommand(database, name, 'resume', caller);
-    if (changed) await wakeRun(temporal, settings, name, 'resume');
-    return { ...name, state: stateOfRun(await requireRun(database, name)), changed };
-  });
-}
-
-/**
- * Commits a command in the ledger, where it takes effect at once with or without Temporal, and says
- * whether it changed the run. The workflow should then be woken, to act on it without delay.
- */
-export async function commitCommand(
-  database: Queryable,
-  name: RunName,
-  command: RunCommand,
-  by: { actor: string; reason?: string } = { actor: actor() },
-): Promise<boolean> {
-  if (await changeRunState(database, name, command, by, 'operator')) return true;
-
-  // A mistyped period must not pass for a run that has been stopped.
-  const run = await requireRun(database, name);
-  const ended = run.state === 'cancelled' || run.state === 'revoked';
-  if (command === 'resume' && (ended || run.needsApproval)) {
-    throw new Refusal(
-      `The run is ${run.state} (${run.reason ?? ''}), and only a new approval restarts it. ` +
-        'Run its file again: only what is still owed is charged.',
-      [],
-      'needs_approval',
-    );
-  }
-  return false;
+  const { resume, stop } = await import('./commands.js');
+  return command === 'resume' ? resume(name, options) : stop(name, command, options);
 }

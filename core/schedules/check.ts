@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import type { checkSchedule } from '../../workflows/scheduled-billing.js';
-import { type Connections, checkAccount, required } from '../connections.js';
+import { type Connections, checkAccount } from '../connections.js';
 import { Refusal } from '../platform/errors.js';
-import type { Settings } from '../platform/settings.js';
+import { type Settings, required } from '../platform/settings.js';
 import { readRows } from '../sources/read-rows.js';
 import type { Source } from '../sources/types.js';
 import { lastBillingTime, nextBillingTimes } from './calendar.js';

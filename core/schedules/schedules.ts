@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ScheduleHandle } from '@temporalio/client';
 import { type Requested, expireCeilingRequests, fileRequest } from '../approvals/requests.js';
-import { type Connections, required } from '../connections.js';
+import type { Connections } from '../connections.js';
 import { FREQUENCIES } from '../domain/period.js';
 import type { RunName } from '../domain/run.js';
 import type { GuardOptions } from '../plans/guards.js';
 import { actor } from '../platform/actor.js';
 import { type Queryable, type Transaction, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { required } from '../platform/settings.js';
 import { lengthOfSeries } from '../series/queries.js';
 import { recordAct } from '../users/audit-events.js';
 import type { Caller } from '../users/authority.js';

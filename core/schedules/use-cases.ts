@@ -237,8 +237,12 @@ function changeSchedules<Result>(
 /** The first call after an upgrade from 0.1.0 needs Temporal too, to import its schedules. */
 async function importIfPending({ database }: Connections, options: CallOptions): Promise<void> {
   if (!(await queries.isImportPending(database))) return;
-  await withConnections(['database', 'temporal'], options, (connections) =>
-    importSchedulesIfAny(connections),
+  // The token has been judged already, and a pause must get past a dead one here too.
+  await withConnections(
+    ['database', 'temporal'],
+    options,
+    (connections) => importSchedulesIfAny(connections),
+    { isStop: true },
   );
 }
 

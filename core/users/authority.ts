@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ActorOptions, CallOptions } from '../call.js';
+import { type ActorOptions, type CallOptions, showsToken } from '../call.js';
 import { type Connections, type Service, withConnections } from '../connections.js';
 import { type Role, hasRole, needsApprover } from '../domain/roles.js';
 import { actor } from '../platform/actor.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal, type RefusalCode } from '../platform/errors.js';
-import { readSettings } from '../platform/settings.js';
 import type { User } from './queries.js';
 
 /** The least role for an act. A stop takes an operator, but needs no token even under the rule. */
@@ -24,38 +23,21 @@ const TOKEN_TIMEOUT_MS = 2000;
 const DENIALS: RefusalCode[] = ['unauthenticated', 'forbidden', 'invalid_options'];
 
 /** `withConnections` for a call that changes something. It settles who acts, and that they may. */
-export async function withAuthority<Result>(
+export function withAuthority<Result>(
   authority: Authority,
   needs: readonly Service[],
   options: ActorOptions & CallOptions,
   work: (connections: Connections, caller: Caller) => Promise<Result>,
 ): Promise<Result> {
-  try {
-    return await asCaller(authority, needs, options, work);
-  } catch (error) {
-    const isDeadSetting =
-      options.token === undefined && error instanceof Refusal && error.code === 'unauthenticated';
-    if (authority !== 'stop' || !isDeadSetting) throw error;
-    // A stop needs no token, so an old one in the environment must not stand in its way.
-    const environment = { ...(options.environment ?? process.env), BILLONCE_TOKEN: undefined };
-    return asCaller(authority, needs, { ...options, environment }, work);
-  }
-}
-
-function asCaller<Result>(
-  authority: Authority,
-  needs: readonly Service[],
-  options: ActorOptions & CallOptions,
-  work: (connections: Connections, caller: Caller) => Promise<Result>,
-): Promise<Result> {
-  return withConnections(needs, options, async (connections, user) => {
-    const twoPeople = authority !== 'stop' && (await needsTwoPeople(connections.database));
+  const isStop = authority === 'stop';
+  async function asCaller(connections: Connections, user: User | undefined): Promise<Result> {
+    const twoPeople = !isStop && (await needsTwoPeople(connections.database));
     if (user) {
       if (options.actor !== undefined) {
         const message = "With a token, the actor is the token's user. Leave `actor` out.";
         throw new Refusal(message, [], 'invalid_options');
       }
-      requireRole(user, authority === 'stop' ? 'operator' : authority);
+      requireRole(user, isStop ? 'operator' : authority);
     } else if (twoPeople) {
       throw new Refusal(
         'The two-person rule is on, so this needs your personal token. Set BILLONCE_TOKEN.',
@@ -69,7 +51,8 @@ function asCaller<Result>(
       user,
       needsApprover: needsApprover({ user, twoPeople }),
     });
-  });
+  }
+  return withConnections(needs, options, asCaller, { isStop });
 }
 
 /** For a stop that must work with the ledger down. It needs no token, so one that cannot be checked soon passes. */
@@ -81,10 +64,6 @@ export async function checkTokenToStop(options: ActorOptions & CallOptions): Pro
       if (error instanceof Refusal && DENIALS.includes(error.code)) throw error;
     },
   );
-}
-
-export function showsToken({ token, environment }: CallOptions): boolean {
-  return (token ?? readSettings(environment).BILLONCE_TOKEN) !== undefined;
 }
 
 /** A caller with no token has been let in because the rule is off, and may do anything. */

@@ -1,6 +1,5 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Queryable } from '../platform/database.js';
-import { Refusal } from '../platform/errors.js';
 import { USER_COLUMNS, type User } from './queries.js';
 
 export interface Credential {
@@ -37,19 +36,12 @@ export async function issueCredential(
 }
 
 /** The role is read at each call, so a change to it holds at once. */
-export async function authenticate(database: Queryable, token: string): Promise<User> {
+export async function userWithToken(database: Queryable, token: string): Promise<User | undefined> {
   const { rows } = await database.query<User>(
     `SELECT ${USER_COLUMNS} FROM billonce.credentials JOIN billonce.users USING (email)
      WHERE hash = $1 AND kind <> 'link' AND removed_at IS NULL AND coalesce(expires_at > now(), true)`,
     [hashOf(token)],
   );
-  if (rows[0] === undefined) {
-    throw new Refusal(
-      'That token is unknown, expired or revoked. Sign in again, or set BILLONCE_TOKEN to a new one.',
-      [],
-      'unauthenticated',
-    );
-  }
   return rows[0];
 }
 

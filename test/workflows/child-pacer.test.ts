@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { activityInfo } from '@temporalio/activity';
 import { Client } from '@temporalio/client';
-import { NativeConnection, Worker, bundleWorkflowCode } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection, Worker, bundleWorkflowCode } from '@temporalio/worker';
 import { expect, onTestFinished, test } from 'vitest';
 import { installRuntime } from '../../worker/runtime.js';
 import { logger } from '../support/services.js';
@@ -12,7 +12,10 @@ installRuntime(logger);
 
 test('a page backs off only while many children are slow to start, and loses no result', async () => {
   const workflowsPath = fileURLToPath(new URL('slow-page.ts', import.meta.url));
-  const workflowBundle = await bundleWorkflowCode({ workflowsPath });
+  const workflowBundle = await bundleWorkflowCode({
+    workflowsPath,
+    logger: new DefaultLogger('WARN'),
+  });
   const connection = await NativeConnection.connect({ address: temporalAddress() });
   onTestFinished(() => connection.close());
   const taskQueue = randomUUID();

@@ -5,7 +5,7 @@ import { chooseBills } from '../../../core/collection/names.js';
 import { withdrawSkipped } from '../../../core/collection/skip.js';
 import { Connections } from '../../../core/connections.js';
 import { runLabel } from '../../../core/domain/run.js';
-import { commitCommand } from '../../../core/runs/signal.js';
+import { commitCommand } from '../../../core/runs/commands.js';
 import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { runLabel } from '../../../core/domain/run.js';
 import { approvePlan } from '../../../core/plans/approve.js';
 import { startRun } from '../../../core/plans/start.js';
-import { commitCommand } from '../../../core/runs/signal.js';
+import { commitCommand } from '../../../core/runs/commands.js';
 import { VaultClient } from '../../../vault/client.js';
 import { billsFor } from '../../support/billing.js';
 import { monthsAgo, startScheduling } from './scheduling.js';
