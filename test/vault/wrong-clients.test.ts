@@ -63,11 +63,11 @@ const clients: Record<string, (charge: Charge, rig: Rig) => Promise<void>> = {
   },
 
   async 'a conflict guard keyed on a random id'(charge, { database }) {
-    await database.query('CREATE TABLE invoices (id uuid PRIMARY KEY, customer text)');
+    await database.query('CREATE TABLE app_invoices (id uuid PRIMARY KEY, customer text)');
     for (const customer of [...CUSTOMERS, ...CUSTOMERS]) {
       const id = randomUUID();
       const { rowCount } = await database.query(
-        'INSERT INTO invoices VALUES ($1, $2) ON CONFLICT DO NOTHING',
+        'INSERT INTO app_invoices VALUES ($1, $2) ON CONFLICT DO NOTHING',
         [id, customer],
       );
       if (rowCount === 1) await charge(customer, id).catch(() => undefined);
