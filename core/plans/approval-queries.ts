@@ -76,8 +76,8 @@ export async function applyPlan(
   planId: string,
 ): Promise<number> {
   await transaction.query(
-    `DELETE FROM billonce.bills WHERE run_id = $1 AND set_aside AND key = ANY (ARRAY(
-       SELECT key FROM billonce.plan_bills WHERE plan_id = $2 AND set_aside AND action IS NOT NULL))`,
+    `DELETE FROM billonce.bills WHERE run_id = $1 AND set_aside AND key IN (
+       SELECT key FROM billonce.plan_bills WHERE plan_id = $2 AND set_aside AND action IS NOT NULL)`,
     [run.id, planId],
   );
   await transaction.query(TRANSITIONS.restart, [run.id, planId]);

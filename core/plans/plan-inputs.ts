@@ -91,7 +91,7 @@ export const PLAN_INPUTS = `
           'status', status, 'invoice', invoice, 'undo', undo) ORDER BY part)
         FROM billonce.refunds WHERE bill_key = billed.key AND status NOT IN ('failed', 'dropped', 'stopped'))
       ) ORDER BY seq) AS bills
-    FROM relevant JOIN billed USING (key) WHERE key = ANY (ARRAY(SELECT key FROM relevant)) GROUP BY 1
+    FROM relevant JOIN billed USING (key) WHERE billed.key = ANY (ARRAY(SELECT key FROM relevant)) GROUP BY 1
   ), foreign_keys AS MATERIALIZED (
     SELECT hash, unnest(bill_keys) AS key FROM filed
     WHERE reference IS NOT NULL AND EXISTS (TABLE filed) AND NOT EXISTS (
@@ -100,7 +100,7 @@ export const PLAN_INPUTS = `
     SELECT hash, min(ARRAY[billed.customer, series, period]) AS example,
       min(billed.customer) <> max(billed.customer) AS is_shared
     FROM foreign_keys JOIN billed USING (key)
-    WHERE key = ANY (ARRAY(SELECT key FROM foreign_keys))
+    WHERE billed.key = ANY (ARRAY(SELECT key FROM foreign_keys))
       AND (status = 'skipped' OR NOT (set_aside OR billonce.may_reopen(status) OR status = 'refunded'))
     GROUP BY 1
   ), other_customers AS MATERIALIZED (
