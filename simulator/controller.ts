@@ -201,7 +201,8 @@ export class Controller {
 
   /** Makes other calls of this class in order, which spares a large account a request for each. */
   inOrder(calls: readonly [method: keyof Controller, ...args: unknown[]][]): void {
-    for (const [method, ...args] of calls) Reflect.apply(this[method], this, args);
+    for (const [method, ...args] of calls)
+      (this[method] as (...given: unknown[]) => unknown)(...args);
   }
 
   configure(changes: Configuration): void {

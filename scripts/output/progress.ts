@@ -72,9 +72,9 @@ export async function withProgress<Result>(
   const bar = new ProgressBar();
   try {
     return await work((message, read) => {
-      if (read) return bar.note(message);
       bar.clear();
-      sayStep(message);
+      if (read) bar.note(message);
+      else sayStep(message);
     });
   } finally {
     bar.clear();
