@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit, { type LimitFunction } from 'p-limit';
 import type { Database } from '../core/platform/database.js';
 import { ProxyRefusal } from './refusals.js';
 import type { StripeRequest } from './request.js';
-
-import pLimit, { type LimitFunction } from 'p-limit';
 
 export interface Pace {
   /** Requests a second to each endpoint, and to all of them together. */
@@ -73,6 +72,8 @@ export class Pacer {
   readonly #lanes = new Map<string, Lane>();
   readonly #places: LimitFunction;
   readonly #listPlaces = pLimit(1);
+  /** First attempts wait for a look at events, so that must not queue behind a long read. */
+  readonly #eventPlaces = pLimit(1);
   #wroteAt = -Infinity;
   #waiting = 0;
   #stopped = false;
@@ -103,11 +104,11 @@ export class Pacer {
     const lane = this.#lane(endpoint);
     if (method === 'POST') this.#wroteAt = performance.now();
     this.#waiting += 1;
-    const leaveLists = listsAccount(request) ? await this.#takeListPlace() : undefined;
+    const leaveLists = listsAccount(request) ? await this.#takeListPlace(endpoint) : undefined;
     let leavePlace: (() => void) | undefined;
-    const leave = (): void => {
+    const leave = (wasSent: boolean): void => {
       leavePlace?.();
-      leaveLists?.();
+      leaveLists?.(wasSent);
     };
     try {
       // Only the head of a lane holds a place while it waits, so one endpoint cannot starve another.
@@ -117,9 +118,9 @@ export class Pacer {
         await this.#takeSlot(endpoint, lane);
         checkStillWanted();
       });
-      return leave;
+      return () => leave(true);
     } catch (error) {
-      leave();
+      leave(false);
       throw error;
     } finally {
       this.#waiting -= 1;
@@ -148,19 +149,20 @@ export class Pacer {
   }
 
   /** Lists are slow and many, and would otherwise take most of the places from a run that is charging. */
-  async #takeListPlace(): Promise<() => void> {
+  async #takeListPlace(endpoint: string): Promise<(wasSent: boolean) => void> {
+    const listPlaces = endpoint === '/v1/events' ? this.#eventPlaces : this.#listPlaces;
     const isWriting = (): boolean => performance.now() - this.#wroteAt < WRITING_MS;
     const resize = (): void => {
       const places = this.#places.concurrency * (isWriting() ? LISTS_SHARE : 1);
-      this.#listPlaces.concurrency = Math.max(1, Math.floor(places));
+      listPlaces.concurrency = Math.max(1, Math.floor(places));
     };
     resize();
-    const leave = await takePlace(this.#listPlaces);
+    const leave = await takePlace(listPlaces);
     // Holding a place this long turns a share of the places into the same share of the rate.
     const heldUntil = performance.now() + (1000 * this.#pace.concurrency) / this.#pace.overallRate;
-    return () => {
+    return (wasSent) => {
       resize();
-      if (isWriting()) setTimeout(leave, Math.max(0, heldUntil - performance.now()));
+      if (wasSent && isWriting()) setTimeout(leave, Math.max(0, heldUntil - performance.now()));
       else leave();
     };
   }

@@ -24,7 +24,7 @@ type Note = (difference: Difference) => Promise<void>;
 
 /**
  * Compares a run with Stripe and the vault, in both directions. It records what Stripe proves and
- * moves no money. It is safe beside a run that is charging, and holds one page in memory at a time.
+ * moves no money. It is safe beside a run that is charging, and its memory does not grow with the run.
  */
 export async function reconcile(context: Context, run: Run, onRead?: OnRead): Promise<Verdict> {
   const { database } = context;

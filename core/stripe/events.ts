@@ -50,7 +50,7 @@ const TYPES = [
   ...METHOD_TYPES,
 ] satisfies Stripe.Event.Type[];
 
-/** The events after one that is known, in no order. With up to a page of them, it costs one call. */
+/** The page that follows a known event, and then any others as `eventsWithin` gives them. */
 export async function* eventsAfter(gateway: Gateway, eventId: string): AsyncGenerator<EventPage> {
   const answer = await gateway.read((stripe) =>
     stripe.events.list({ types: TYPES, limit: PAGE_SIZE, ending_before: eventId }),

@@ -1,5 +1,5 @@
 import type Stripe from 'stripe';
-import { Client, type Dispatcher } from 'undici';
+import { Client, type Dispatcher, errors } from 'undici';
 import { type IdempotencyKey, isDerivedKey } from './idempotency-key.js';
 
 type HttpClient = NonNullable<Stripe.StripeConfig['httpClient']>;
@@ -20,6 +20,7 @@ export class VaultTransport implements HttpClient {
   readonly #idle: Client[] = [];
   readonly #basePath: string;
   readonly #sends = new Map<IdempotencyKey, number>();
+  #isClosed = false;
 
   constructor(vaultUrl: string, timeoutMs: number) {
     const { origin, pathname } = new URL(vaultUrl);
@@ -58,10 +59,12 @@ export class VaultTransport implements HttpClient {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all(this.#clients.map((client) => client.close()));
   }
 
   async #exchange(request: Dispatcher.DispatchOptions): Promise<Reply> {
+    if (this.#isClosed) throw new errors.ClientClosedError();
     let client = this.#idle.pop();
     if (client === undefined) this.#clients.push((client = this.#connect()));
     try {

@@ -101,3 +101,18 @@ test.each([
   expect(pagesMeanwhile).toBeGreaterThan(0);
   expect(pagesMeanwhile).toBeLessThan(answers.length);
 });
+
+test('a look at events does not queue behind a long read, while a run is charging', async () => {
+  const rig = await startRig({ concurrency: 4 });
+  const [key, reader] = [await rig.mint(), await rig.reader()];
+  await key.create(billFor(0));
+  await rig.stripe.addFault({ kind: 'hold', operation: 'charges.list' });
+  const reading = key.get('/v1/charges?limit=100');
+  await waitUntil(() => rig.stripe.heldCount());
+
+  expect((await reader.get('/v1/events?limit=100')).outcome).toBe(200);
+
+  expect(await rig.stripe.heldCount()).toBe(1);
+  await rig.stripe.releaseHeld();
+  expect((await reading).outcome).toBe(200);
+});
