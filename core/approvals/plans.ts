@@ -10,7 +10,7 @@ import { withConnections } from '../connections.js';
 import { hasRole } from '../domain/roles.js';
 import type { RunName } from '../domain/run.js';
 import { lockRun } from '../ledger/runs.js';
-import { refuseIfPruned } from '../plans/missing-plan.js';
+import { missingPlan, refuseIfPruned } from '../plans/missing-plan.js';
 import { forgetLayout } from '../plans/series-layouts.js';
 import { type Queryable, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
@@ -54,6 +54,10 @@ export function rejectPlan(planId: string, options: RejectOptions): Promise<void
       // An approval holds this lock, so the second reading sees it.
       await lockRun(transaction, await approvalOf(transaction, planId));
       const { approvedBy, rejectedBy, series, period } = await approvalOf(transaction, planId);
+      // Pruning passes over a locked plan.
+      await transaction.query('SELECT FROM billonce.plans WHERE id = $1 FOR NO KEY UPDATE', [
+        planId,
+      ]);
       await refuseIfPruned(transaction, planId);
       if (approvedBy !== null) {
         throw new Refusal(
@@ -93,5 +97,5 @@ async function approvalOf(
     [planId],
   );
   if (rows[0]) return rows[0];
-  throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
+  throw await missingPlan(database, planId);
 }

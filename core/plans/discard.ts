@@ -1,12 +1,14 @@
 import type { RunName } from '../domain/run.js';
 import { type Database, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { missingPlan, refuseIfPruned } from './missing-plan.js';
 import { wasApproved } from './review.js';
 import { noteSuperseded } from './stored-summary.js';
 
 /** Drops a plan that was never approved. Any that it superseded is current again. */
 export function discardPlan(database: Database, planId: string): Promise<RunName> {
   return inTransaction(database, async (transaction) => {
+    await refuseIfPruned(transaction, planId);
     // An approval holds this row, so the check below sees it.
     const {
       rows: [name],
@@ -15,8 +17,7 @@ export function discardPlan(database: Database, planId: string): Promise<RunName
        RETURNING series, period, rejected_by IS NOT NULL AS "isRejected"`,
       [planId],
     );
-    if (name === undefined)
-      throw new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found');
+    if (name === undefined) throw await missingPlan(transaction, planId);
     // The rejection is what keeps a schedule from approving the same rows.
     if (name.isRejected)
       throw new Refusal(`Plan ${planId} has been rejected, and stays on record.`);

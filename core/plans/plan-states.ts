@@ -79,7 +79,9 @@ export async function findPlans(
        SELECT plans.*, summary, summarized_at, runs.id AS run_id,
          plans.id IN (SELECT plan_id FROM approvals) AS is_approved,
          coalesce(needs_approval OR runs.state IN ('cancelled', 'revoked'), false) AS run_needs_approval,
-         coalesce(superseded_by, (
+         coalesce(superseded_by,
+           CASE WHEN summary IS NULL AND plans.id <> ALL (SELECT plan_id FROM approvals WHERE plan_id IS NOT NULL)
+             THEN billonce.superseded_by(plans) END, (
            SELECT id FROM billonce.plans AS later
            WHERE (series, period, digest) = (plans.series, plans.period, plans.digest)
              AND created_at > plans.created_at AND pruned_at IS NULL

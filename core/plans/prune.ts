@@ -4,7 +4,7 @@ import { type Database, type Transaction, inTransaction } from '../platform/data
 import { DAY_MS } from '../platform/duration.js';
 import { isApprovedSince } from '../schedules/periods.js';
 import { findPlans } from './plan-states.js';
-import { noteSuperseded } from './stored-summary.js';
+import { lockSummaries, noteSuperseded } from './stored-summary.js';
 import { plansAwaitingApproval } from './waiting-plans.js';
 
 const KEPT_MS = 7 * DAY_MS;
@@ -51,6 +51,8 @@ async function markIfUnwanted(transaction: Transaction, plan: Candidate): Promis
   if (outcome === 'planning' || outcome === 'retrying') return;
   if (outcome === 'waiting' && !(await isApprovedSince(transaction, id))) return;
 
+  // Or two workers could each prune one of the two plans that supersede a third.
+  await lockSummaries(transaction, plan);
   const before = await supersededPlans(transaction, plan);
   await transaction.query('SAVEPOINT unmarked');
   await transaction.query('UPDATE billonce.plans SET pruned_at = now() WHERE id = $1', [id]);

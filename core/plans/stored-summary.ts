@@ -31,7 +31,10 @@ export async function noteSuperseded(transaction: Transaction, name: RunName): P
 }
 
 /** Of two plans that are made side by side, the later to get here sees both. */
-async function lockSummaries(transaction: Transaction, { series, period }: RunName): Promise<void> {
+export async function lockSummaries(
+  transaction: Transaction,
+  { series, period }: RunName,
+): Promise<void> {
   await transaction.query('SELECT pg_advisory_xact_lock(hashtext($1))', [
     `billonce.plan_summaries ${series}:${period}`,
   ]);
