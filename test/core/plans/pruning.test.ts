@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import {
+  discard,
   exportPlan,
   findPlanLines,
   listPlans,
@@ -9,8 +10,10 @@ import {
 } from '../../../core/index.js';
 import { decidePlan } from '../../../core/plans/decide-plan.js';
 import { prunePlans } from '../../../core/plans/prune.js';
+import { lockSummaries } from '../../../core/plans/stored-summary.js';
 import { inTransaction } from '../../../core/platform/database.js';
 import { DAY_MS } from '../../support/clock.js';
+import { waitUntil } from '../../support/wait.js';
 import { FEBRUARY, invoice, refusal, row, startPlanning } from './rig.js';
 
 const TABLES = ['plan_customers', 'plan_bills', 'plan_terms', 'plan_references', 'plan_summaries'];
@@ -47,6 +50,7 @@ test('after a week, only plans that are approved, rejected or waiting are kept',
   for (const use of [
     () => rig.approve(needless),
     () => readPlan(id, rig.call),
+    () => discard(id, rig.call),
     () => showPlan(id, rig.call),
     () => findPlanLines(id, rig.call),
     () => exportPlan(id, async () => undefined, rig.call),
@@ -65,6 +69,28 @@ test("a plan is kept while it alone keeps an earlier one's amounts from being ap
   const third = await rig.plan([row('cus_1', '12.00')]);
 
   expect(await rig.pruneAfter(8)).toEqual(idsOf(first, second, third));
+  expect(await refusal(rig.approve(first))).toContain('superseded');
+});
+
+test('two workers that prune at once leave an earlier plan superseded', async () => {
+  const rig = await startPruning();
+  const first = await rig.approve(await rig.plan([row('cus_0', '10.00')]));
+  await rig.plan([row('cus_0', '11.00'), row('cus_1', '11.00')]);
+  await rig.plan([row('cus_0', '12.00'), row('cus_1', '12.00')]);
+  await rig.plan([row('cus_1', '13.00')]);
+  await rig.clock.advance(8 * DAY_MS);
+  const { database } = rig.context;
+  const waiting = `SELECT FROM pg_stat_activity WHERE datname = current_database() AND wait_event = 'advisory'`;
+
+  // Each has taken one of the two plans by the time that the period's lock is free.
+  const pruning = await inTransaction(database, async (transaction) => {
+    await lockSummaries(transaction, first);
+    const workers = [prunePlans(database), prunePlans(database)];
+    await waitUntil(async () => (await rig.query(waiting)).length === workers.length);
+    return workers;
+  });
+  await Promise.all(pruning);
+
   expect(await refusal(rig.approve(first))).toContain('superseded');
 });
 
