@@ -2,7 +2,7 @@
 
 x-billonce:
   &billonce # The vault builds this image for all of them. Several builds of one tag would race.
-  image: billonce:0.1.0
+  image: billonce:0.2.0
   pull_policy: never
   init: true
   read_only: true
