@@ -45,7 +45,8 @@ type Paced = Pick<StripeRequest, 'method' | 'endpoint' | 'parameters'>;
 /** A page of a whole account's list, as against one customer's or one payment's, which a charge may need. */
 function listsAccount({ method, endpoint, parameters }: Paced): boolean {
   const isOfOne =
-    endpoint.includes(':id') || parameters.has('customer') || parameters.has('payment_intent');
+    endpoint.includes(':id') ||
+    ['customer', 'payment_intent', 'charge'].some((name) => parameters.has(name));
   return method === 'GET' && parameters.has('limit') && !isOfOne;
 }
 

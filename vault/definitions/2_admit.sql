@@ -191,8 +191,9 @@ BEGIN
   END IF;
 END $$;
 
--- Claims are judged in turn, since each counts against the next. Their locks and audit rows do not
--- depend on one another, so each of those takes one statement for the whole group.
+-- Claims are judged in turn, since each counts against the next. Their locks take one statement for the
+-- whole group, as do their audit rows. So of two claims with one idempotency key, the second is told
+-- that it is in use, even if the first is then refused.
 CREATE OR REPLACE FUNCTION admit(replica uuid, longest_flight interval, claims jsonb)
 RETURNS TABLE (refusal text, cap jsonb, admitted_at text)
 LANGUAGE plpgsql SET search_path = billonce_vault SET enable_seqscan = off

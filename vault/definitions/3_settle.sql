@@ -155,6 +155,7 @@ BEGIN
   FOREACH report IN ARRAY given LOOP
     IF report.request_id = ANY (unrecorded) THEN
       PERFORM record_answer(report, report.request_id = ANY (unlocked));
+      unrecorded := array_remove(unrecorded, report.request_id);
     END IF;
   END LOOP;
 END $$;
