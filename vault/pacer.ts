@@ -151,7 +151,7 @@ export class Pacer {
 
   /** Lists are slow and many, and would otherwise take most of the places from a run that is charging. */
   async #takeListPlace(endpoint: string): Promise<(wasSent: boolean) => void> {
-    const listPlaces = endpoint === '/v1/events' ? this.#eventPlaces : this.#listPlaces;
+    const listPlaces = endpoint === 'GET /v1/events' ? this.#eventPlaces : this.#listPlaces;
     const isWriting = (): boolean => performance.now() - this.#wroteAt < WRITING_MS;
     const resize = (): void => {
       const places = this.#places.concurrency * (isWriting() ? LISTS_SHARE : 1);

@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 4, digest d912d6eb099e0558473fa3fe7be790e59e4308bd4a864cb83aa7f075b2c229c1
+-- Definitions: revision 4, digest 28b4a9fa031a5ea022c6b849f3425323f972b13fcee2ec5ced30964b082dd577
 
 CREATE SCHEMA billonce_vault;
 

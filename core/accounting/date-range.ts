@@ -24,7 +24,7 @@ const QUARTER_HOUR_MS = 15 * 60 * 1000;
 
 export function dateRangeOf(options: DateOptions): DateRange {
   const timeZone = timeZoneOf(options.timeZone);
-  const today = Dates.Now.plainDateISO(timeZone);
+  const today = Dates.PlainDate.from(datesIn(timeZone)(new Date()));
   const first = options.from === undefined ? undefined : parseDate(options.from);
   const usualLast = first ? today : today.with({ day: 1 }).subtract({ days: 1 });
   const last = options.to === undefined ? usualLast : parseDate(options.to);

@@ -14,6 +14,8 @@ const OUTAGE_STREAK = 15;
 const OUTAGE_RETRIES = 5;
 /** In a long outage the rest of the page stays due, and starts no children. */
 const MAX_FAULTED = 200;
+/** About as many bills as fit in one of PostgreSQL's blocks. */
+const STRIDE = 16;
 
 export const readPage = haltingOnBug(({ database }, page: Page) =>
   dueBills(database, page, { ...page, limit: page.size }),
@@ -47,10 +49,18 @@ export function batchCollector(
         return {};
       }
     }
-    const bills = await readPage(context, page);
+    const bills = interleaved(await readPage(context, page));
     const end = await workThroughPage(page, bills, { admit, attemptBill, letNextPageStart });
     // Throwing has Temporal retry, on any worker, with the bills that are still due.
     if (!end.spike) for (const signal of signals) signal.throwIfAborted();
     return { ...end, faulted: faulted.slice(0, MAX_FAULTED) };
   };
+}
+
+/**
+ * Keeps neighbours on disk from being written at the same moment. A block then has room for each new
+ * version of a bill, and reuses that of the last, so the table does not grow as it is collected.
+ */
+function interleaved(bills: DueBill[]): DueBill[] {
+  return bills.toSorted((a, b) => (a.seq % STRIDE) - (b.seq % STRIDE));
 }

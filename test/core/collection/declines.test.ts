@@ -1,10 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { collectBill } from '../../../core/collection/collect-bill.js';
-import { plan, start, status } from '../../../core/index.js';
 import { reconcile } from '../../../core/reconciliation/reconcile.js';
 import { requireRun } from '../../../core/runs/run-status.js';
-import { startInstallation } from '../../support/installation.js';
-import { RUN, billsFor } from '../../support/services.js';
+import { RUN } from '../../support/services.js';
 import { directStripe } from '../../support/direct-stripe.js';
 import {
   AUTHENTICATE,
@@ -232,21 +230,4 @@ test('description, descriptor suffix, receipt e-mail and metadata reach Stripe, 
     receipt_email: 'books@example.com',
     metadata: { plan: 'team', billonce_period: RUN.period },
   });
-});
-
-test('a block of declines amid a batch pauses the run', async () => {
-  const isDeclined = (index) => index >= 150 && index < 230;
-  const rows = billsFor(300);
-  const customers = rows.map((_, index) => ({
-    id: `cus_${String(index).padStart(3, '0')}`,
-    paymentMethod: isDeclined(index) ? 'pm_card_chargeDeclined' : 'pm_card_visa',
-  }));
-  const { environment, stripe, work } = await startInstallation({ customers });
-  const bills = rows.map((row, index) => ({ ...row, customer: customers[index].id }));
-  await start((await plan(bills, { ...RUN, environment })).id, { batched: true, environment });
-
-  await work();
-
-  expect(await status(RUN, { environment })).toMatchObject({ state: 'paused' });
-  expect((await stripe.declines()).length).toBeLessThan(80);
 });

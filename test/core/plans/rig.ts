@@ -83,7 +83,8 @@ export async function startPlanning(customers = 5) {
       }),
     billsOf: (plan) =>
       query(
-        `SELECT planned.*, coalesce(planned.details, terms.details) AS details,
+        `SELECT planned.*, coalesce(planned.details, terms.details,
+             (SELECT details FROM billonce.bills WHERE key = planned.key)) AS details,
            coalesce(planned.payment_method, terms.payment_method) AS payment_method
          FROM billonce.plan_bills AS planned LEFT JOIN billonce.plan_terms AS terms USING (plan_id, key)
          WHERE plan_id = $1 ORDER BY lines`,
