@@ -7,6 +7,7 @@ import { type RunFlags, commandOnRun } from './run-options.js';
 export function stopCommand(command: Exclude<RunCommand, 'resume'>, effect: string): Command {
   return commandOnRun(command)
     .option('--reason <text>', 'why, for the record')
+    .option('--yes', 'changes nothing: a stop never asks')
     .action(async (period: string, { series, reason, json }: RunFlags & { reason?: string }) => {
       const options = { reason, onVaultShut };
       const { state, changed, unheard, ...name } = await signal(

@@ -22,7 +22,7 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
   reused_reference: ['The invoice number has been billed before', SAME_OR_NEW],
   other_customer: ['The invoice number belongs to another customer', SAME_OR_NEW],
   drops: [
-    'May repeat an invoice of this period',
+    'May repeat an earlier invoice',
     'If both are owed, list both and upload the file again. Otherwise skip one in the run.',
   ],
   part_of_group: [

@@ -5,7 +5,11 @@ import { Refusal } from '../platform/errors.js';
 export async function missingPlan(database: Queryable, planId: string): Promise<Refusal> {
   return (
     (await prunedPlan(database, planId)) ??
-    new Refusal(`There is no plan ${planId} in this ledger.`, [], 'not_found')
+    new Refusal(
+      `There is no plan ${planId} in this ledger. It may have been discarded.`,
+      [],
+      'not_found',
+    )
   );
 }
 

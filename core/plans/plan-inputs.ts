@@ -61,7 +61,10 @@ export const PLAN_INPUTS = `
         run_id = (TABLE here) OR (due_at IS NOT NULL AND (TABLE source))
         OR (billonce.counts_as_billed(status) AND coalesce(paid_at > $4, true)
           AND run_id <> ALL (ARRAY(SELECT id FROM run_facts WHERE is_earlier_period))
-          AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))')))
+          AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))'
+            -- A reference that shares its last number may be the same one, spelt in another way.
+            OR EXISTS (SELECT FROM jsonb_to_recordset(rows) AS each (reference text)
+              WHERE strpos(details ->> 'references', substring(reference FROM '0*([0-9]+)[^0-9]*$')) > 0))))
       OFFSET 0) AS found
     WHERE EXISTS (TABLE runs_in_play)
   ), refunded AS MATERIALIZED (
@@ -131,13 +134,15 @@ export const PLAN_INPUTS = `
     present.basis, keys AS "earlierKeys", causes AS "earlierCauses",
     -- Most customers were billed in the last period. Only the others' history is read.
     CASE WHEN $7::text IS NOT NULL THEN coalesce((
-      SELECT json_agg(json_build_object('currency', currency, 'period', $7, 'amountMinor', amount_minor))
+      SELECT json_agg(json_build_object('currency', currency, 'period', $7, 'amountMinor', amount_minor,
+        'status', status, 'invoices', details -> 'invoices'))
       FROM billonce.bills
       WHERE customer = listed.customer AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
         AND run_id = (SELECT id FROM billonce.runs WHERE (series, period) = ($2, $7))
       HAVING jsonb_agg(currency) @> (jsonb_path_query_array(rows, '$[*].currency') || coalesce(currencies, '[]'))
     ), (
-      SELECT json_agg(json_build_object('currency', currency, 'period', period, 'amountMinor', amount_minor))
+      SELECT json_agg(json_build_object('currency', currency, 'period', period, 'amountMinor', amount_minor,
+        'status', status, 'invoices', details -> 'invoices'))
       FROM billonce.bills,
         LATERAL (SELECT (SELECT period FROM billonce.runs WHERE id = run_id AND series = $2)) AS run (period)
       WHERE customer = listed.customer AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)

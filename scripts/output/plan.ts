@@ -39,7 +39,7 @@ const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     `${SAME_OR_NEW}. billonce can tell by itself if this ledger has billed that run from rows with issue dates.`,
   ],
   other_customer: ['Held, the reference stands under another customer', SAME_OR_NEW],
-  drops: ['Held, may repeat an invoice of this period', `${SAME_OR_NEW}, or list both invoices.`],
+  drops: ['Held, may repeat an earlier invoice', `${SAME_OR_NEW}, or list both as owed or paid.`],
   part_of_group: [
     'Held, billed together with other invoices',
     'List all of them at that sum, or skip the row.',

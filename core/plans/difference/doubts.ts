@@ -1,5 +1,6 @@
 import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
+import { Spellings } from '../../domain/spellings.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import type { Share } from './identity.js';
 import {
@@ -57,6 +58,29 @@ export function findOmitted({ rows, listsOlderInvoices }: Customer, bills: Known
   return omitted;
 }
 
+/** The references of the last period and of recent runs that the source does not list as they were. */
+export function findUnlisted(
+  { rows, earlierBills }: Customer,
+  bills: KnownBill[],
+  series: string,
+): Spellings<Reason> {
+  const listed = new Set(rows.map(({ hash }) => hash));
+  const unlisted = new Spellings<Reason>();
+  for (const { invoices, ...bill } of earlierBills ?? []) {
+    for (const { hash, reference, amountMinor } of invoices ?? []) {
+      if (reference === undefined || listed.has(hash) || endedUnpaid(bill)) continue;
+      unlisted.add(reference, { code: 'drops', ...bill, series, reference, amountMinor });
+    }
+  }
+  for (const bill of bills.filter((each) => !isRejectedRow(each) && !endedUnpaid(each))) {
+    for (const allocation of bill.allocations) {
+      if (allocation.reference === undefined || listed.has(allocation.hash)) continue;
+      unlisted.add(allocation.reference, describe('drops', { bill, allocation }));
+    }
+  }
+  return unlisted;
+}
+
 /** An operator has since skipped a row of an earlier period as that invoice's reissue. */
 function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
   return bills
@@ -66,7 +90,7 @@ function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
 
 export function doubtAboutNew(
   row: ListedRow,
-  { shares, omitted }: { shares: Share[]; omitted: Omitted },
+  { shares, omitted, unlisted }: { shares: Share[]; omitted: Omitted; unlisted: Spellings<Reason> },
   customer: Customer,
   terms: PlanTerms,
 ): Reason | undefined {
@@ -85,7 +109,8 @@ export function doubtAboutNew(
     findingsIn(bill.reason).some((reason) => hasCode(reason, 'drops')),
   );
   const reissued = omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
-  return repeats(row, omitted) ?? (reissued && describe('drops', reissued));
+  const respelled = row.reference === undefined ? undefined : unlisted.find(row.reference);
+  return repeats(row, omitted) ?? respelled ?? (reissued && describe('drops', reissued));
 }
 
 /** The same for a row whose bill ended unpaid: it may have been billed again since, in another form. */

@@ -1,7 +1,15 @@
 import { maximumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
+import type { Spellings } from '../../domain/spellings.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
-import { type Omitted, describe, doubtAboutFailed, doubtAboutNew, findOmitted } from './doubts.js';
+import {
+  type Omitted,
+  describe,
+  doubtAboutFailed,
+  doubtAboutNew,
+  findOmitted,
+  findUnlisted,
+} from './doubts.js';
 import { type Identity, type Share, identify, nextRecurrence, sharesByHash } from './identity.js';
 import {
   type KnownBill,
@@ -21,6 +29,7 @@ interface Case {
   shares: Share[];
   /** The customer's billed invoices that the source leaves out. */
   omitted: Omitted;
+  unlisted: Spellings<Reason>;
   bills: KnownBill[];
   customer: Customer;
   terms: PlanTerms;
@@ -30,6 +39,7 @@ interface Case {
 export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
   const byHash = sharesByHash(bills);
   const omitted = findOmitted(customer, bills);
+  const unlisted = findUnlisted(customer, bills, terms.series);
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
@@ -39,7 +49,7 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
     const isCorrection =
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
     const shares = isCorrection ? [...listed, ...unclaimed.splice(0, 1)] : listed;
-    const verdicts = judge({ row, shares, omitted, bills, customer, terms });
+    const verdicts = judge({ row, shares, omitted, unlisted, bills, customer, terms });
     return verdicts.map((verdict) => Object.assign(verdict, { row }));
   });
 }

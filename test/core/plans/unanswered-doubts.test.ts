@@ -102,3 +102,22 @@ test("an earlier period's open invoice is expected in a source that lists older 
   expect([stuck(alone), alone.inOtherRuns]).toEqual([{}, { bills: 1, totals: { usd: 10_000 } }]);
   expect(stuck(await rig.plan([equal, older], { period: FEBRUARY }))).toEqual({ drops: ['cus_0'] });
 });
+
+test.each([
+  ['another series', { series: 'other' }],
+  ['the next period', { period: FEBRUARY }],
+])('a paid invoice that %s lists under another spelling is held', async (_, run) => {
+  const rig = await startPlanning();
+  const customers = ['cus_0', 'cus_1', 'cus_2'];
+  const listing = (...references) =>
+    references.map((reference, index) => invoice(customers[index], '80.00', reference));
+  await rig.bill(listing('INV-2008', '0042', 'SUB-7'), now);
+
+  const plan = await rig.bill(listing('2008', '42', 'ADD-7'), { ...now, ...run });
+
+  expect(stuck(plan)).toEqual({ drops: ['cus_0', 'cus_1'] });
+  expect((await rig.charged()).map((charge) => charge.split(' ')[0])).toEqual([
+    ...customers,
+    'cus_2',
+  ]);
+});

@@ -1,0 +1,29 @@
+/**
+ * References, to be found again after an export or a spreadsheet has changed their punctuation or
+ * leading zeros, or where one spelling is the other's bare number.
+ */
+export class Spellings<Value> {
+  readonly #byWhole = new Map<string, Value>();
+  readonly #byNumber = new Map<string, Value>();
+
+  add(reference: string, value: Value): void {
+    const { whole, number } = spellingOf(reference);
+    if (whole) this.#byWhole.set(whole, value);
+    if (number) this.#byNumber.set(number, value);
+  }
+
+  find(reference: string): Value | undefined {
+    const { whole, number } = spellingOf(reference);
+    return this.#byWhole.get(whole) ?? this.#byWhole.get(number) ?? this.#byNumber.get(whole);
+  }
+}
+
+function spellingOf(reference: string): { whole: string; number: string } {
+  const found =
+    reference
+      .normalize('NFC')
+      .toLowerCase()
+      .match(/\d+|\p{L}+/gu) ?? [];
+  const parts = found.map((part) => part.replace(/^0+(?=\d)/, ''));
+  return { whole: parts.join(), number: parts.filter((part) => /^\d/.test(part)).join() };
+}
