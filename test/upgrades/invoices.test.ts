@@ -1,18 +1,13 @@
 import { readFile } from 'node:fs/promises';
-import { execa } from 'execa';
 import { expect, test } from 'vitest';
 import { readPlan } from '../../core/index.js';
 import { invoice, refusal, row, stuck } from '../core/plans/rig.js';
-import { postgresProgram } from '../support/backup.js';
-import { createTestDatabase } from '../support/database.js';
 import { startInstallation } from '../support/installation.js';
-import { ACCOUNT, savedBy } from './saved.js';
+import { ACCOUNT, loadSaved, savedBy } from './saved.js';
 
 /** Release 0.1.0's saved ledger, changed by `sql` before it is upgraded. */
 async function upgraded(sql) {
-  const databaseUrl = await createTestDatabase();
-  const load = [`--file=${savedBy('0.1.0', 'dump.sql')}`, `--command=${sql}`];
-  await execa(await postgresProgram('psql'), ['--set=ON_ERROR_STOP=1', ...load, databaseUrl]);
+  const databaseUrl = await loadSaved('0.1.0', 'dump.sql', sql);
   const { customers } = JSON.parse(await readFile(savedBy('0.1.0', 'stripe.json'), 'utf8'));
   return startInstallation({ customers, databaseUrl, accountId: ACCOUNT });
 }

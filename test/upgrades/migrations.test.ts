@@ -2,16 +2,14 @@ import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { ledgerSchema } from '../../core/ledger/schema.js';
 import { openDatabase } from '../../core/platform/database.js';
 import { migrate, pendingMigrations, requireSchema } from '../../core/platform/migrations.js';
 import { vaultSchema } from '../../vault/schema.js';
-import { postgresProgram } from '../support/backup.js';
 import { billonce } from '../support/cli.js';
 import { createTestDatabase } from '../support/database.js';
-import { savedBy } from './saved.js';
+import { loadSaved } from './saved.js';
 
 async function emptyDatabase() {
   const database = openDatabase(await createTestDatabase());
@@ -73,9 +71,7 @@ describe.each([ledgerSchema, vaultSchema])('the schema $name', (schema) => {
 });
 
 test("a command leaves an older version's ledger as it is, and migrate upgrades it", async () => {
-  const url = await createTestDatabase();
-  const load = ['--set=ON_ERROR_STOP=1', `--file=${savedBy('0.1.0', 'dump.sql')}`, url];
-  await execa(await postgresProgram('psql'), load);
+  const url = await loadSaved('0.1.0', 'dump.sql');
   const database = openDatabase(url);
   onTestFinished(() => database.end());
   const pending = await pendingMigrations(database, ledgerSchema);

@@ -1,18 +1,15 @@
 import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { Worker } from '@temporalio/worker';
-import { execa } from 'execa';
 import { describe, expect, test } from 'vitest';
 import { Office } from '../business/office.js';
 import { DECEMBER, invoice } from '../business/rig.js';
-import { postgresProgram } from '../support/backup.js';
 import { startBilling } from '../support/billing.js';
 import { buildPath } from '../support/build.js';
-import { createTestDatabase } from '../support/database.js';
 import { directStripe } from '../support/direct-stripe.js';
 import { startInstallation } from '../support/installation.js';
 import { CUSTOMERS, SETTLED, readBack } from './in-use.js';
-import { ACCOUNT, savedBy, savedReleases } from './saved.js';
+import { ACCOUNT, loadSaved, savedBy, savedReleases } from './saved.js';
 
 describe.each(savedReleases())('what %s stored', (version) => {
   const read = (file) => readFile(savedBy(version, file), 'utf8');
@@ -33,7 +30,7 @@ describe.each(savedReleases())('what %s stored', (version) => {
 
   test('its dump of a half-finished run is opened and finished, with nobody charged twice', async () => {
     const { run, rows, customers, intents, charges } = JSON.parse(await read('stripe.json'));
-    const databaseUrl = await load(savedBy(version, 'dump.sql'));
+    const databaseUrl = await loadSaved(version, 'dump.sql');
     const billing = await startBilling({ customers, databaseUrl, accountId: ACCOUNT });
     await restoreStripe(billing, intents, charges);
     const before = (await billing.status(run)).counts;
@@ -67,7 +64,7 @@ describe.each(savedReleases())('what %s stored', (version) => {
 test.each(savedReleases().filter((version) => existsSync(savedBy(version, 'in-use.sql'))))(
   'a ledger that %s used for two months reads as it did, and knows what is settled',
   async (version) => {
-    const databaseUrl = await load(savedBy(version, 'in-use.sql'));
+    const databaseUrl = await loadSaved(version, 'in-use.sql');
     const saved = JSON.parse(await readFile(savedBy(version, 'in-use.json'), 'utf8'));
     const installation = await startInstallation({
       customers: CUSTOMERS,
@@ -83,16 +80,6 @@ test.each(savedReleases().filter((version) => existsSync(savedBy(version, 'in-us
     expect(plan.inAll).toEqual({ bills: 1, totals: { usd: 1200 } });
   },
 );
-
-async function load(dump) {
-  const databaseUrl = await createTestDatabase();
-  await execa(await postgresProgram('psql'), [
-    '--set=ON_ERROR_STOP=1',
-    `--file=${dump}`,
-    databaseUrl,
-  ]);
-  return databaseUrl;
-}
 
 /** Makes the same objects again. Their idempotency keys are gone, as after a day. */
 async function restoreStripe(billing, intents, charges) {

@@ -1,4 +1,3 @@
-import { execa } from 'execa';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { addConsumer } from '../../../core/ledger/event-log.js';
 import { BILLONCE, changeRunState, haltForApproval } from '../../../core/ledger/runs.js';
@@ -22,11 +21,10 @@ import { readSettings } from '../../../core/platform/settings.js';
 import { metricsOfOpenRuns } from '../../../core/runs/metrics.js';
 import { markFinished } from '../../../core/runs/owning-workflow.js';
 import { claimPeriod, recordPeriod } from '../../../core/schedules/periods.js';
-import { postgresProgram } from '../../support/backup.js';
 import { createTestDatabase } from '../../support/database.js';
 import { startReceiver } from '../../support/receiver.js';
 import { waitUntil } from '../../support/wait.js';
-import { savedBy } from '../../upgrades/saved.js';
+import { loadSaved } from '../../upgrades/saved.js';
 
 const RUN = { series: 'monthly', period: '2027-01' };
 const PAID = `status = 'paid', due_at = NULL, payment_intent = 'pi_' || key`;
@@ -317,9 +315,7 @@ describe('the event log', () => {
   });
 
   test('takes over what 0.1.0 left undelivered, and goes on with the same ids', async () => {
-    const url = await createTestDatabase();
-    const load = ['--set=ON_ERROR_STOP=1', `--file=${savedBy('0.1.0', 'dump.sql')}`, url];
-    await execa(await postgresProgram('psql'), load);
+    const url = await loadSaved('0.1.0', 'dump.sql');
     const database = openDatabase(url);
     onTestFinished(() => database.end());
     await database.query('INSERT INTO billonce.receiver DEFAULT VALUES ON CONFLICT DO NOTHING');
