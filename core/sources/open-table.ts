@@ -8,15 +8,22 @@ import { readRecords } from './records.js';
 import { readQuery } from './sql.js';
 import type { TableBatch } from './table.js';
 import { FILE_FORMATS, type FileFormat, type ReadOptions, type Source } from './types.js';
-import { readWorkbook } from './workbook.js';
 
-export function openTable(source: Source, options: ReadOptions): AsyncIterable<TableBatch> {
+export async function* openTable(source: Source, options: ReadOptions): AsyncIterable<TableBatch> {
+  yield* await readerOf(source, options);
+}
+
+async function readerOf(source: Source, options: ReadOptions): Promise<AsyncIterable<TableBatch>> {
   if (source.kind === 'sql') return readQuery(source.url, source.query);
   if (source.kind === 'rows') return readRecords(source.rows);
 
   const path = source.kind === 'file' ? source.path : undefined;
   const format = options.format ?? formatOf(path ?? '');
-  if (format === 'xlsx') return readWorkbook(readBytes(path, WORKBOOK_LIMIT), options);
+  if (format === 'xlsx') {
+    // Its libraries are slow to load, and most sources need none of them.
+    const { readWorkbook } = await import('./workbook.js');
+    return readWorkbook(readBytes(path, WORKBOOK_LIMIT), options);
+  }
   const text = decodeText(readBytes(path, TEXT_LIMIT), options.encoding);
   if (format === 'json' || format === 'jsonl') return readJson(text, format);
   return readDelimited(text, options);
