@@ -1,6 +1,7 @@
 import { formatMoney } from '../domain/money.js';
+import { plural } from '../platform/counts.js';
 import type { Queryable } from '../platform/database.js';
-import { formatTime, plural } from '../reports/wording.js';
+import { formatTime } from '../reports/wording.js';
 import { PAYMENTS_BALANCE } from '../stripe/balance.js';
 import { totalsOf } from './categories.js';
 import type { DateRange } from './date-range.js';

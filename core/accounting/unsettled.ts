@@ -1,5 +1,5 @@
 import { formatMoney } from '../domain/money.js';
-import { plural } from '../reports/wording.js';
+import { plural } from '../platform/counts.js';
 import type { Books } from './types.js';
 
 /** What Stripe has yet to settle, in sentences. */

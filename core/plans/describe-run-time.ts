@@ -1,5 +1,5 @@
+import { plural } from '../platform/counts.js';
 import { HOUR_MS, MINUTE_MS } from '../platform/duration.js';
-import { counted } from '../sources/limits.js';
 import type { RunTime, RunTimes } from './run-time.js';
 
 const BASES: Record<RunTime['basis'], string> = {
@@ -21,5 +21,5 @@ function describe({ durationMs, billsPerSecond, basis }: RunTime): string {
   if (durationMs < MINUTE_MS) return 'under a minute';
   const [unitMs, unit] = durationMs < 2 * HOUR_MS ? [MINUTE_MS, 'minute'] : [HOUR_MS, 'hour'];
   const rate = billsPerSecond.toLocaleString('en', { maximumSignificantDigits: 2 });
-  return `about ${counted(Math.round(durationMs / unitMs), unit)}, at ${rate} a second (${BASES[basis]})`;
+  return `about ${plural(Math.round(durationMs / unitMs), unit)}, at ${rate} a second (${BASES[basis]})`;
 }

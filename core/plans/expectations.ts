@@ -1,5 +1,5 @@
 import { type Money, formatMoney, parseMoney } from '../domain/money.js';
-import { counted } from '../sources/limits.js';
+import { plural } from '../platform/counts.js';
 import { quoted } from '../sources/table.js';
 import type { DraftTotals } from './draft-rows.js';
 import type { GuardOptions } from './guards.js';
@@ -12,8 +12,8 @@ export function expectationProblems(totals: DraftTotals, options: GuardOptions):
   const problems = expectTotal.length > 0 ? totalProblems(totals.currencies, expectTotal) : [];
   if (expectCount !== totals.customers) {
     problems.push(
-      `the source names ${counted(totals.customers, 'customer')} in ${counted(totals.rows, 'row')}, ` +
-        `but --expect-count is ${counted(expectCount, 'customer')}`,
+      `the source names ${plural(totals.customers, 'customer')} in ${plural(totals.rows, 'row')}, ` +
+        `but --expect-count is ${plural(expectCount, 'customer')}`,
     );
   }
   return problems;

@@ -1,7 +1,7 @@
 import pMap from 'p-map';
 import { MISSING_METHOD_REASONS } from '../domain/methods.js';
 import { inBulk } from '../ledger/bulk.js';
-import { counted } from '../sources/limits.js';
+import { formatCount, plural } from '../platform/counts.js';
 import { lookUpSoleMethod } from '../stripe/default-method.js';
 import { retryRead } from '../stripe/gateway.js';
 import {
@@ -25,7 +25,7 @@ export async function findMethods(
   const { database, gateway, draft, onRead } = search;
   const customers = await inBulk(database, (bulk) => customersWithoutDefault(bulk, draft));
   if (customers.length > 0) {
-    onProgress?.(`Reading the payment methods of ${counted(customers.length, 'customer')}`);
+    onProgress?.(`Reading the payment methods of ${plural(customers.length, 'customer')}`);
   }
   const methods = await pMap(
     customers,
@@ -56,9 +56,9 @@ function describeSoleMethods(methods: DraftMethod[]): string[] {
   if (methods.length === 0) return [];
   const names = methods.slice(0, CUSTOMERS_NAMED).map(({ customer }) => customer);
   const more = methods.length - names.length;
-  if (more > 0) names.push(`and ${more.toLocaleString('en')} more`);
+  if (more > 0) names.push(`and ${formatCount(more)} more`);
   return [
-    `For ${counted(methods.length, 'customer')} with no default payment method, ` +
+    `For ${plural(methods.length, 'customer')} with no default payment method, ` +
       `the only one saved is used: ${names.join(', ')}.`,
   ];
 }

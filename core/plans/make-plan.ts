@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import type { RunName } from '../domain/run.js';
 import { inBulk } from '../ledger/bulk.js';
+import { plural } from '../platform/counts.js';
 import type { Database, Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import { lookBackStartMs, searchStripe } from '../reconciliation/search-stripe.js';
 import { describeIgnored } from '../reports/wording.js';
 import { refuseOtherLength, seriesSettings } from '../series/settings.js';
-import { counted } from '../sources/limits.js';
 import { readRows } from '../sources/read-rows.js';
 import type { ReadOptions, Reading, Source } from '../sources/types.js';
 import type { Gateway } from '../stripe/gateway.js';
@@ -130,7 +130,7 @@ async function askStripe(
   // An id needs no look-up to stop a bill.
   if (customers === 0 && (settledRows === 0 || match.by === 'id')) return [];
   onProgress?.(
-    `Looking up ${customers > 0 ? counted(customers, 'customer') : 'the customers'} in Stripe`,
+    `Looking up ${customers > 0 ? plural(customers, 'customer') : 'the customers'} in Stripe`,
   );
   onProgress?.('Searching Stripe for other payments, invoices and subscriptions');
   const failure = new AbortController();
@@ -172,7 +172,7 @@ function refuseUnfitSource(read: StoredRows, { adjust, dueBy }: PlanRules): void
 function describeNotYetDue({ notYetDueRows }: StoredRows, { dueBy }: PlanRules): string[] {
   if (dueBy !== undefined || notYetDueRows === 0) return [];
   return [
-    `Not yet due, and included: ${counted(notYetDueRows, 'row')}. --due-by leaves them for later.`,
+    `Not yet due, and included: ${plural(notYetDueRows, 'row')}. --due-by leaves them for later.`,
   ];
 }
 

@@ -1,6 +1,6 @@
+import { plural } from '../platform/counts.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
-import { counted } from '../sources/limits.js';
 import { quoted } from '../sources/table.js';
 import type { ReadSummary } from '../sources/types.js';
 import type { Draft } from './drafts.js';
@@ -21,7 +21,7 @@ const CAUSES: Record<Repeat['kind'], (subject: string) => string> = {
   receipt_emails: (customer) =>
     `the rows of ${customer} make one charge, but name different receipt e-mails; keep one`,
   too_many_rows: (customer) =>
-    `${customer} has over ${counted(MAX_ROWS_PER_CUSTOMER, 'row')}; sum them first`,
+    `${customer} has over ${plural(MAX_ROWS_PER_CUSTOMER, 'row')}; sum them first`,
   several_customers: (reference) =>
     `the invoice ${reference} is billed to different customers; if each customer's invoices ` +
     `are numbered separately, give ${OVERRIDES.allowReusedReferences.flag}`,
@@ -56,8 +56,8 @@ export async function refuseBadRows(
     .slice(0, MAX_PROBLEMS_SHOWN)
     .map(({ text }) => text);
   if (total > problems.length)
-    problems.push(`and ${counted(total - problems.length, 'more problem')}`);
-  throw new Refusal(`The source has ${counted(total, 'problem')}. Nothing was charged.`, problems);
+    problems.push(`and ${plural(total - problems.length, 'more problem')}`);
+  throw new Refusal(`The source has ${plural(total, 'problem')}. Nothing was charged.`, problems);
 }
 
 function describe({ kind, subject, lines, rows }: Repeat): string {

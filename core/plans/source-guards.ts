@@ -1,9 +1,9 @@
 import { periodEndMs, periodLength, periodStartMs } from '../domain/period.js';
 import { findRun, listRuns } from '../ledger/runs.js';
+import { formatCount, plural } from '../platform/counts.js';
 import type { Queryable } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { Refusal } from '../platform/errors.js';
-import { counted } from '../sources/limits.js';
 import { type Cause, SUSPECTED_DUPLICATES } from './causes.js';
 import type { Draft } from './drafts.js';
 import { OVERRIDES } from './guards.js';
@@ -48,7 +48,7 @@ export async function refuseMostlyDuplicates(database: Queryable, draft: Draft):
         ];
   throw new Refusal(
     `Check the period and the series: this source seems to have been billed already${most.example ? `, for ${most.example}` : ''}. ` +
-      `For ${suspects.toLocaleString('en')} of its ${counted(most.all, 'row')}, ${sign}. Nothing was charged.`,
+      `For ${formatCount(suspects)} of its ${plural(most.all, 'row')}, ${sign}. Nothing was charged.`,
     [...(await namingNotes(database, draft)), otherwise],
   );
 }
@@ -65,7 +65,7 @@ export async function namingNotes(database: Queryable, draft: Draft): Promise<st
       !known.includes(series) &&
       `The series ${series} is new. So far there has been: ${known.join(', ')}.`,
     isOld &&
-      `The period is old: the ${periodLength(period)} ${period} ended ${counted(Math.floor((Date.now() - endMs) / DAY_MS), 'day')} ago.`,
+      `The period is old: the ${periodLength(period)} ${period} ended ${plural(Math.floor((Date.now() - endMs) / DAY_MS), 'day')} ago.`,
   ].filter((note) => typeof note === 'string');
 }
 

@@ -1,6 +1,6 @@
 import { type Money, formatMoney } from '../domain/money.js';
 import { inBulk } from '../ledger/bulk.js';
-import { counted } from '../sources/limits.js';
+import { formatCount, plural } from '../platform/counts.js';
 import { readStripeBilling } from '../stripe/billing.js';
 import { rowsOf } from './drafts.js';
 import type { Search } from './find-customers.js';
@@ -39,9 +39,9 @@ export async function describeCreditBalances({ database, draft }: Search): Promi
   const count = rows[0]?.count;
   if (count === undefined) return [];
   const names = rows.map(({ customer, credit }) => `${customer} (${formatMoney(credit)})`);
-  if (count > rows.length) names.push(`and ${(count - rows.length).toLocaleString('en')} more`);
+  if (count > rows.length) names.push(`and ${formatCount(count - rows.length)} more`);
   return [
-    `A Stripe credit balance is not used, for ${counted(count, 'customer')}: ${names.join(', ')}. ` +
+    `A Stripe credit balance is not used, for ${plural(count, 'customer')}: ${names.join(', ')}. ` +
       'To use one, list it as a credit note, and clear it in Stripe.',
   ];
 }

@@ -1,9 +1,9 @@
 import { fold } from '../plans/alias.js';
+import { formatCount } from '../platform/counts.js';
 import { valueOf } from '../stripe/answer.js';
 import { listCustomers } from '../stripe/customers.js';
 import type { Gateway } from '../stripe/gateway.js';
 import { idOf } from '../stripe/intent-outcome.js';
-import { formatCount } from './wording.js';
 
 /** A mistyped reference looks like a name, and must not cost a call for every hundred of a million. */
 const MAX_CUSTOMERS_READ = 10_000;

@@ -3,8 +3,8 @@ import { findRun } from '../ledger/runs.js';
 import { totalsOf } from '../ledger/totals.js';
 import type { Cause } from '../plans/causes.js';
 import type { PlanSummary } from '../plans/plan-summary.js';
+import { plural } from '../platform/counts.js';
 import type { Queryable } from '../platform/database.js';
-import { counted } from '../sources/limits.js';
 
 /** With more of its bills in doubt, it is the source that is suspect. One bill never makes it so. */
 const TOLERATED_SHARE = 0.2;
@@ -24,7 +24,7 @@ export function holdsProblem({ cannotCharge, toCharge }: PlanSummary): string | 
   const held = doubts.reduce((sum, { bills }) => sum + bills, 0);
   const all = cannotCharge.reduce((sum, { bills }) => sum + bills, toCharge.bills);
   if (held <= Math.max(1, all * TOLERATED_SHARE)) return undefined;
-  const holds = doubts.map(({ cause, bills }) => `${counted(bills, 'bill')} (${cause})`);
+  const holds = doubts.map(({ cause, bills }) => `${plural(bills, 'bill')} (${cause})`);
   return `much of the plan is held: ${holds.join(', ')} of ${all}`;
 }
 
@@ -36,6 +36,6 @@ export async function describeHeld(
   const run = await findRun(database, name);
   const held = run && (await totalsOf(database, run)).counts.held;
   return held
-    ? `${counted(held, 'bill')} held for an operator, and the rest going ahead`
+    ? `${plural(held, 'bill')} held for an operator, and the rest going ahead`
     : undefined;
 }

@@ -9,10 +9,10 @@ import { OVERRIDES } from '../plans/guards.js';
 import { type PlanContext, makePlan } from '../plans/make-plan.js';
 import type { PlanSummary } from '../plans/plan-summary.js';
 import { sumOf } from '../plans/sum.js';
+import { plural } from '../platform/counts.js';
 import type { Queryable } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
 import type { Settings } from '../platform/settings.js';
-import { counted } from '../sources/limits.js';
 import { ceilingProblem } from './ceiling.js';
 import { holdsProblem } from './held-bills.js';
 import {
@@ -69,7 +69,7 @@ export async function planPeriod(
     return instead;
   }
   const reason = run
-    ? `an operator has run this period, but not ${counted(newBills(plan), 'bill')} of the schedule's source`
+    ? `an operator has run this period, but not ${plural(newBills(plan), 'bill')} of the schedule's source`
     : reasonToWait(context, schedule, plan);
   return { outcome: reason ? 'waiting' : 'planning', planId: plan.id, reason };
 }

@@ -1,9 +1,9 @@
 import type { Money } from '../domain/money.js';
+import { plural } from '../platform/counts.js';
 import type { AmountColumn } from './amount-column.js';
 import type { DateColumns } from './date-columns.js';
 import { sourceIdFlaw } from './details.js';
 import type { Layout } from './layout.js';
-import { counted } from './limits.js';
 import { Flaw, type TableRow, textAt } from './table.js';
 import type { FactRole, SourceRow } from './types.js';
 
@@ -75,6 +75,6 @@ export class FactReader {
 
   private describeUnread(role: FactRole): string | undefined {
     const unread = this.unread.get(role);
-    return unread && `${counted(unread.count, NOUNS[role])} could not be read. ${unread.first}.`;
+    return unread && `${plural(unread.count, NOUNS[role])} could not be read. ${unread.first}.`;
   }
 }

@@ -1,3 +1,4 @@
+import { formatCount, plural } from '../platform/counts.js';
 import { Refusal } from '../platform/errors.js';
 
 export const LIMITS = { rows: 5e6, columns: 1_000, rowCharacters: 1e6, workbookCells: 10e6 };
@@ -10,28 +11,24 @@ export const WORKBOOK_LIMIT = {
 };
 export type SizeLimit = typeof TEXT_LIMIT;
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function checkSize(bytes: number, { megabytes, remedy }: SizeLimit, subject: string): void {
   if (bytes <= megabytes * 1e6) return;
-  throw new Refusal(`${subject} over ${megabytes.toLocaleString('en')} MB. ${remedy}`);
+  throw new Refusal(`${subject} over ${formatCount(megabytes)} MB. ${remedy}`);
 }
 
 export function checkColumnCount(count: number): void {
   if (count <= LIMITS.columns) return;
-  throw new Refusal(`The source has over ${counted(LIMITS.columns, 'column')}. Leave some out.`);
+  throw new Refusal(`The source has over ${plural(LIMITS.columns, 'column')}. Leave some out.`);
 }
 
 export function checkRowLength(length: number, line: number, hint: string): void {
   if (length <= LIMITS.rowCharacters) return;
-  const limit = counted(LIMITS.rowCharacters, 'character');
+  const limit = plural(LIMITS.rowCharacters, 'character');
   throw new Refusal(`The row at line ${line} is over ${limit} long. ${hint}`);
 }
 
 export function checkCellCount(count: number): void {
   if (count <= LIMITS.workbookCells) return;
   const hint = `Look for a stray value far from the table. ${WORKBOOK_LIMIT.remedy}`;
-  throw new Refusal(`The workbook spans over ${counted(LIMITS.workbookCells, 'cell')}. ${hint}`);
+  throw new Refusal(`The workbook spans over ${plural(LIMITS.workbookCells, 'cell')}. ${hint}`);
 }

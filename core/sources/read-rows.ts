@@ -1,7 +1,8 @@
 import { currencyProblem } from '../domain/money.js';
+import { plural } from '../platform/counts.js';
 import { Refusal } from '../platform/errors.js';
 import { currencyCode } from './currency-marks.js';
-import { LIMITS, counted } from './limits.js';
+import { LIMITS } from './limits.js';
 import { openTable } from './open-table.js';
 import { RowChecker } from './row-checker.js';
 import type { ReadOptions, ReadSummary, Reading, Source, SourceRow } from './types.js';
@@ -20,7 +21,7 @@ export function readRows(source: Source, options: ReadOptions): Reading {
     for await (const batch of openTable(source, options)) {
       rowCount += batch.rows.length;
       if (rowCount > LIMITS.rows) {
-        throw new Refusal(`The source has over ${counted(LIMITS.rows, 'row')}. Split it up.`);
+        throw new Refusal(`The source has over ${plural(LIMITS.rows, 'row')}. Split it up.`);
       }
       checker ??= new RowChecker(batch, options);
       yield* checker.take(batch);

@@ -1,4 +1,5 @@
 import { type Money, amountProblem, formatMoney } from '../domain/money.js';
+import { plural } from '../platform/counts.js';
 import { Refusal } from '../platform/errors.js';
 import { AmountColumn } from './amount-column.js';
 import { ColumnShapes } from './column-shapes.js';
@@ -7,7 +8,6 @@ import { DateColumns } from './date-columns.js';
 import { customerFlaw, isOverwritten, readDetails, referenceFlaw } from './details.js';
 import { FactReader } from './invoice-facts.js';
 import { type Layout, chooseLayout, describeLayout } from './layout.js';
-import { counted } from './limits.js';
 import { LineItems } from './line-items.js';
 import { Questions } from './questions.js';
 import { asInItsSource } from './report-row.js';
@@ -152,12 +152,10 @@ export class RowChecker {
         ...this.facts.describe(),
         ...(unidentifiedCount > 0
           ? [
-              `Naming no usable customer or invoice, so stopping no bill: ${counted(unidentifiedCount, 'settled row')}.`,
+              `Naming no usable customer or invoice, so stopping no bill: ${plural(unidentifiedCount, 'settled row')}.`,
             ]
           : []),
-        ...(totalCount > 0
-          ? [`Checked, and not billed: ${counted(totalCount, 'total row')}.`]
-          : []),
+        ...(totalCount > 0 ? [`Checked, and not billed: ${plural(totalCount, 'total row')}.`] : []),
       ],
     };
   }

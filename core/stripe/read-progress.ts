@@ -1,3 +1,4 @@
+import { formatCount } from '../platform/counts.js';
 import { SECOND_MS } from '../platform/duration.js';
 
 /** How many objects of each kind have been read from Stripe so far, such as `{ customers: 4200 }`. */
@@ -27,7 +28,7 @@ export function countReads(onProgress?: OnProgress): OnRead {
     read[kind] = (read[kind] ?? 0) + count;
     if (performance.now() - toldAtMs < SECOND_MS) return;
     toldAtMs = performance.now();
-    const counts = Object.entries(read).map(([name, sum]) => `${name} ${sum.toLocaleString('en')}`);
+    const counts = Object.entries(read).map(([name, sum]) => `${name} ${formatCount(sum)}`);
     onProgress?.(`Read from Stripe: ${counts.join(', ')}`, { ...read });
   };
 }

@@ -11,7 +11,7 @@ import {
   describeRunTime,
   sumOf,
 } from '../../core/index.js';
-import { plural } from './format.js';
+import { formatCount, plural } from './format.js';
 import { tableLines } from './table.js';
 
 const EXAMPLES_SHOWN = 10;
@@ -159,7 +159,7 @@ function breakdownLines(summary: PlanSummary): string[] {
       const parts = breakdown.filter((part) => labelOf(part) === label);
       return [...new Set(parts.map(({ currency }) => currency))].map((currency) => {
         const sum = sumOf(parts.filter((part) => part.currency === currency));
-        return [label, sum.bills.toLocaleString('en'), amounts(sum)];
+        return [label, formatCount(sum.bills), amounts(sum)];
       });
     });
   return tableLines(['', 'Bills', 'Amount'], rows, ['Bills', 'Amount']);
@@ -215,7 +215,7 @@ function who({ label, customer }: { label: string; customer: string }): string {
 }
 
 function andMore(count: number): string[] {
-  return count > 0 ? [`and ${count.toLocaleString('en')} more`] : [];
+  return count > 0 ? [`and ${formatCount(count)} more`] : [];
 }
 
 function shortList(references: string[]): string {

@@ -5,9 +5,9 @@ import {
   PROGRAM_NAMES,
 } from '../../domain/journals.js';
 import { majorUnits } from '../../domain/money.js';
+import { formatCount } from '../../platform/counts.js';
 import { Refusal } from '../../platform/errors.js';
 import { csvLines } from '../../reports/exports.js';
-import { formatCount } from '../../reports/wording.js';
 import type { DailyLine } from '../lines.js';
 import { type Entry, entriesOf } from './entries.js';
 

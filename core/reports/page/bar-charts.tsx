@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { type Status, sumOf } from '../../domain/statuses.js';
+import { formatCount, plural } from '../../platform/counts.js';
 import { plain } from '../../platform/inert-text.js';
 import type { Overview } from '../overview.js';
-import { formatCount, plural } from '../wording.js';
 import { STATUS_NAMES, share } from './figures.js';
 import { Bar, Section, Swatch } from './parts.js';
 

@@ -1,9 +1,9 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../domain/money.js';
+import { plural } from '../../platform/counts.js';
 import { WORTH_A_LOOK } from '../../runs/exceptions.js';
 import type { Overview } from '../overview.js';
 import type { BillToWork } from '../run-summaries.js';
-import { plural } from '../wording.js';
 import { STATUS_NAMES, bareAmount, nameOf } from './figures.js';
 import { Section, Swatch, Table } from './parts.js';
 

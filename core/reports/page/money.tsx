@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { periodName } from '../../domain/period.js';
 import { type ByStatus, STATUSES, type Status } from '../../domain/statuses.js';
+import { formatCount } from '../../platform/counts.js';
 import type { Overview } from '../overview.js';
-import { formatCount } from '../wording.js';
 import { bareAmount, change, currenciesOf, share, splitOf } from './figures.js';
 import { Bar, Section, Table } from './parts.js';
 

@@ -1,9 +1,10 @@
 import type { VNode } from 'preact';
 import { renderToString } from 'preact-render-to-string';
+import { formatCount, plural } from '../../platform/counts.js';
 import { plain } from '../../platform/inert-text.js';
 import { periodName } from '../../domain/period.js';
 import type { Overview } from '../overview.js';
-import { formatCount, formatTime, plural } from '../wording.js';
+import { formatTime } from '../wording.js';
 import { Declines, Outcomes } from './bar-charts.js';
 import { Exceptions } from './exceptions.js';
 import { splitOf } from './figures.js';

@@ -1,8 +1,9 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../domain/money.js';
+import { formatCount, plural } from '../../platform/counts.js';
 import type { Overview } from '../overview.js';
 import type { Decision } from '../run-summaries.js';
-import { formatCount, formatTime, plural } from '../wording.js';
+import { formatTime } from '../wording.js';
 import { nameOf } from './figures.js';
 import { Section, Table } from './parts.js';
 

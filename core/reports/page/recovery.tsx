@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../domain/money.js';
+import { formatCount, plural } from '../../platform/counts.js';
 import type { Overview } from '../overview.js';
 import type { RecoveredBy } from '../recovery.js';
-import { formatCount, plural } from '../wording.js';
 import { nameOf } from './figures.js';
 import { Section, Table } from './parts.js';
 

@@ -1,8 +1,8 @@
 import type { VNode } from 'preact';
 import { formatMoney } from '../../../domain/money.js';
+import { formatCount } from '../../../platform/counts.js';
 import { bareAmount } from '../../../reports/page/figures.js';
 import { Section, Table } from '../../../reports/page/parts.js';
-import { formatCount } from '../../../reports/wording.js';
 import type { Books, BooksLine, BooksPayout } from '../../types.js';
 import { AGES, type Aging } from '../receivables.js';
 
