@@ -47,6 +47,8 @@ const SHORT_DELAYS = {
 const DEBIT_SECONDS = 2;
 /** The bills are paced to last this long, so that they do not run out before the trouble does. */
 const SECONDS_PER = { act: 3, kill: 1 };
+/** Most acts plan the whole file again, which takes longer the larger it is. */
+const BILLS_PER_FURTHER_SECOND = 2500;
 /** Blows and acts are spread over this share of the payments. */
 const TROUBLED_SHARE = 0.75;
 
@@ -56,7 +58,8 @@ export async function runChaos(options: ChaosOptions): Promise<ChaosResult> {
   const dice = new Dice(seed);
   const folder = await mkdtemp(join(tmpdir(), `billonce-chaos-${seed}-`));
   const journal = new Journal(join(folder, 'events.log'));
-  const seconds = SECONDS_PER.act * acts.length + SECONDS_PER.kill * kills;
+  const secondsPerAct = SECONDS_PER.act + bills / BILLS_PER_FURTHER_SECOND;
+  const seconds = secondsPerAct * acts.length + SECONDS_PER.kill * kills;
   const mailbox = await startMailbox();
   const installation = new Installation(build, folder, {
     ...SHORT_DELAYS,
@@ -146,15 +149,22 @@ async function play(
       return !tending;
     }),
   );
+  let actsDone = 0;
   const steps = dice.shuffled(acts).map((name) => {
     const ownDice = dice.fork();
     return async () => {
+      journal.count('acts begun', scene.allTried ? 'after the first tries' : 'during first tries');
       await inTurn(() => ACTS[name](operator, ownDice));
       journal.count('operator', name);
       await tend();
+      actsDone++;
     };
   });
-  const blows = planBlows(scene, dice.fork(), kills);
+  // Blows keep step with the acts. Otherwise they break one long command again and again.
+  const blows = planBlows(scene, dice.fork(), kills).map((blow, index, all) => async () => {
+    await until(scene, () => actsDone >= Math.floor((acts.length * index) / all.length));
+    await blow();
+  });
   await Promise.all([begin(byProgress(scene, blows)), begin(byProgress(scene, steps))]);
   scene.signal.throwIfAborted();
 
