@@ -48,3 +48,25 @@ test('a paid confirm keeps no attempt, and its bill stays paid however it is sen
   expect(await key.spent()).toBe(1000);
   expect((await rig.database.query('TABLE billonce_vault.attempts')).rows).toEqual([]);
 });
+
+test('a refusal that is reported twice in one group frees nothing that an unanswered send may have spent', async () => {
+  const rig = await startRig();
+  const key = await rig.mint({ lifetime_caps: { usd: 1000 } });
+  const meter = new Meter(rig.database, 60_000, createLogger('vault', 'silent'));
+  const send = async (idempotency_key: string) => {
+    const request = { action: 'pay', idempotency_key, digest: idempotency_key } as const;
+    const id = randomUUID();
+    const { refusal, admitted_at } = await meter.admit({
+      ...{ ...request, id, key_id: key.key_id, caller: 'test', endpoint: 'POST /v1/charges' },
+      ...{ party: idempotency_key, amount_minor: 1000, currency: 'usd' },
+    });
+    const report = { ...request, request_id: id, admitted_at, replayed: false, objects: [] };
+    return { refusal, report };
+  };
+  await meter.settle({ ...(await send('a')).report, outcome: 'unknown' });
+  const rejected = { ...(await send('a')).report, outcome: 'rejected' } as const;
+
+  await Promise.all([meter.settle(rejected), meter.settle(rejected)]);
+
+  expect((await send('b')).refusal).toBe('spend_cap_exceeded');
+});

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { choosePace } from '../../vault/pacer.js';
+import { Pacer, choosePace } from '../../vault/pacer.js';
 import { waitUntil } from '../support/wait.js';
 import { billFor, caller, startRig } from './rig.js';
 
@@ -115,4 +115,23 @@ test('a look at events does not queue behind a long read, while a run is chargin
   expect(await rig.stripe.heldCount()).toBe(1);
   await rig.stripe.releaseHeld();
   expect((await reading).outcome).toBe(200);
+});
+
+test('a list whose caller has left gives its place back at once, while a run is charging', async () => {
+  const rig = await startRig();
+  // A list that was sent would keep the one place for lists for over an hour.
+  const pacer = new Pacer(rig.database, { rate: 20, overallRate: 0.001, concurrency: 4 });
+  const hasLeft = () => true;
+  const write = { method: 'POST', endpoint: 'POST /v1/charges', parameters: new Map() };
+  const list = {
+    method: 'GET',
+    endpoint: 'GET /v1/charges',
+    parameters: new Map([['limit', '1']]),
+  };
+
+  const turns = await Promise.allSettled(
+    [write, list, list].map((each) => pacer.turn(each, hasLeft)),
+  );
+
+  expect(turns.map(({ reason }) => reason.code)).toEqual(Array(3).fill('vault_busy'));
 });
