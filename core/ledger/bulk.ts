@@ -24,6 +24,9 @@ export function inBulk<Result>(
 /**
  * For the rest of a bulk transaction. One plan or run is a small part of an old ledger, which the
  * planner would otherwise read whole. A bitmap that outgrows memory tests each row against every key.
+ *
+ * A join can still walk a whole index. So a query that joins a plan to the bills also names their
+ * keys, as `bills.key = ANY (ARRAY(...))`, which changes no result and reads only those.
  */
 export async function readByIndex(transaction: Transaction): Promise<void> {
   await transaction.query('SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off');

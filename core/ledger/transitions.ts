@@ -132,6 +132,7 @@ export const TRANSITIONS = {
         WHERE (bill_key, number) = (bills.key, attempt))
     FROM billonce.plan_bills AS planned
     WHERE planned.plan_id = $2 AND action = 'amend' AND bills.key = planned.key
+      -- Only for speed, here and below: see readByIndex.
       AND bills.key = ANY (ARRAY(SELECT key FROM billonce.plan_bills WHERE plan_id = $2 AND action = 'amend'))
       AND payment_intent IS NULL`,
 

@@ -58,6 +58,7 @@ export async function lockAmendedBills(transaction: Transaction, planId: string)
        SELECT bills.version, planned.version AS decided_on
        FROM billonce.plan_bills AS planned JOIN billonce.bills USING (key)
        WHERE planned.plan_id = $1 AND action = 'amend'
+         -- Only for speed, here and below: see readByIndex.
          AND bills.key = ANY (ARRAY(SELECT key FROM billonce.plan_bills WHERE plan_id = $1 AND action = 'amend'))
        ORDER BY key FOR UPDATE OF bills
      ) AS locked`,

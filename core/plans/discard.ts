@@ -1,6 +1,7 @@
 import type { RunName } from '../domain/run.js';
 import { type Database, inTransaction } from '../platform/database.js';
 import { Refusal } from '../platform/errors.js';
+import { deletePlanRows } from './delete-rows.js';
 import { missingPlan, refuseIfPruned } from './missing-plan.js';
 import { wasApproved } from './review.js';
 import { noteSuperseded } from './stored-summary.js';
@@ -26,13 +27,9 @@ export function discardPlan(database: Database, planId: string): Promise<RunName
         `Plan ${planId} has been approved, so it stays. To stop its bills, cancel or skip them.`,
       );
     }
+    await deletePlanRows(transaction, planId);
     await transaction.query(
-      `WITH bills AS (DELETE FROM billonce.plan_bills WHERE plan_id = $1),
-         customers AS (DELETE FROM billonce.plan_customers WHERE plan_id = $1),
-         terms AS (DELETE FROM billonce.plan_terms WHERE plan_id = $1),
-         invoices AS (DELETE FROM billonce.plan_references WHERE plan_id = $1),
-         checks AS (DELETE FROM billonce.method_checks WHERE plan_id = $1)
-       UPDATE billonce.scheduled_plans
+      `UPDATE billonce.scheduled_plans
        SET outcome = 'refused', plan_id = NULL, reason = 'its plan was discarded', recorded_at = now()
        WHERE plan_id = $1 AND outcome = 'waiting'`,
       [planId],

@@ -8,8 +8,7 @@ import {
 import { withConnections } from '../connections.js';
 import type { RunName } from '../domain/run.js';
 import type { Queryable } from '../platform/database.js';
-import { Refusal } from '../platform/errors.js';
-import { refuseIfPruned } from './missing-plan.js';
+import { missingPlan } from './missing-plan.js';
 import type { PlanSummary } from './plan-summary.js';
 import type { Sum } from './sum.js';
 
@@ -54,10 +53,7 @@ export function listPlans(
 export function showPlan(id: string, options: CallOptions): Promise<ShownPlan> {
   return withConnections(['database'], options, async ({ database }) => {
     const [plan] = await findPlans(database, { id }, 1);
-    if (!plan) {
-      await refuseIfPruned(database, id);
-      throw new Refusal('There is no such plan. It may have been discarded.', [], 'not_found');
-    }
+    if (!plan) throw await missingPlan(database, id);
     const { rows } = await database.query<{ summary: PlanSummary }>(
       'SELECT summary FROM billonce.plan_summaries WHERE plan_id = $1',
       [id],

@@ -3,6 +3,7 @@ import { readByIndex } from '../ledger/bulk.js';
 import { type Database, type Transaction, inTransaction } from '../platform/database.js';
 import { DAY_MS } from '../platform/duration.js';
 import { isApprovedSince } from '../schedules/periods.js';
+import { deletePlanRows } from './delete-rows.js';
 import { findPlans } from './plan-states.js';
 import { lockSummaries, noteSuperseded } from './stored-summary.js';
 import { plansAwaitingApproval } from './waiting-plans.js';
@@ -88,18 +89,6 @@ async function deleteSomeRows(transaction: Transaction): Promise<boolean> {
      LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED`,
   );
   if (rows[0] === undefined) return false;
-  // A plan has no more terms than bills, so they are gone first.
-  await transaction.query(
-    `WITH summary AS (DELETE FROM billonce.plan_summaries WHERE plan_id = $1),
-       checks AS (DELETE FROM billonce.method_checks WHERE plan_id = $1),
-       invoices AS (DELETE FROM billonce.plan_references WHERE plan_id = $1),
-       terms AS (DELETE FROM billonce.plan_terms WHERE ctid = ANY (ARRAY(
-         SELECT ctid FROM billonce.plan_terms WHERE plan_id = $1 LIMIT $2))),
-       bills AS (DELETE FROM billonce.plan_bills WHERE ctid = ANY (ARRAY(
-         SELECT ctid FROM billonce.plan_bills WHERE plan_id = $1 LIMIT $2)))
-     DELETE FROM billonce.plan_customers WHERE ctid = ANY (ARRAY(
-       SELECT ctid FROM billonce.plan_customers WHERE plan_id = $1 LIMIT $2))`,
-    [rows[0].id, ROWS_PER_STEP],
-  );
+  await deletePlanRows(transaction, rows[0].id, ROWS_PER_STEP);
   return true;
 }
