@@ -30,7 +30,8 @@ const COPIES = [
      details, payment_method, 'paid', 'pi_' || $1::integer || key, 'ch_' || $1::integer || key, ${THEN}
    FROM first_bills ORDER BY 1`,
   `INSERT INTO billonce.invoices (hash, customer, recurrence, reference, currency, amount_minor, bill_keys)
-   SELECT ${hashOf('hash')}, customer, 0, reference, currency, amount_minor, ARRAY[md5($1::integer || bill_keys[1])]
+   SELECT ${hashOf('hash')}, customer, 0, replace(reference, 'INV-1-', 'INV-' || $1::integer || '-'),
+     currency, amount_minor, ARRAY[md5($1::integer || bill_keys[1])]
    FROM first_invoices ORDER BY 1`,
   `INSERT INTO billonce.tallies (run_id, currency, status, bills, amount_minor, refunded_minor, at)
    SELECT (SELECT max(id) FROM billonce.runs), currency, 'paid', count(*), sum(amount_minor), 0, ${THEN}

@@ -13,6 +13,7 @@ export class Spellings<Value> {
   }
 
   find(reference: string): Value | undefined {
+    if (this.#byWhole.size === 0) return undefined;
     const { whole, number } = spellingOf(reference);
     return this.#byWhole.get(whole) ?? this.#byWhole.get(number) ?? this.#byNumber.get(whole);
   }

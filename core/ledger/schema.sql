@@ -1053,6 +1053,8 @@ CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btr
 
 CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
 
+CREATE INDEX invoices_by_digits ON billonce.invoices USING btree ((("right"(regexp_replace((reference COLLATE "C"), '[^1-9]+'::text, ''::text, 'g'::text), 12) || customer))) WHERE (reference IS NOT NULL);
+
 CREATE INDEX mail_due ON billonce.mail_queue USING btree (due_at);
 
 CREATE INDEX messages_of_bill ON billonce.message_bills USING btree (bill_key);

@@ -42,9 +42,9 @@ interface DecidedPage {
 export async function decidePlan(transaction: Transaction, planId: string): Promise<string[]> {
   await readByIndex(transaction);
   const terms = await lockPlan(transaction, planId);
-  const { series, period, lastPeriod: last } = terms;
+  const { series, period, lastPeriod: last, largeAmountFactor: factor } = terms;
   const times = [terms.duplicatesSinceMs, terms.earlierPeriodsByMs, lookBackStartMs(period)];
-  const values = [planId, series, period, ...times.map((ms) => new Date(ms)), last];
+  const values = [planId, series, period, ...times.map((ms) => new Date(ms)), last, factor];
 
   const suspects = new Set<string>();
   let decided: DecidedPage | undefined;

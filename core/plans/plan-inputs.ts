@@ -2,7 +2,8 @@
  * Gives each `Customer` of a plan whose bills have yet to be decided, or were decided on a ledger
  * that has changed since. Its parameters are the plan's id, series and period; the time from which
  * an equal payment is suspect; the time by which an earlier period must have been approved for its
- * equal bills not to be; the start of the look-back; and the series' last period, if it has one.
+ * equal bills not to be; the start of the look-back; the series' last period, if it has one; and
+ * the factor that makes an amount large, unless that guard is lifted.
  *
  * It needs `readByIndex`. Only the plan's own rows are joined. The ledger is reached by `= ANY` or by
  * a correlated subquery, which `OFFSET 0` keeps from becoming a join over all of its history.
@@ -14,12 +15,13 @@ export const PLAN_INPUTS = `
     SELECT id FROM billonce.runs WHERE (series, period) = ($2, $3)
   ), names AS NOT MATERIALIZED (
     -- A row that matched nobody is filed under the source's own text.
-    SELECT customer, name COLLATE "C", rows
-    FROM listed, unnest(ARRAY[customer, nullif(label, customer)]) AS name
-    WHERE name IS NOT NULL AND EXISTS (SELECT FROM billonce.bills)
+    SELECT customer, unnest(array_remove(ARRAY[customer, nullif(label, customer)], NULL)) COLLATE "C" AS name, rows
+    FROM listed WHERE EXISTS (SELECT FROM billonce.bills)
   ), hashes AS MATERIALIZED (
-    SELECT customer, name, hash, reference IS NOT NULL AS is_referenced, "amountMinor" < 0 AS is_credit
-    FROM names, jsonb_to_recordset(rows) AS each (hash text COLLATE "C", reference text, "amountMinor" bigint)
+    SELECT customer, name, hash, reference IS NOT NULL AS is_referenced, "amountMinor" < 0 AS is_credit,
+      CASE WHEN name = customer AND "amountMinor" > 0 AND settled IS NULL THEN reference END AS owed_reference
+    FROM names, jsonb_to_recordset(rows)
+      AS each (hash text COLLATE "C", reference text COLLATE "C", "amountMinor" bigint, settled text)
   ), billed AS NOT MATERIALIZED (
     SELECT bills.*, series, period, state, (series, period) = ($2, $3) AS is_here,
       CASE WHEN billonce.is_to_close(bills, runs) THEN billonce.closes_as(runs) END AS closes_as,
@@ -61,12 +63,16 @@ export const PLAN_INPUTS = `
         run_id = (TABLE here) OR (due_at IS NOT NULL AND (TABLE source))
         OR (billonce.counts_as_billed(status) AND coalesce(paid_at > $4, true)
           AND run_id <> ALL (ARRAY(SELECT id FROM run_facts WHERE is_earlier_period))
-          AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))'
-            -- A reference that shares its last number may be the same one, spelt in another way.
-            OR EXISTS (SELECT FROM jsonb_to_recordset(rows) AS each (reference text)
-              WHERE strpos(details ->> 'references', substring(reference FROM '0*([0-9]+)[^0-9]*$')) > 0))))
+          AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))')))
       OFFSET 0) AS found
     WHERE EXISTS (TABLE runs_in_play)
+  ), spelt_alike AS MATERIALIZED (
+    -- The expression is that of the index invoices_by_digits. Spellings has the last word.
+    SELECT customer, unnest(bill_keys) AS key FROM billonce.invoices
+    WHERE reference IS NOT NULL
+      AND right(regexp_replace(reference COLLATE "C", '[^1-9]+', '', 'g'), 12) || customer = ANY (ARRAY(
+        SELECT right(regexp_replace(owed_reference, '[^1-9]+', '', 'g'), 12) || customer
+        FROM hashes WHERE owed_reference IS NOT NULL))
   ), refunded AS MATERIALIZED (
     SELECT credited.customer, key FROM (SELECT DISTINCT customer, name FROM hashes WHERE is_credit) AS credited,
       LATERAL (
@@ -79,7 +85,7 @@ export const PLAN_INPUTS = `
     SELECT customer, key FROM billonce.bills
     WHERE reason ->> 'code' = 'carried' AND run_id = ANY (ARRAY(SELECT id FROM billonce.runs WHERE series = $2))
   ), relevant AS MATERIALIZED (
-    TABLE known UNION TABLE in_play UNION TABLE refunded
+    TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE refunded
     UNION SELECT customer, key FROM hashes JOIN standing USING (name) WHERE EXISTS (TABLE standing)
   ), own_bills AS MATERIALIZED (
     SELECT relevant.customer, jsonb_agg(currency) AS currencies, json_agg(json_build_object(
@@ -121,6 +127,14 @@ export const PLAN_INPUTS = `
     WHERE EXISTS (TABLE skipped_rows)
       AND ("amountMinor", each.currency) = (amount_minor, skipped_rows.currency)
     GROUP BY 1
+  ), last_run AS MATERIALIZED (
+    SELECT id FROM billonce.runs WHERE (series, period) = ($2, $7)
+  ), owed AS NOT MATERIALIZED (
+    SELECT customer, run_id, currency, amount_minor, period,
+      json_build_object('currency', currency, 'period', period, 'amountMinor', amount_minor) AS bill
+    FROM billonce.bills, LATERAL (SELECT CASE run_id WHEN (TABLE last_run) THEN $7
+      ELSE (SELECT period FROM billonce.runs WHERE id = run_id AND series = $2) END) AS run (period)
+    WHERE NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
   ), decided AS MATERIALIZED (
     SELECT customer, array_agg(key) AS keys, array_agg(cause) AS causes,
       -- A customer whose terms are gone is decided again.
@@ -132,21 +146,18 @@ export const PLAN_INPUTS = `
     no_method_reason AS "noMethodReason", rows, stripe_debts AS "stripeDebts", bills, payments,
     others AS "otherCustomers", equal_row AS "equalSkippedRow", (TABLE source) AS "listsOlderInvoices",
     present.basis, keys AS "earlierKeys", causes AS "earlierCauses",
-    -- Most customers were billed in the last period. Only the others' history is read.
-    CASE WHEN $7::text IS NOT NULL THEN coalesce((
-      SELECT json_agg(json_build_object('currency', currency, 'period', $7, 'amountMinor', amount_minor,
-        'status', status, 'invoices', details -> 'invoices'))
-      FROM billonce.bills
-      WHERE customer = listed.customer AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
-        AND run_id = (SELECT id FROM billonce.runs WHERE (series, period) = ($2, $7))
+    CASE WHEN $7::text IS NULL OR $8::float8 IS NULL THEN NULL
+    -- Most customers have one row, which one bill of the last period shows not to be large.
+    WHEN bills IS NULL AND jsonb_array_length(rows) = 1 AND EXISTS (
+      SELECT FROM owed WHERE customer = listed.customer AND run_id = (TABLE last_run)
+        AND currency = rows -> 0 ->> 'currency' AND amount_minor * $8 > (rows -> 0 -> 'amountMinor')::bigint
+      OFFSET 0) THEN NULL
+    -- Older periods are read only for a currency that the last one lacks.
+    ELSE coalesce((
+      SELECT json_agg(bill) FROM owed WHERE customer = listed.customer AND run_id = (TABLE last_run)
       HAVING jsonb_agg(currency) @> (jsonb_path_query_array(rows, '$[*].currency') || coalesce(currencies, '[]'))
     ), (
-      SELECT json_agg(json_build_object('currency', currency, 'period', period, 'amountMinor', amount_minor,
-        'status', status, 'invoices', details -> 'invoices'))
-      FROM billonce.bills,
-        LATERAL (SELECT (SELECT period FROM billonce.runs WHERE id = run_id AND series = $2)) AS run (period)
-      WHERE customer = listed.customer AND NOT set_aside AND amount_minor > 0 AND billonce.was_owed(status)
-        AND period < $3
+      SELECT json_agg(bill) FROM owed WHERE customer = listed.customer AND period < $3
     )) END AS "earlierBills",
     CASE WHEN alias IS NOT NULL AND EXISTS (
       SELECT FROM billonce.aliases WHERE alias = listed.alias AND customer <> listed.customer OFFSET 0

@@ -1,5 +1,5 @@
 import type { Closing, Details } from '../../domain/bill.js';
-import type { Allocation, InvoiceFacts } from '../../domain/invoice.js';
+import type { InvoiceFacts } from '../../domain/invoice.js';
 import type { ListedPayment } from '../../domain/listed-payment.js';
 import type { Money } from '../../domain/money.js';
 import type { Reason } from '../../domain/reasons.js';
@@ -39,9 +39,8 @@ interface History {
   payments: ListedPayment[] | null;
   /** For each listed reference that the ledger has under another customer. */
   otherCustomers: OtherCustomer[] | null;
-  /** From the series' earlier periods. In each currency, it has all of the latest that billed them. */
-  earlierBills:
-    (Money & { period: string; status: Status; invoices: Allocation[] | null })[] | null;
+  /** In each currency, all of the series' latest period that billed them, if an amount may be large. */
+  earlierBills: (Money & { period: string })[] | null;
   /** The customer whom the same e-mail, name or key matched last, if it has ever matched another. */
   earlierMatch: string | null;
   /** The label of a skipped row of this run that matched nobody, and has one of these amounts. */

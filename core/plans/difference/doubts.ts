@@ -58,24 +58,15 @@ export function findOmitted({ rows, listsOlderInvoices }: Customer, bills: Known
   return omitted;
 }
 
-/** The references of the last period and of recent runs that the source does not list as they were. */
-export function findUnlisted(
-  { rows, earlierBills }: Customer,
-  bills: KnownBill[],
-  series: string,
-): Spellings<Reason> {
+/** The billed invoices that the source does not list as they were spelt. */
+export function findUnlisted({ rows }: Customer, bills: KnownBill[]): Spellings<Share> {
   const listed = new Set(rows.map(({ hash }) => hash));
-  const unlisted = new Spellings<Reason>();
-  for (const { invoices, ...bill } of earlierBills ?? []) {
-    for (const { hash, reference, amountMinor } of invoices ?? []) {
-      if (reference === undefined || listed.has(hash) || endedUnpaid(bill)) continue;
-      unlisted.add(reference, { code: 'drops', ...bill, series, reference, amountMinor });
-    }
-  }
+  const unlisted = new Spellings<Share>();
   for (const bill of bills.filter((each) => !isRejectedRow(each) && !endedUnpaid(each))) {
     for (const allocation of bill.allocations) {
-      if (allocation.reference === undefined || listed.has(allocation.hash)) continue;
-      unlisted.add(allocation.reference, describe('drops', { bill, allocation }));
+      const { reference, hash, amountMinor } = allocation;
+      if (reference !== undefined && amountMinor >= 0 && !listed.has(hash))
+        unlisted.add(reference, { bill, allocation });
     }
   }
   return unlisted;
@@ -90,7 +81,7 @@ function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
 
 export function doubtAboutNew(
   row: ListedRow,
-  { shares, omitted, unlisted }: { shares: Share[]; omitted: Omitted; unlisted: Spellings<Reason> },
+  { shares, omitted, unlisted }: { shares: Share[]; omitted: Omitted; unlisted: Spellings<Share> },
   customer: Customer,
   terms: PlanTerms,
 ): Reason | undefined {
@@ -108,9 +99,9 @@ export function doubtAboutNew(
   const wasReissue = unanswered.some(({ bill }) =>
     findingsIn(bill.reason).some((reason) => hasCode(reason, 'drops')),
   );
-  const reissued = omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
-  const respelled = row.reference === undefined ? undefined : unlisted.find(row.reference);
-  return repeats(row, omitted) ?? respelled ?? (reissued && describe('drops', reissued));
+  const respelt = row.reference === undefined ? undefined : unlisted.find(row.reference);
+  const reissued = respelt ?? omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
+  return repeats(row, omitted) ?? (reissued && describe('drops', reissued));
 }
 
 /** The same for a row whose bill ended unpaid: it may have been billed again since, in another form. */

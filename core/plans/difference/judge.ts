@@ -29,7 +29,7 @@ interface Case {
   shares: Share[];
   /** The customer's billed invoices that the source leaves out. */
   omitted: Omitted;
-  unlisted: Spellings<Reason>;
+  unlisted: Spellings<Share>;
   bills: KnownBill[];
   customer: Customer;
   terms: PlanTerms;
@@ -39,7 +39,7 @@ interface Case {
 export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
   const byHash = sharesByHash(bills);
   const omitted = findOmitted(customer, bills);
-  const unlisted = findUnlisted(customer, bills, terms.series);
+  const unlisted = findUnlisted(customer, bills);
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
@@ -210,8 +210,7 @@ function judgeOpen(from: Share, recurrence: number, { row }: Case): Verdict[] {
     return [{ kind: 'hold', from, allocation: from.allocation }, ...reject(reason)];
   }
   if (from.allocation.amountMinor !== row.amountMinor) return [{ kind: 'hold', from, allocation }];
-  const isGoingOn = bill.stored?.runState === 'active';
-  return isGoingOn ? [{ kind: 'leave', bill }] : reject({ code: 'other_run_stopped', ...billed });
+  return [{ kind: 'leave', bill }];
 }
 
 /** Failed, cancelled or carried, or on a PaymentIntent that another ledger has yet to be paid on. */

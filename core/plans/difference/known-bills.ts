@@ -74,7 +74,7 @@ export function isStillClosing({ stored, status }: KnownBill): boolean {
   return stored?.hasLiveIntent === true && !isFinal(stored.status) && isFinal(status);
 }
 
-export function endedUnpaid({ status }: Pick<KnownBill, 'status'>): boolean {
+export function endedUnpaid({ status }: KnownBill): boolean {
   return status === 'failed' || status === 'cancelled';
 }
 

@@ -3,7 +3,14 @@ import { MAX_INVOICES_PER_BILL } from '../../domain/invoice.js';
 import { FIRST_ADJUSTMENT } from '../../domain/refund.js';
 import { detailsOf } from './bill-details.js';
 import type { Charge, Setting } from './charges.js';
-import { type KnownBill, hasCode, isRejectedRow, mayBeCharged } from './known-bills.js';
+import {
+  type KnownBill,
+  asBilled,
+  hasCode,
+  isCollecting,
+  isRejectedRow,
+  mayBeCharged,
+} from './known-bills.js';
 import { type PlannedBill, asItStands, linesOf } from './planned-bill.js';
 import { type Judged, allocationOf } from './verdict.js';
 
@@ -142,10 +149,7 @@ function leave(bill: KnownBill, verdicts: Judged[]): PlannedBill {
   const { stored, details, isHere, allocations } = bill;
   const decided = stored?.closesAs ?? stored?.closing?.status ?? 'skipped';
   if (!isHere || stored?.status !== 'processing' || decided === 'skipped') {
-    const amountMinor = verdicts.reduce((sum, { row }) => sum + Math.abs(row.amountMinor), 0);
-    return isHere
-      ? standing
-      : { ...standing, amountMinor: Math.min(amountMinor, bill.amountMinor) };
+    return isHere ? standing : { ...standing, ...shownElsewhere(bill, verdicts) };
   }
   const isWhole =
     verdicts.length >= allocations.filter(({ amountMinor }) => amountMinor > 0).length;
@@ -159,6 +163,16 @@ function leave(bill: KnownBill, verdicts: Judged[]): PlannedBill {
     action: 'amend',
     version: stored.version,
   };
+}
+
+/** A stopped run's bill is only shown as held. A rejected row would outlast the stop, and the payment. */
+function shownElsewhere(bill: KnownBill, verdicts: Judged[]): Partial<PlannedBill> {
+  const listedMinor = verdicts.reduce((sum, { row }) => sum + Math.abs(row.amountMinor), 0);
+  const amountMinor = Math.min(listedMinor, bill.amountMinor);
+  const isStopped = isCollecting(bill) && bill.stored?.runState !== 'active';
+  if (!isStopped || bill.status === 'held') return { amountMinor };
+  const billed = asBilled(bill, verdicts[0]?.row ?? bill);
+  return { amountMinor, status: 'held', reason: { code: 'other_run_stopped', ...billed } };
 }
 
 /** An earlier rejected row of the run, all of whose invoices this source lists afresh. */

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
+import { changeRunState } from '../../../core/ledger/runs.js';
 import { DAY_MS } from '../../support/clock.js';
-import { FEBRUARY, invoice, notCharged, row, startPlanning, stuck } from './rig.js';
+import { FEBRUARY, firstReason, invoice, notCharged, row, startPlanning, stuck } from './rig.js';
 
 const A = invoice('cus_0', '100.00', 'A');
 const now = { daysAgo: 0 };
@@ -105,19 +106,39 @@ test("an earlier period's open invoice is expected in a source that lists older 
 
 test.each([
   ['another series', { series: 'other' }],
-  ['the next period', { period: FEBRUARY }],
-])('a paid invoice that %s lists under another spelling is held', async (_, run) => {
-  const rig = await startPlanning();
-  const customers = ['cus_0', 'cus_1', 'cus_2'];
+  ['a later period', { period: '2024-04' }],
+])('an invoice paid months ago that %s lists under another spelling is held', async (_, run) => {
+  const rig = await startPlanning(7);
   const listing = (...references) =>
-    references.map((reference, index) => invoice(customers[index], '80.00', reference));
-  await rig.bill(listing('INV-2008', '0042', 'SUB-7'), now);
+    references.map((reference, index) =>
+      invoice(`cus_${index}`, '80.00', reference, { issue_date: '2024-01-05' }),
+    );
+  await rig.bill(listing('INV-2008', '0042', '77', 'Set-up', 'SUB-7', '2026-0001', 'A-10'));
+  await rig.bill(listing(...'BCDEFGH'), { period: FEBRUARY, daysAgo: 60 });
 
-  const plan = await rig.bill(listing('2008', '42', 'ADD-7'), { ...now, ...run });
+  const respelt = listing('2008', '42', 'inv 077', 'set up', 'ADD-7', '2027-0001', 'A-100');
+  const plan = await rig.bill(respelt, { ...now, ...run });
 
-  expect(stuck(plan)).toEqual({ drops: ['cus_0', 'cus_1'] });
-  expect((await rig.charged()).map((charge) => charge.split(' ')[0])).toEqual([
-    ...customers,
-    'cus_2',
-  ]);
+  expect(stuck(plan)).toEqual({ drops: ['cus_0', 'cus_1', 'cus_2', 'cus_3'] });
+  expect(await rig.charged()).toHaveLength(7 + 7 + 3);
+});
+
+test('an invoice of a paused run waits there, and leaves nothing to answer once paid', async () => {
+  const rig = await startPlanning();
+  const dated = { ...A, issue_date: '2024-01-05' };
+  const first = await rig.approve(await rig.plan([dated]));
+  const act = (action) => changeRunState(rig.context.database, first, action, { actor: 'test' });
+  await act('pause');
+
+  const plan = await rig.bill([dated, invoice('cus_1', '5.00', 'B')], { ...now, period: FEBRUARY });
+
+  expect([stuck(plan), plan.inOtherRuns.bills]).toEqual([{ other_run: ['cus_0'] }, 0]);
+  expect(firstReason(plan)).toContain('2024-01 (series monthly), which is stopped');
+  expect(await rig.charged()).toEqual(['cus_1 500 usd']);
+
+  await act('resume');
+  await rig.installation.drive(first);
+
+  expect(await rig.charged()).toEqual(['cus_0 10000 usd', 'cus_1 500 usd']);
+  expect(await rig.query(`SELECT key FROM billonce.bills WHERE status <> 'paid'`)).toEqual([]);
 });
