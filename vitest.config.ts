@@ -41,13 +41,17 @@ const onDatabase = [
 const release = [...testsIn(['release']), 'test/upgrades/save.ts'];
 
 const GROUPS = ['temporal', 'mocked', 'database', 'pure'];
+/** On a first run Vitest judges a file by its size, and would start these too late. */
+const SHORT_BUT_SLOW =
+  /\/test\/(business\/|console\/|core\/sources\/fuzz|simulator\/command|docs\/)/;
 
 /** Ends on the quick files, so that no core sits idle beside one long test. */
 class SlowestFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
     const rank = ({ moduleId, project }: TestSpecification) =>
       moduleId.includes('/chaos/') ? 0 : GROUPS.indexOf(project.name) + 1;
-    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
+    const slow = ({ moduleId }: TestSpecification) => Number(SHORT_BUT_SLOW.test(moduleId));
+    return (await super.sort(files)).sort((a, b) => rank(a) - rank(b) || slow(b) - slow(a));
   }
 }
 

@@ -5,6 +5,9 @@ import { cleanEnvironment } from './checkout.js';
 
 type CliOptions = Pick<Options, 'cwd' | 'input' | 'stdin' | 'timeout' | 'detached' | 'buffer'>;
 
+/** A command ends before V8's optimizing compiler has paid for itself. */
+const NODE_FLAGS = ['--no-opt'];
+
 /** What a test's command inherits. */
 export function inheritedEnvironment(): Environment {
   return {
@@ -19,7 +22,7 @@ export function inheritedEnvironment(): Environment {
  * never rejects, or keep the subprocess and kill it.
  */
 export function billonce(args: string[], env: Environment = {}, options: CliOptions = {}) {
-  return execa(process.execPath, [buildPath('scripts/billonce.js'), ...args], {
+  return execa(process.execPath, [...NODE_FLAGS, buildPath('scripts/billonce.js'), ...args], {
     cwd: buildPath(),
     ...options,
     env: { ...inheritedEnvironment(), ...env },

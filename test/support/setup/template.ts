@@ -1,5 +1,5 @@
 import { ledgerSchema } from '../../../core/ledger/schema.js';
-import { openDatabase } from '../../../core/platform/database.js';
+import { type Database, openDatabase } from '../../../core/platform/database.js';
 import { migrate } from '../../../core/platform/migrations.js';
 import { vaultSchema } from '../../../vault/schema.js';
 import { prepareForClock } from '../clock.js';
@@ -13,8 +13,19 @@ export async function createTemplate(serverUrl: string): Promise<string> {
   try {
     await migrate(database, vaultSchema);
     await migrate(database, ledgerSchema);
+    await tidyCatalog(database);
   } finally {
     await database.end();
   }
   return nameOf(url);
+}
+
+/** Or each copy would clear the migrations' dead rows again. Other tables keep their estimates. */
+async function tidyCatalog(database: Database): Promise<void> {
+  const { rows } = await database.query(
+    `SELECT string_agg(oid::regclass::text, ', ') AS tables FROM pg_class
+     WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r' AND NOT relisshared`,
+  );
+  await database.query(`VACUUM FULL ${rows[0].tables}`);
+  await database.query(`VACUUM FREEZE ${rows[0].tables}`);
 }
