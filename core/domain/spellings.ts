@@ -19,6 +19,11 @@ export class Spellings<Value> {
   }
 }
 
+/** Without leading zeros. Undefined if the reference has no number. */
+export function lastNumberOf(reference: string): string | undefined {
+  return spellingOf(reference).number.split(',').at(-1) || undefined;
+}
+
 function spellingOf(reference: string): { whole: string; number: string } {
   const found =
     reference

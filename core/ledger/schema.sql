@@ -1,6 +1,6 @@
 -- The tables, types and indexes that the migrations build. For reading only: to bring it up to date,
 -- run `npx vitest run test/core/ledger/schema-files.test.ts --update`.
--- Definitions: revision 4, digest 35320694e1ef8786730fb40a8f348f8c8ff856a5b251fcd162fba1ef3394bcac
+-- Definitions: revision 4, digest c9c54e357820d59c7b8e5d006db78d976c52478e2b9a003f9ea373e5fd72244c
 
 CREATE SCHEMA billonce;
 
@@ -519,7 +519,8 @@ CREATE TABLE billonce.invoices (
     reference text,
     currency text NOT NULL,
     amount_minor bigint,
-    bill_keys text[] NOT NULL COLLATE pg_catalog."C"
+    bill_keys text[] NOT NULL COLLATE pg_catalog."C",
+    issued_on date
 );
 
 CREATE TABLE billonce.journal_accounts (
@@ -1052,6 +1053,8 @@ CREATE INDEX deliveries_due ON billonce.webhook_deliveries USING btree (about_bi
 CREATE INDEX differences_reconciliation_id_idx ON billonce.differences USING btree (reconciliation_id);
 
 CREATE INDEX first_tries ON billonce.bill_history USING btree (at) WHERE ((from_status)::text = 'pending'::text);
+
+CREATE INDEX invoices_by_day ON billonce.invoices USING btree (issued_on, customer) WHERE (issued_on IS NOT NULL);
 
 CREATE INDEX invoices_by_digits ON billonce.invoices USING btree ((("right"(regexp_replace((reference COLLATE "C"), '[^1-9]+'::text, ''::text, 'g'::text), 12) || customer))) WHERE (reference IS NOT NULL);
 

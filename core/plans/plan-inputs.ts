@@ -19,9 +19,10 @@ export const PLAN_INPUTS = `
     FROM listed WHERE EXISTS (SELECT FROM billonce.bills)
   ), hashes AS MATERIALIZED (
     SELECT customer, name, hash, reference IS NOT NULL AS is_referenced, "amountMinor" < 0 AS is_credit,
-      CASE WHEN name = customer AND "amountMinor" > 0 AND settled IS NULL THEN reference END AS owed_reference
+      CASE WHEN name = customer AND "amountMinor" <> 0 AND settled IS NULL THEN reference END AS open_reference,
+      "issuedOn" AS issued_on
     FROM names, jsonb_to_recordset(rows)
-      AS each (hash text COLLATE "C", reference text COLLATE "C", "amountMinor" bigint, settled text)
+      AS each (hash text COLLATE "C", reference text COLLATE "C", "amountMinor" bigint, settled text, "issuedOn" date)
   ), billed AS NOT MATERIALIZED (
     SELECT bills.*, series, period, state, (series, period) = ($2, $3) AS is_here,
       CASE WHEN billonce.is_to_close(bills, runs) THEN billonce.closes_as(runs) END AS closes_as,
@@ -71,8 +72,19 @@ export const PLAN_INPUTS = `
     SELECT customer, unnest(bill_keys) AS key FROM billonce.invoices
     WHERE reference IS NOT NULL
       AND right(regexp_replace(reference COLLATE "C", '[^1-9]+', '', 'g'), 12) || customer = ANY (ARRAY(
-        SELECT right(regexp_replace(owed_reference, '[^1-9]+', '', 'g'), 12) || customer
-        FROM hashes WHERE owed_reference IS NOT NULL))
+        SELECT right(regexp_replace(open_reference, '[^1-9]+', '', 'g'), 12) || customer
+        FROM hashes WHERE open_reference IS NOT NULL))
+  ), known_days AS MATERIALIZED (
+    -- A new period's days are mostly new to the ledger, and then no customer is looked up.
+    SELECT day FROM (SELECT DISTINCT issued_on FROM hashes) AS listed_days (day)
+    WHERE (SELECT true FROM billonce.invoices WHERE issued_on = day LIMIT 1)
+  ), dated_alike AS MATERIALIZED (
+    SELECT customer, unnest(ARRAY(
+      SELECT unnest(bill_keys) FROM billonce.invoices WHERE (issued_on, customer) = (days.issued_on, days.customer))) AS key
+    FROM (
+      SELECT DISTINCT customer, issued_on FROM hashes
+      WHERE open_reference IS NOT NULL AND issued_on IN (TABLE known_days) AND EXISTS (TABLE known_days)
+    ) AS days
   ), refunded AS MATERIALIZED (
     SELECT credited.customer, key FROM (SELECT DISTINCT customer, name FROM hashes WHERE is_credit) AS credited,
       LATERAL (
@@ -85,7 +97,7 @@ export const PLAN_INPUTS = `
     SELECT customer, key FROM billonce.bills
     WHERE reason ->> 'code' = 'carried' AND run_id = ANY (ARRAY(SELECT id FROM billonce.runs WHERE series = $2))
   ), relevant AS MATERIALIZED (
-    TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE refunded
+    TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE dated_alike UNION TABLE refunded
     UNION SELECT customer, key FROM hashes JOIN standing USING (name) WHERE EXISTS (TABLE standing)
   ), own_bills AS MATERIALIZED (
     SELECT relevant.customer, jsonb_agg(currency) AS currencies, json_agg(json_build_object(

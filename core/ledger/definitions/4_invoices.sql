@@ -3,13 +3,15 @@
 CREATE OR REPLACE VIEW billonce.allocations AS
 SELECT key, customer, set_aside, status, due_at IS NOT NULL AS is_open, refunded_minor,
   terms.currency, is_latest, hash, coalesce(recurrence, 0) AS recurrence, reference,
-  "amountMinor" AS amount_minor, coalesce("totalMinor", "amountMinor") AS total_minor
+  "amountMinor" AS amount_minor, coalesce("totalMinor", "amountMinor") AS total_minor,
+  "issuedOn" AS issued_on
 FROM billonce.bills, LATERAL (VALUES
   (details, currency, due_at IS NULL OR closing -> 'terms' IS NULL),
   (closing #> '{terms,details}', closing #>> '{terms,currency}', due_at IS NOT NULL)
 ) AS terms (details, currency, is_latest),
   jsonb_to_recordset(terms.details -> 'invoices') AS allocation
-    (hash text COLLATE "C", recurrence integer, reference text, "amountMinor" bigint, "totalMinor" bigint);
+    (hash text COLLATE "C", recurrence integer, reference text, "amountMinor" bigint, "totalMinor" bigint,
+      "issuedOn" date);
 
 -- Files the invoices of bills that are new, reopened or corrected, and refuses to let one be
 -- collected twice. Two writers of one invoice meet on its row, so the later sees the earlier.
@@ -51,11 +53,13 @@ BEGIN
       coalesce(min(currency) FILTER (WHERE is_latest), min(currency)),
       (array_agg(total_minor ORDER BY abs(total_minor) DESC)
         FILTER (WHERE is_latest AND is_open AND NOT set_aside))[1],
-      array_agg(DISTINCT key)
+      array_agg(DISTINCT key), min(issued_on) FILTER (WHERE is_latest)
     FROM billonce.allocations WHERE key = ANY (touched) GROUP BY 1, 2, 3 ORDER BY 1, 2, 3
     ON CONFLICT (hash, customer, recurrence) DO UPDATE SET
       currency = CASE WHEN excluded.amount_minor IS NULL THEN invoice.currency ELSE excluded.currency END,
       amount_minor = coalesce(excluded.amount_minor, invoice.amount_minor),
+      issued_on = coalesce(CASE WHEN excluded.amount_minor IS NULL THEN invoice.issued_on END,
+        excluded.issued_on, invoice.issued_on),
       bill_keys = ARRAY(SELECT DISTINCT unnest(invoice.bill_keys || excluded.bill_keys))
     RETURNING bill_keys
   )

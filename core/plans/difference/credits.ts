@@ -12,6 +12,7 @@ import {
   isStillClosing,
   sumOf,
 } from './known-bills.js';
+import { type FindRenamed, renamedAmong } from './renamed.js';
 import type { Restated } from './rework.js';
 import { type Judged, type Verdict, allocationOf, totalOf } from './verdict.js';
 
@@ -46,12 +47,15 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
       ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash)
       : [allocation];
   };
+  const isGiven = (share: Share): boolean =>
+    isCredit(share.allocation) && stillHeld(share).length > 0;
+  const findRenamed = renamedAmong(setting.bills, isGiven, rows, setting.terms);
   const inOrder = charges.toSorted(
     (a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length),
   );
 
   return rows.flatMap((row) => {
-    const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, setting);
+    const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, findRenamed, setting);
     if ('kind' in credit) return { ...credit, row };
     const leftMinor = spread(credit, inOrder);
     if (leftMinor === 0 && credit.openMinor > 0) return [];
@@ -81,6 +85,7 @@ function identifyCredit(
   row: ListedRow,
   shares: Share[],
   stillHeld: (share: Share) => Allocation[],
+  findRenamed: FindRenamed,
   setting: Setting,
 ): Credit | Verdict {
   const { terms } = setting;
@@ -97,7 +102,7 @@ function identifyCredit(
     const namesake = terms.reopen || terms.allowReusedReferences ? undefined : billed.at(-1);
     const reason = namesake
       ? describe('reused_reference', namesake)
-      : doubtAboutNewCredit(row, setting);
+      : doubtAboutNewCredit(row, findRenamed, setting);
     const recurrence = Math.max(-1, ...billed.map(recurrenceOf)) + 1;
     const totalMinor = -row.amountMinor;
     return reason
@@ -187,7 +192,11 @@ function spread({ row, recurrence, totalMinor, openMinor }: Credit, charges: Cha
   return leftMinor;
 }
 
-function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reason | undefined {
+function doubtAboutNewCredit(
+  row: ListedRow,
+  findRenamed: FindRenamed,
+  { customer, terms }: Setting,
+): Reason | undefined {
   const { reference, currency } = row;
   if (customer.absence) return { code: customer.absence, matchedBy: terms.matchedBy };
   if (terms.reopen) return undefined;
@@ -198,6 +207,8 @@ function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reas
     const { series, period } = other;
     return { code: 'other_customer', reference, customer: other.customer, series, period };
   }
+  const renamed = findRenamed(row);
+  if (renamed) return describe('drops', renamed);
   const inCurrency = (paid: { currency: string }): boolean => paid.currency === currency;
   const bills = customer.bills?.filter(inCurrency) ?? [];
   const refundsMinor = [

@@ -1,6 +1,5 @@
 import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
-import { Spellings } from '../../domain/spellings.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import type { Share } from './identity.js';
 import {
@@ -13,6 +12,7 @@ import {
 } from './known-bills.js';
 import { findingsIn } from './lasting-holds.js';
 import { isReturned } from './paid-invoice.js';
+import type { FindRenamed } from './renamed.js';
 
 /** Why a row whose reference is new may all the same be a debt that has been billed. */
 
@@ -58,20 +58,6 @@ export function findOmitted({ rows, listsOlderInvoices }: Customer, bills: Known
   return omitted;
 }
 
-/** The billed invoices that the source does not list as they were spelt. */
-export function findUnlisted({ rows }: Customer, bills: KnownBill[]): Spellings<Share> {
-  const listed = new Set(rows.map(({ hash }) => hash));
-  const unlisted = new Spellings<Share>();
-  for (const bill of bills.filter((each) => !isRejectedRow(each) && !endedUnpaid(each))) {
-    for (const allocation of bill.allocations) {
-      const { reference, hash, amountMinor } = allocation;
-      if (reference !== undefined && amountMinor >= 0 && !listed.has(hash))
-        unlisted.add(reference, { bill, allocation });
-    }
-  }
-  return unlisted;
-}
-
 /** An operator has since skipped a row of an earlier period as that invoice's reissue. */
 function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
   return bills
@@ -81,7 +67,7 @@ function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
 
 export function doubtAboutNew(
   row: ListedRow,
-  { shares, omitted, unlisted }: { shares: Share[]; omitted: Omitted; unlisted: Spellings<Share> },
+  { shares, omitted, findRenamed }: { shares: Share[]; omitted: Omitted; findRenamed: FindRenamed },
   customer: Customer,
   terms: PlanTerms,
 ): Reason | undefined {
@@ -90,6 +76,8 @@ export function doubtAboutNew(
     const { series, period, customer: other } = elsewhere;
     return { code: 'other_customer', reference: row.reference, customer: other, series, period };
   }
+  const renamed = findRenamed(row);
+  if (renamed) return describe('drops', renamed);
   // A doubt that nobody answered lapses neither with its period, nor when the other invoice is paid.
   const unanswered = shares.filter(
     ({ bill }) => isRejectedRow(bill) && bill.stored?.customer === customer.id,
@@ -99,8 +87,7 @@ export function doubtAboutNew(
   const wasReissue = unanswered.some(({ bill }) =>
     findingsIn(bill.reason).some((reason) => hasCode(reason, 'drops')),
   );
-  const respelt = row.reference === undefined ? undefined : unlisted.find(row.reference);
-  const reissued = respelt ?? omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
+  const reissued = omitted.suspect ?? (wasReissue ? omitted.referenced : undefined);
   return repeats(row, omitted) ?? (reissued && describe('drops', reissued));
 }
 

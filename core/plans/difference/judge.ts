@@ -1,15 +1,7 @@
 import { maximumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
-import type { Spellings } from '../../domain/spellings.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
-import {
-  type Omitted,
-  describe,
-  doubtAboutFailed,
-  doubtAboutNew,
-  findOmitted,
-  findUnlisted,
-} from './doubts.js';
+import { type Omitted, describe, doubtAboutFailed, doubtAboutNew, findOmitted } from './doubts.js';
 import { type Identity, type Share, identify, nextRecurrence, sharesByHash } from './identity.js';
 import {
   type KnownBill,
@@ -21,6 +13,7 @@ import {
   mayBeCharged,
 } from './known-bills.js';
 import { isReturned, judgePaid } from './paid-invoice.js';
+import { type FindRenamed, renamedAmong } from './renamed.js';
 import { type Judged, type Verdict, allocationOf, isAdjustment, totalOf } from './verdict.js';
 
 /** One row, with all that is known of its reference. */
@@ -29,7 +22,7 @@ interface Case {
   shares: Share[];
   /** The customer's billed invoices that the source leaves out. */
   omitted: Omitted;
-  unlisted: Spellings<Share>;
+  findRenamed: FindRenamed;
   bills: KnownBill[];
   customer: Customer;
   terms: PlanTerms;
@@ -39,7 +32,9 @@ interface Case {
 export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
   const byHash = sharesByHash(bills);
   const omitted = findOmitted(customer, bills);
-  const unlisted = findUnlisted(customer, bills);
+  const isBilled = ({ bill, allocation }: Share): boolean =>
+    totalOf(allocation) >= 0 && !endedUnpaid(bill);
+  const findRenamed = renamedAmong(bills, isBilled, customer.rows, terms);
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
@@ -49,7 +44,7 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
     const isCorrection =
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
     const shares = isCorrection ? [...listed, ...unclaimed.splice(0, 1)] : listed;
-    const verdicts = judge({ row, shares, omitted, unlisted, bills, customer, terms });
+    const verdicts = judge({ row, shares, omitted, findRenamed, bills, customer, terms });
     return verdicts.map((verdict) => Object.assign(verdict, { row }));
   });
 }

@@ -158,7 +158,9 @@ function equalInvoices(
     whole.some(
       ({ hash, reference }) => !reference || allocations.some((each) => each.hash === hash),
     );
-  return mayBeSame && currency === debt.currency ? equalTo(debt, [amountMinor]) : [];
+  if (!mayBeSame || currency !== debt.currency) return [];
+  const invoices = allocations.filter((each) => each.amountMinor > 0);
+  return equalTo(debt, [amountMinor, sumOf(invoices), ...invoices.map((each) => each.amountMinor)]);
 }
 
 function billedByStripe(debt: Debt, { stripeDebts }: Customer): Finding[] {

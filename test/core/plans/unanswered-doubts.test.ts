@@ -110,9 +110,7 @@ test.each([
 ])('an invoice paid months ago that %s lists under another spelling is held', async (_, run) => {
   const rig = await startPlanning(7);
   const listing = (...references) =>
-    references.map((reference, index) =>
-      invoice(`cus_${index}`, '80.00', reference, { issue_date: '2024-01-05' }),
-    );
+    references.map((reference, index) => invoice(`cus_${index}`, '80.00', reference));
   await rig.bill(listing('INV-2008', '0042', '77', 'Set-up', 'SUB-7', '2026-0001', 'A-10'));
   await rig.bill(listing(...'BCDEFGH'), { period: FEBRUARY, daysAgo: 60 });
 
