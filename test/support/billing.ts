@@ -1,7 +1,6 @@
 import { onTestFinished } from 'vitest';
 import { findRun } from '../../core/ledger/runs.js';
 import { pollerId } from '../../core/reconciliation/poller.js';
-import { statusOf } from '../../core/runs/run-status.js';
 import { waitForFirstTries } from '../../core/runs/wait.js';
 import { poll } from '../../embedded/poll.js';
 import { installRuntime } from '../../worker/runtime.js';
@@ -19,8 +18,8 @@ installRuntime(logger);
 
 /** Enough for a few bills. Temporal must open and cancel each poll for every test. */
 const POLLS = 3;
-/** Only Temporal knows that a run's workflow is gone, so a wait asks it this often. */
-const ASK_TEMPORAL_MS = 5000;
+/** A run whose workflow is gone never comes to rest in the ledger. */
+const LEDGER_WAIT_MS = 10_000;
 
 /**
  * A whole installation for one test, on real PostgreSQL and Temporal: a simulator, a vault and a
@@ -37,12 +36,6 @@ export async function startBilling(options = {}) {
   const { stripe, connections, workerConnections, workerEnvironment } = services;
   const { settings } = connections;
   const temporal = await connections.temporal();
-  const ledgerAlone = {
-    database: connections.database,
-    environment: connections.environment,
-    settings: { ...settings, TEMPORAL_ADDRESS: undefined },
-    temporal: () => connections.temporal(),
-  };
   const workers = [];
   const processes = [];
 
@@ -68,25 +61,17 @@ export async function startBilling(options = {}) {
     async wait(name = RUN) {
       // Each look at the whole status calls Temporal, so the ledger alone is watched first.
       const isIdle = async () => (await findRun(connections.database, name))?.idle ?? true;
-      const isAtRest = async () =>
-        (await poll(isIdle, ASK_TEMPORAL_MS, 200)) ??
-        billing.status(name).then(({ idle, stall }) => idle || stall);
-      await waitUntil(() => isAtRest().catch(() => true));
+      await poll(() => isIdle().catch(() => true), LEDGER_WAIT_MS, 150);
       return waitForFirstTries(connections, name);
     },
     /** The status, once it meets the condition. */
-    until(condition, name = RUN) {
-      let askedMs = performance.now();
-      return waitUntil(async () => {
-        const isDue = performance.now() > askedMs + ASK_TEMPORAL_MS;
-        if (!isDue && !condition(await statusOf(ledgerAlone, name))) return false;
-        askedMs = performance.now();
+    until: (condition, name = RUN) =>
+      waitUntil(async () => {
         const status = await billing.status(name);
         return condition(status) && status;
       }, condition.toString()).catch(async (error) => {
         throw new Error(`${error.message}\n${JSON.stringify(await billing.status(name))}`);
-      });
-    },
+      }),
     workflow: (name = RUN, ...within) =>
       temporal.workflow.getHandle(workflowIdOf(settings.BILLONCE_TASK_QUEUE, name, ...within)),
     /** Every execution of this installation that Temporal lists. */
