@@ -29,6 +29,10 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Billed earlier together with other invoices',
     'List all of them at that sum, or skip the row in the run.',
   ],
+  renamed_credit: [
+    'May repeat an earlier credit note',
+    'If it is a new one, reopen it in the run. Otherwise list it at what is left, or skip it if nothing is.',
+  ],
   credit_was_refunded: [
     'A credit that equals a refund',
     'If it was refunded, skip it in the run. To apply it, reopen it there.',

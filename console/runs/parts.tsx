@@ -116,6 +116,7 @@ const KNOWN_DEBTS: Standing['reasonCode'][] = [
   'drops',
   'mixed_references',
   'closed_at_other_amount',
+  'renamed_credit',
   'credit_was_refunded',
   'credit_changed',
 ];

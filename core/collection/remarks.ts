@@ -62,6 +62,7 @@ const DOUBTS_ABOUT_IDENTITY: (ReasonCode | null)[] = [
   'mixed_references',
   'part_of_group',
   'closed_at_other_amount',
+  'renamed_credit',
   'credit_was_refunded',
 ];
 

@@ -45,6 +45,11 @@ export const PLAN_WORDINGS = {
   part_of_group: (bill: RunName & Money & { references: string[] }) =>
     `an older version billed ${bill.references.join(', ')} together for ${run(bill)}, and kept ` +
     `only their sum of ${formatMoney(bill)}`,
+  renamed_credit: (given: Named & Money & { leftMinor: number }) =>
+    `it may be the credit note ${given.reference ?? ''}, of which ${formatMoney(given)} has been given` +
+    (given.leftMinor > 0
+      ? `: if so, list it at the ${formatMoney({ ...given, amountMinor: given.leftMinor })} that is left`
+      : ''),
   credit_was_refunded: (credit: Named & Money) =>
     `the credit of ${formatMoney(credit)} equals a refund, so it may have been given already`,
 

@@ -24,6 +24,11 @@ export function lastNumberOf(reference: string): string | undefined {
   return spellingOf(reference).number.split(',').at(-1) || undefined;
 }
 
+/** The letters that it starts with, which tell one numbering from another. */
+export function prefixOf(reference: string): string {
+  return /^\p{L}*/u.exec(spellingOf(reference).whole)?.[0] ?? '';
+}
+
 function spellingOf(reference: string): { whole: string; number: string } {
   const found =
     reference

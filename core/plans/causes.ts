@@ -14,6 +14,7 @@ const CAUSES = {
   drops: 'drops',
   mixed_references: 'drops',
   part_of_group: 'part_of_group',
+  renamed_credit: 'renamed_credit',
   credit_was_refunded: 'credit_was_refunded',
   too_late: 'too_late',
   not_adjustable: 'not_adjustable',

@@ -6,6 +6,7 @@ import type { Queryable } from '../platform/database.js';
 
 export interface Exception extends Money, WordedReason {
   customer: string;
+  references: string[];
   status: Status;
   paymentIntent: string | null;
 }
@@ -34,9 +35,9 @@ export async function sampleExceptions(
 ): Promise<Exception[]> {
   const { rows } = await database.query<Unworded<Exception>>(
     `SELECT customer, status, reason, amount_minor AS "amountMinor", currency,
-       payment_intent AS "paymentIntent"
+       payment_intent AS "paymentIntent", coalesce(details -> 'references', '[]') AS "references"
      FROM (
-       SELECT customer, status, reason, amount_minor, currency, payment_intent
+       SELECT customer, status, reason, amount_minor, currency, payment_intent, details
        FROM billonce.bills WHERE run_id = $1 AND reason IS NOT NULL
        ORDER BY seq LIMIT ${SAMPLE}
      ) AS sample

@@ -44,6 +44,10 @@ const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Held, billed together with other invoices',
     'List all of them at that sum, or skip the row.',
   ],
+  renamed_credit: [
+    'Held, may repeat an earlier credit note',
+    'If it is a new one: billonce reopen REFERENCE. Otherwise list it at what is left, or skip it if nothing is.',
+  ],
   credit_was_refunded: [
     'Held, a credit that equals a refund',
     'If it was refunded, skip it. To apply it: billonce reopen REFERENCE',

@@ -77,6 +77,10 @@ function detailLines({ pace, refunded = {}, vault }: ShownStatus): string[] {
   ].filter((line) => typeof line === 'string');
 }
 
+function firstOf([first = '', ...rest]: string[]): string {
+  return rest.length > 0 ? `${first} +${rest.length}` : first;
+}
+
 function exceptionLines(status: RunStatus): string[] {
   const { exceptions, counts } = status;
   // Most pending and unknown bills are only queued, or in flight.
@@ -84,13 +88,21 @@ function exceptionLines(status: RunStatus): string[] {
   const count = troubled.reduce((sum, name) => sum + (counts[name] ?? 0), 0);
   const unseen =
     count - exceptions.filter((bill) => troubled.some((name) => name === bill.status)).length;
+  const hasReferences = exceptions.some(({ references }) => references.length > 0);
   const rows = exceptions.map((bill) => [
     bill.customer,
+    ...(hasReferences ? [firstOf(bill.references)] : []),
     formatMoney(bill),
     bill.status,
     bill.reason ?? '',
   ]);
-  const headings = ['Customer', 'Amount', 'Status', 'Reason'];
+  const headings = [
+    'Customer',
+    ...(hasReferences ? ['Invoice'] : []),
+    'Amount',
+    'Status',
+    'Reason',
+  ];
   const lines = rows.length > 0 ? tableLines(headings, rows, ['Amount']) : [];
   if (unseen <= 0) return lines;
   const filter = troubled.filter((name) => counts[name]).join(',');

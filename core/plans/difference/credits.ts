@@ -12,7 +12,7 @@ import {
   isStillClosing,
   sumOf,
 } from './known-bills.js';
-import { type FindRenamed, renamedAmong } from './renamed.js';
+import { renamedAmong } from './renamed.js';
 import type { Restated } from './rework.js';
 import { type Judged, type Verdict, allocationOf, totalOf } from './verdict.js';
 
@@ -47,16 +47,16 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
       ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash)
       : [allocation];
   };
-  const isGiven = (share: Share): boolean =>
-    isCredit(share.allocation) && stillHeld(share).length > 0;
-  const findRenamed = renamedAmong(setting.bills, isGiven, rows, setting.terms);
+  const doubtAboutRenamed = renamedCredits(byHash, stillHeld, setting);
   const inOrder = charges.toSorted(
     (a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length),
   );
 
   return rows.flatMap((row) => {
-    const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, findRenamed, setting);
+    const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, setting);
     if ('kind' in credit) return { ...credit, row };
+    const doubt = doubtAboutRenamed(credit);
+    if (doubt) return { kind: 'reject', reason: doubt, row };
     const leftMinor = spread(credit, inOrder);
     if (leftMinor === 0 && credit.openMinor > 0) return [];
     const reason = { code: leftMinor > 0 ? 'credit_left' : 'credit_used' } as const;
@@ -85,7 +85,6 @@ function identifyCredit(
   row: ListedRow,
   shares: Share[],
   stillHeld: (share: Share) => Allocation[],
-  findRenamed: FindRenamed,
   setting: Setting,
 ): Credit | Verdict {
   const { terms } = setting;
@@ -102,7 +101,7 @@ function identifyCredit(
     const namesake = terms.reopen || terms.allowReusedReferences ? undefined : billed.at(-1);
     const reason = namesake
       ? describe('reused_reference', namesake)
-      : doubtAboutNewCredit(row, findRenamed, setting);
+      : doubtAboutNewCredit(row, setting);
     const recurrence = Math.max(-1, ...billed.map(recurrenceOf)) + 1;
     const totalMinor = -row.amountMinor;
     return reason
@@ -138,6 +137,41 @@ function identifyCredit(
   return {
     kind: 'reject',
     reason: { code: 'credit_changed', reference, amountMinor: usedMinor, currency },
+  };
+}
+
+/** Gives a function that says whether what is open of a credit may have been given under another reference. */
+function renamedCredits(
+  byHash: Map<string, Share[]>,
+  stillHeld: (share: Share) => Allocation[],
+  { bills, customer, terms }: Setting,
+): (credit: Credit) => Reason | undefined {
+  const isGiven = (share: Share): boolean =>
+    isCredit(share.allocation) && stillHeld(share).length > 0;
+  const findRenamed = renamedAmong(bills, isGiven, customer.rows, terms);
+  const billed = (hash: string): Share[] =>
+    byHash.get(hash)?.filter(({ bill }) => !isRejectedRow(bill)) ?? [];
+  const givenMinor = ({ allocation }: Share): number =>
+    -sumOf(billed(allocation.hash).flatMap(stillHeld));
+  const leftMinor = (share: Share): number => -totalOf(share.allocation) - givenMinor(share);
+
+  return ({ row, openMinor }) => {
+    if (openMinor === 0 || terms.reopen) return undefined;
+    // Those that were known when it was first used were no obstacle then.
+    const first = billed(row.hash).find(({ bill }) => !endedUnpaid(bill));
+    const isLater = ({ bill }: Share): boolean =>
+      !first || bills.indexOf(bill) > bills.indexOf(first.bill);
+    // Just what is left of the other is due, whether or not the two are one.
+    const suits = (share: Share): boolean => isLater(share) && leftMinor(share) !== openMinor;
+    const other = findRenamed({ ...row, amountMinor: -openMinor }, suits);
+    if (other === undefined) return undefined;
+    const given = { amountMinor: givenMinor(other), currency: other.bill.currency };
+    return {
+      code: 'renamed_credit',
+      reference: other.allocation.reference,
+      ...given,
+      leftMinor: leftMinor(other),
+    };
   };
 }
 
@@ -192,11 +226,7 @@ function spread({ row, recurrence, totalMinor, openMinor }: Credit, charges: Cha
   return leftMinor;
 }
 
-function doubtAboutNewCredit(
-  row: ListedRow,
-  findRenamed: FindRenamed,
-  { customer, terms }: Setting,
-): Reason | undefined {
+function doubtAboutNewCredit(row: ListedRow, { customer, terms }: Setting): Reason | undefined {
   const { reference, currency } = row;
   if (customer.absence) return { code: customer.absence, matchedBy: terms.matchedBy };
   if (terms.reopen) return undefined;
@@ -207,8 +237,6 @@ function doubtAboutNewCredit(
     const { series, period } = other;
     return { code: 'other_customer', reference, customer: other.customer, series, period };
   }
-  const renamed = findRenamed(row);
-  if (renamed) return describe('drops', renamed);
   const inCurrency = (paid: { currency: string }): boolean => paid.currency === currency;
   const bills = customer.bills?.filter(inCurrency) ?? [];
   const refundsMinor = [

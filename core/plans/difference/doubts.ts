@@ -1,5 +1,6 @@
 import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
+import { runLabel } from '../../domain/run.js';
 import type { Customer, ListedRow, PlanTerms } from './customer.js';
 import type { Share } from './identity.js';
 import {
@@ -13,6 +14,7 @@ import {
 import { findingsIn } from './lasting-holds.js';
 import { isReturned } from './paid-invoice.js';
 import type { FindRenamed } from './renamed.js';
+import { totalOf } from './verdict.js';
 
 /** Why a row whose reference is new may all the same be a debt that has been billed. */
 
@@ -77,7 +79,7 @@ export function doubtAboutNew(
     return { code: 'other_customer', reference: row.reference, customer: other, series, period };
   }
   const renamed = findRenamed(row);
-  if (renamed) return describe('drops', renamed);
+  if (renamed) return describeRenamed(renamed);
   // A doubt that nobody answered lapses neither with its period, nor when the other invoice is paid.
   const unanswered = shares.filter(
     ({ bill }) => isRejectedRow(bill) && bill.stored?.customer === customer.id,
@@ -95,11 +97,27 @@ export function doubtAboutNew(
 export function doubtAboutFailed(
   row: ListedRow,
   failed: KnownBill,
-  bills: KnownBill[],
-  customer: Customer,
+  {
+    bills,
+    customer,
+    findRenamed,
+  }: { bills: KnownBill[]; customer: Customer; findRenamed: FindRenamed },
 ): Reason | undefined {
   const later = bills.slice(bills.indexOf(failed) + 1);
-  return later.length === 0 ? undefined : repeats(row, findOmitted(customer, later));
+  // An earlier bill of its own run was beside it all along, so is another debt.
+  const renamed = findRenamed(
+    row,
+    ({ bill }) => runLabel(bill) !== runLabel(failed) || later.includes(bill),
+  );
+  if (renamed) return describeRenamed(renamed);
+  return failed.isHere && later.length > 0 ? repeats(row, findOmitted(customer, later)) : undefined;
+}
+
+function describeRenamed({ bill, allocation }: Share): Reason {
+  return describe('drops', {
+    bill,
+    allocation: { ...allocation, amountMinor: totalOf(allocation) },
+  });
 }
 
 function repeats(row: ListedRow, omitted: Omitted): Reason | undefined {

@@ -33,7 +33,7 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
   const byHash = sharesByHash(bills);
   const omitted = findOmitted(customer, bills);
   const isBilled = ({ bill, allocation }: Share): boolean =>
-    totalOf(allocation) >= 0 && !endedUnpaid(bill);
+    totalOf(allocation) >= 0 && (!endedUnpaid(bill) || isStillClosing(bill));
   const findRenamed = renamedAmong(bills, isBilled, customer.rows, terms);
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
@@ -214,9 +214,7 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
   const closing = shares.find(({ bill }) => isStillClosing(bill) && !bill.isHere);
   if (closing)
     return reject({ code: 'still_closing', ...asBilled(closing.bill, closing.allocation) });
-  const { row, bills, customer, terms } = given;
-  const doubt =
-    from?.bill.isHere && !terms.reopen && doubtAboutFailed(row, from.bill, bills, customer);
+  const doubt = from && !given.terms.reopen && doubtAboutFailed(given.row, from.bill, given);
   if (doubt) return reject(doubt);
   const [verdict] = judgeCollectable(recurrence, given);
   if (verdict?.kind !== 'collect' || from === undefined) return verdict ? [verdict] : [];

@@ -1,6 +1,8 @@
 import { expect, test } from 'vitest';
-import { skip } from '../../../core/index.js';
-import { FEBRUARY, firstReason, invoice, row, startPlanning, stuck } from './rig.js';
+import { skip, start, status } from '../../../core/index.js';
+import { changeRunState } from '../../../core/ledger/runs.js';
+import { summaryLines } from '../../../scripts/output/status.js';
+import { FEBRUARY, firstReason, invoice, printed, row, startPlanning, stuck } from './rig.js';
 
 const ofJanuary = (customer, amount, reference) =>
   invoice(customer, amount, reference, { issue_date: '2024-01-05' });
@@ -8,24 +10,25 @@ const ofFebruary = (customer, amount, reference) =>
   invoice(customer, amount, reference, { issue_date: '2024-02-05' });
 const february = { period: FEBRUARY };
 
-test('an invoice under a new reference is held if its day agrees, and its amount or number', async () => {
-  const rig = await startPlanning();
-  await rig.bill([0, 1, 2, 3, 4].map((n) => ofJanuary(`cus_${n}`, '80.00', `INV-100${n}`)));
+test('an invoice under a new reference is held if its day agrees, and its amount or number, or its prefix is new', async () => {
+  const rig = await startPlanning(6);
+  await rig.bill([0, 1, 2, 3, 4, 5].map((n) => ofJanuary(`cus_${n}`, '80.00', `INV-100${n}`)));
   const before = await rig.charged();
 
   const plan = await rig.bill(
     [
-      ofJanuary('cus_0', '80.00', 'X7'),
-      ofJanuary('cus_1', '30.00', 'SI-2024-1001'),
+      ofJanuary('cus_0', '80.00', 'INV-7'),
+      ofJanuary('cus_1', '30.00', 'INV-2024-1001'),
       ofJanuary('cus_2', '31.00', 'INV-1009'),
       ofFebruary('cus_3', '80.00', 'SI-1003'),
       ofJanuary('cus_4', '80.00', 'INV-1004'),
       ofJanuary('cus_4', '80.00', 'INV-1010'),
+      ofJanuary('cus_5', '32.00', 'SI-505'),
     ],
     february,
   );
 
-  expect(stuck(plan)).toEqual({ drops: ['cus_0', 'cus_1'] });
+  expect(stuck(plan)).toEqual({ drops: ['cus_0', 'cus_1', 'cus_5'] });
   expect(firstReason(plan)).toContain('invoice INV-1000 (80.00 USD, paid)');
   expect(await rig.charged()).toEqual(
     [...before, 'cus_2 3100 usd', 'cus_3 8000 usd', 'cus_4 8000 usd'].sort(),
@@ -54,7 +57,7 @@ test.each(['17', 'CN-17'])(
     const rows = [ofFebruary('cus_0', '520.00', 'B'), ofJanuary('cus_0', '-100.00', name)];
     const plan = await rig.bill(rows, february);
 
-    expect(stuck(plan)).toEqual({ drops: ['cus_0'] });
+    expect(stuck(plan)).toEqual({ renamed_credit: ['cus_0'] });
     expect(await rig.charged()).toEqual(['cus_0 40000 usd', 'cus_0 52000 usd']);
   },
 );
@@ -107,4 +110,64 @@ test('a row with no reference is held if it equals one invoice of a recent bill,
 
   expect(stuck(plan)).toEqual({ look_alike: ['cus_0', 'cus_1'] });
   expect(await rig.charged()).toEqual([...before, 'cus_2 1000 usd'].sort());
+});
+
+test('an invoice is held in another series at its amount after a correction or a credit', async () => {
+  const rig = await startPlanning();
+  const credited = [ofJanuary('cus_1', '310.00', 'P-2'), ofJanuary('cus_1', '-47.00', 'C-1')];
+  const listing = (lowered, raised) => [
+    ofJanuary('cus_0', lowered, 'P-1'),
+    ofJanuary('cus_2', raised, 'P-3'),
+    ...credited,
+  ];
+  await rig.bill(listing('200.00', '120.00'), { daysAgo: 0 });
+  const { environment, work } = rig.installation;
+  await start((await rig.plan(listing('180.00', '140.00'), { adjust: true })).id, { environment });
+  await work();
+  const before = await rig.charged();
+
+  const plan = await rig.bill(
+    [
+      ofJanuary('cus_0', '180.00', 'Q-7'),
+      ofJanuary('cus_1', '263.00', 'Q-8'),
+      ofJanuary('cus_2', '140.00', 'Q-9'),
+    ],
+    { series: 'other' },
+  );
+
+  expect(stuck(plan).drops.toSorted()).toEqual(['cus_0', 'cus_1', 'cus_2']);
+  expect(printed(plan)).toContain('invoice P-3 (140.00 USD, paid)');
+  expect(await rig.charged()).toEqual(before);
+});
+
+test('a cancelled invoice that was paid under a new reference is held when its own file is run again', async () => {
+  const rig = await startPlanning();
+  const old = [ofJanuary('cus_0', '77.00', 'P-13')];
+  const january = await rig.approve(await rig.plan(old));
+  await changeRunState(rig.context.database, january, 'cancel', { actor: 'test' });
+  await rig.installation.drive(january);
+  await rig.bill([ofJanuary('cus_0', '77.00', 'Q-83')], february);
+
+  expect(stuck(await rig.bill(old))).toEqual({ drops: ['cus_0'] });
+  const shown = summaryLines(await status(january, { environment: rig.installation.environment }));
+  expect(shown.join('\n')).toMatch(
+    /cus_0 +P-13 +77.00 USD +held +it may be a reissue of invoice Q-83/,
+  );
+  expect(await rig.charged()).toEqual(['cus_0 7700 usd']);
+});
+
+test('what is left of a renamed credit note is given once, under either reference', async () => {
+  const rig = await startPlanning();
+  await rig.bill([ofJanuary('cus_0', '40.00', 'A'), ofJanuary('cus_0', '-100.00', 'CN-2')]);
+  const owed = ofFebruary('cus_0', '151.00', 'B');
+  const whole = await rig.plan([owed, ofJanuary('cus_0', '-100.00', 'SC-72')], february);
+  expect(firstReason(whole)).toContain(
+    'CN-2, of which 40.00 USD has been given: if so, list it at the 60.00 USD',
+  );
+
+  await rig.bill([owed, ofJanuary('cus_0', '-60.00', 'SC-72')], february);
+  const again = [ofFebruary('cus_0', '70.00', 'C'), ofJanuary('cus_0', '-100.00', 'CN-2')];
+
+  expect(stuck(await rig.bill(again, { series: 'other' }))).toEqual({ renamed_credit: ['cus_0'] });
+  expect(await rig.charged()).toEqual(['cus_0 7000 usd', 'cus_0 9100 usd']);
 });
