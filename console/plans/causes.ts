@@ -29,6 +29,10 @@ export const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Billed earlier together with other invoices',
     'List all of them at that sum, or skip the row in the run.',
   ],
+  credit_in_doubt: [
+    'Waits for a held credit note',
+    'Answer the credit note and upload the file again, or release this to charge it in full.',
+  ],
   renamed_credit: [
     'May repeat an earlier credit note',
     'If it is a new one, reopen it in the run. Otherwise list it at what is left, or skip it if nothing is.',

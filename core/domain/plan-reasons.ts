@@ -75,6 +75,8 @@ export const PLAN_WORDINGS = {
   still_closing: (bill: Billed) =>
     `${billed(bill)} is still being collected, cancelled or refunded for ${run(bill)}: ${RUN_AGAIN} after that`,
 
+  credit_in_doubt: ({ reference }: Named) =>
+    `${reference === undefined ? 'a credit' : `the credit note ${reference}`} may reduce it, and is held: answer that, and ${RUN_AGAIN}`,
   equal_bill: (bill: RunName & { paidOn: string | null }) =>
     (bill.paidOn
       ? `the customer paid the same amount on ${bill.paidOn}`

@@ -24,9 +24,10 @@ export function lastNumberOf(reference: string): string | undefined {
   return spellingOf(reference).number.split(',').at(-1) || undefined;
 }
 
-/** The letters that it starts with, which tell one numbering from another. */
-export function prefixOf(reference: string): string {
-  return /^\p{L}*/u.exec(spellingOf(reference).whole)?.[0] ?? '';
+/** The letters that a numbered reference starts with, which tell one numbering from another. */
+export function prefixOf(reference: string): string | undefined {
+  const { whole, number } = spellingOf(reference);
+  return number ? /^\p{L}*/u.exec(whole)?.[0] : undefined;
 }
 
 function spellingOf(reference: string): { whole: string; number: string } {

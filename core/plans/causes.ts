@@ -14,6 +14,7 @@ const CAUSES = {
   drops: 'drops',
   mixed_references: 'drops',
   part_of_group: 'part_of_group',
+  credit_in_doubt: 'credit_in_doubt',
   renamed_credit: 'renamed_credit',
   credit_was_refunded: 'credit_was_refunded',
   too_late: 'too_late',

@@ -44,6 +44,10 @@ const CAUSES: Record<Cause, [heading: string, advice?: string]> = {
     'Held, billed together with other invoices',
     'List all of them at that sum, or skip the row.',
   ],
+  credit_in_doubt: [
+    'Held, waits for a held credit note',
+    'Answer the credit note and run the file again. To charge it in full: billonce release PERIOD CUSTOMER',
+  ],
   renamed_credit: [
     'Held, may repeat an earlier credit note',
     'If it is a new one: billonce reopen REFERENCE. Otherwise list it at what is left, or skip it if nothing is.',

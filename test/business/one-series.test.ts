@@ -56,7 +56,12 @@ describe('a credit note', () => {
     await rig.passDays(1);
 
     await rig.skipTo('2026-12-01');
-    await rig.bill([invoice('cus_a', 100, 'B'), invoice('cus_a', -30, 'CN')], DECEMBER);
+    const december = [invoice('cus_a', 100, 'B'), invoice('cus_a', -30, 'CN')];
+    await rig.bill(december, DECEMBER);
+    await rig.expectOut({});
+
+    await rig.releaseAll(DECEMBER);
+    await rig.bill(december, DECEMBER);
 
     await rig.expectOut({ cus_a: 100 });
   });

@@ -109,7 +109,7 @@ function suspicionsOf(
 }
 
 /** A bill that goes on as it was is not judged, so a rerun does not hold what was released. */
-function isToBeJudged({ base, items, currency }: Charge): boolean {
+export function isToBeJudged({ base, items, currency }: Charge): boolean {
   if (!base || !isCollecting(base) || base.status === 'held' || base.isUnresolved) return true;
   const before = base.allocations.filter(({ amountMinor }) => amountMinor > 0);
   return currency !== base.currency || amountOf(items) !== sumOf(before);

@@ -1,6 +1,13 @@
 import { type Allocation, MAX_INVOICES_PER_BILL } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
-import { type Charge, type Item, type Setting, amountOf, isCredit } from './charges.js';
+import {
+  type Charge,
+  type Item,
+  type Setting,
+  amountOf,
+  isCredit,
+  isToBeJudged,
+} from './charges.js';
 import type { ListedRow } from './customer.js';
 import { describe } from './doubts.js';
 import { type Share, agrees, sharesByHash } from './identity.js';
@@ -26,7 +33,7 @@ interface Credit {
 
 /**
  * Nets the source's credit notes against the charges, and says what becomes of the rest of each.
- * Charges that are not held come first.
+ * Charges that are not held come first. One that a rejected credit might reduce is held.
  */
 export function applyCredits(charges: Charge[], restated: Restated[], setting: Setting): Judged[] {
   const rows = setting.customer.rows.filter(isCredit);
@@ -47,16 +54,32 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
       ? items.map((item) => item.allocation).filter(({ hash }) => hash === allocation.hash)
       : [allocation];
   };
-  const doubtAboutRenamed = renamedCredits(byHash, stillHeld, setting);
+  // A bill that is reworked keeps a credit that the source leaves out, if it keeps such invoices too.
+  const kept = new Set(
+    charges.flatMap(({ credits }) => credits.map(({ allocation }) => allocation.hash)),
+  );
+  const given = (share: Share): Allocation[] =>
+    redone.has(share.bill) && kept.has(share.allocation.hash)
+      ? [share.allocation]
+      : stillHeld(share);
+  const doubtAboutRenamed = renamedCredits(byHash, given, setting);
+  const reject = (row: ListedRow, reason: Reason): Judged => {
+    for (const charge of charges.filter(
+      (each) => each.currency === row.currency && isToBeJudged(each),
+    ))
+      charge.findings.push({ code: 'credit_in_doubt', reference: row.reference });
+    return { kind: 'reject', reason, row };
+  };
   const inOrder = charges.toSorted(
     (a, b) => Math.sign(a.findings.length) - Math.sign(b.findings.length),
   );
 
   return rows.flatMap((row) => {
     const credit = identifyCredit(row, byHash.get(row.hash) ?? [], stillHeld, setting);
-    if ('kind' in credit) return { ...credit, row };
+    if ('kind' in credit)
+      return credit.kind === 'reject' ? reject(row, credit.reason) : { ...credit, row };
     const doubt = doubtAboutRenamed(credit);
-    if (doubt) return { kind: 'reject', reason: doubt, row };
+    if (doubt) return reject(row, doubt);
     const leftMinor = spread(credit, inOrder);
     if (leftMinor === 0 && credit.openMinor > 0) return [];
     const reason = { code: leftMinor > 0 ? 'credit_left' : 'credit_used' } as const;
@@ -155,15 +178,19 @@ function renamedCredits(
     -sumOf(billed(allocation.hash).flatMap(stillHeld));
   const leftMinor = (share: Share): number => -totalOf(share.allocation) - givenMinor(share);
 
-  return ({ row, openMinor }) => {
+  return ({ row, openMinor, totalMinor }) => {
     if (openMinor === 0 || terms.reopen) return undefined;
+    const standing = billed(row.hash).filter(({ bill }) => !endedUnpaid(bill));
+    const [first] = standing;
+    const hasGrown = first && standing.every(({ allocation }) => -totalOf(allocation) < totalMinor);
     // Those that were known when it was first used were no obstacle then.
-    const first = billed(row.hash).find(({ bill }) => !endedUnpaid(bill));
     const isLater = ({ bill }: Share): boolean =>
       !first || bills.indexOf(bill) > bills.indexOf(first.bill);
     // Just what is left of the other is due, whether or not the two are one.
     const suits = (share: Share): boolean => isLater(share) && leftMinor(share) !== openMinor;
-    const other = findRenamed({ ...row, amountMinor: -openMinor }, suits);
+    const other = hasGrown
+      ? findRenamed(row)
+      : findRenamed({ ...row, amountMinor: -openMinor }, suits);
     if (other === undefined) return undefined;
     const given = { amountMinor: givenMinor(other), currency: other.bill.currency };
     return {

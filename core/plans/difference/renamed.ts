@@ -23,6 +23,7 @@ export function renamedAmong(
     byTrait.set(trait.join(), shares);
     shares.push(share);
   };
+  const prefixes = new Set<string>();
   const takenMinor = new Map<string, number>();
 
   // A rejected row counts once an operator has skipped it. It goes first, so that a bill is preferred.
@@ -41,7 +42,10 @@ export function renamedAmong(
       // Two series may well bill a customer on one day, and number their invoices alike.
       if (bill.series !== terms.series) continue;
       file(share, 'number', issuedOn, lastNumberOf(reference) ?? hash);
-      if (!bill.isHere) file(share, 'day', issuedOn);
+      const prefix = prefixOf(reference);
+      if (bill.isHere || prefix === undefined) continue;
+      prefixes.add(prefix);
+      file(share, 'prefix', issuedOn, prefix);
     }
   }
 
@@ -50,14 +54,13 @@ export function renamedAmong(
     const respelt = spellings.find(reference);
     if (respelt && suits(respelt)) return respelt;
     const having = (...trait: unknown[]): Share[] => byTrait.get(trait.join()) ?? [];
-    const prefix = prefixOf(reference);
-    // Under one prefix, a day's further invoice is likely to have missed the last export.
-    const isNumberedOtherwise = (share: Share): boolean =>
-      prefixOf(share.allocation.reference ?? '') !== prefix && suits(share);
+    const own = prefixOf(reference);
+    // Under the same prefix, a day's further invoice is likely to have missed the last export.
+    const others = [...prefixes].filter((prefix) => own !== undefined && prefix !== own);
     return (
       having('number', issuedOn, lastNumberOf(reference)).findLast(suits) ??
       having('amount', issuedOn, amountMinor, currency).findLast(suits) ??
-      having('day', issuedOn).findLast(isNumberedOtherwise)
+      others.map((prefix) => having('prefix', issuedOn, prefix).findLast(suits)).find(Boolean)
     );
   };
 }

@@ -37,7 +37,10 @@ test('a used credit is shown, and held if its date differs or it is lowered', as
   const redated = { ...C, issue_date: '2024-02-05' };
 
   expect(notCharged(await rig.plan([B, C], next))).toEqual({ credit_left: ['C'] });
-  expect(stuck(await rig.plan([B, redated], next))).toEqual({ reused_reference: ['cus_0'] });
+  expect(stuck(await rig.plan([B, redated], next))).toEqual({
+    reused_reference: ['cus_0'],
+    credit_in_doubt: ['cus_0'],
+  });
   expect(stuck(await rig.plan([A, line('C', '-10.00')]))).toEqual({ credit_changed: ['cus_0'] });
   await rig.bill([B, redated], { ...next, allowReusedReferences: true });
   expect(await rig.charged()).toEqual(['cus_0 17000 usd', 'cus_0 7000 usd']);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { skip, start, status } from '../../../core/index.js';
+import { reopen, skip, start, status } from '../../../core/index.js';
 import { changeRunState } from '../../../core/ledger/runs.js';
 import { summaryLines } from '../../../scripts/output/status.js';
 import { FEBRUARY, firstReason, invoice, printed, row, startPlanning, stuck } from './rig.js';
@@ -8,6 +8,7 @@ const ofJanuary = (customer, amount, reference) =>
   invoice(customer, amount, reference, { issue_date: '2024-01-05' });
 const ofFebruary = (customer, amount, reference) =>
   invoice(customer, amount, reference, { issue_date: '2024-02-05' });
+const HELD_CREDIT = { renamed_credit: ['cus_0'], credit_in_doubt: ['cus_0'] };
 const february = { period: FEBRUARY };
 
 test('an invoice under a new reference is held if its day agrees, and its amount or number, or its prefix is new', async () => {
@@ -57,7 +58,16 @@ test.each(['17', 'CN-17'])(
     const rows = [ofFebruary('cus_0', '520.00', 'B'), ofJanuary('cus_0', '-100.00', name)];
     const plan = await rig.bill(rows, february);
 
-    expect(stuck(plan)).toEqual({ renamed_credit: ['cus_0'] });
+    expect(stuck(plan)).toEqual(HELD_CREDIT);
+    expect(await rig.charged()).toEqual(['cus_0 40000 usd']);
+
+    await skip(plan, [name], {
+      reason: 'the same',
+      environment: rig.installation.environment,
+      waitMs: 0,
+    });
+    await rig.bill(rows, february);
+
     expect(await rig.charged()).toEqual(['cus_0 40000 usd', 'cus_0 52000 usd']);
   },
 );
@@ -161,13 +171,48 @@ test('what is left of a renamed credit note is given once, under either referenc
   await rig.bill([ofJanuary('cus_0', '40.00', 'A'), ofJanuary('cus_0', '-100.00', 'CN-2')]);
   const owed = ofFebruary('cus_0', '151.00', 'B');
   const whole = await rig.plan([owed, ofJanuary('cus_0', '-100.00', 'SC-72')], february);
-  expect(firstReason(whole)).toContain(
+  expect(printed(whole)).toContain(
     'CN-2, of which 40.00 USD has been given: if so, list it at the 60.00 USD',
   );
 
   await rig.bill([owed, ofJanuary('cus_0', '-60.00', 'SC-72')], february);
+  const unedited = [
+    ofFebruary('cus_0', '70.00', 'C'),
+    owed,
+    ofJanuary('cus_0', '-100.00', 'SC-72'),
+  ];
+  expect(stuck(await rig.plan(unedited, february))).toEqual(HELD_CREDIT);
   const again = [ofFebruary('cus_0', '70.00', 'C'), ofJanuary('cus_0', '-100.00', 'CN-2')];
 
-  expect(stuck(await rig.bill(again, { series: 'other' }))).toEqual({ renamed_credit: ['cus_0'] });
-  expect(await rig.charged()).toEqual(['cus_0 7000 usd', 'cus_0 9100 usd']);
+  expect(stuck(await rig.bill(again, { series: 'other' }))).toEqual(HELD_CREDIT);
+  expect(await rig.charged()).toEqual(['cus_0 9100 usd']);
+});
+
+test('a held credit note that is reopened as a new one is given, once', async () => {
+  const rig = await startPlanning();
+  await rig.bill([ofJanuary('cus_0', '500.00', 'A'), ofJanuary('cus_0', '-100.00', 'CM-17')]);
+  const rows = [ofFebruary('cus_0', '520.00', 'B'), ofJanuary('cus_0', '-100.00', 'CM-18')];
+  await rig.bill(rows, { ...february, daysAgo: 0 });
+
+  await rig.approve(await reopen(['CM-18'], { environment: rig.installation.environment }));
+  await rig.bill(rows, february);
+  await rig.bill([ofFebruary('cus_0', '30.00', 'C'), ...rows], february);
+
+  expect(await rig.charged()).toEqual(['cus_0 3000 usd', 'cus_0 40000 usd', 'cus_0 42000 usd']);
+});
+
+test('a renamed credit note does not join itself on a bill that keeps an unlisted invoice', async () => {
+  const rig = await startPlanning();
+  const first = ofJanuary('cus_0', '500.00', 'A');
+  await rig.approve(
+    await rig.plan([
+      first,
+      ofJanuary('cus_0', '200.00', 'B'),
+      ofJanuary('cus_0', '-100.00', 'CM-17'),
+    ]),
+  );
+
+  await rig.bill([first, ofJanuary('cus_0', '-100.00', '17')]);
+
+  expect(await rig.charged()).toEqual(['cus_0 60000 usd']);
 });
