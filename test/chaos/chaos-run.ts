@@ -44,11 +44,12 @@ const SHORT_DELAYS = {
   BILLONCE_STRIPE_TIMEOUT: '4s',
   BILLONCE_PARTIAL_REFUND_WAIT: '8s',
 };
-const DEBIT_SECONDS = 2;
+/** For a debit to settle, and for its refund. */
+const BANK_SECONDS = 2;
 /** The bills are paced to last this long, so that they do not run out before the trouble does. */
 const SECONDS_PER = { act: 3, kill: 1 };
 /** Most acts plan the whole file again, which takes longer the larger it is. */
-const BILLS_PER_FURTHER_SECOND = 2500;
+const BILLS_PER_FURTHER_SECOND = 1000;
 /** Blows and acts are spread over this share of the payments. */
 const TROUBLED_SHARE = 0.75;
 
@@ -132,7 +133,7 @@ async function play(
   const { journal, customers } = scene;
   const { stripe } = scene.installation;
   const operator = new Operator(scene);
-  await stripe.configure({ debitSeconds: DEBIT_SECONDS });
+  await stripe.configure({ debitSeconds: BANK_SECONDS, refundSeconds: BANK_SECONDS });
   await addToStripe(stripe, customers);
   await armStripeFaults(scene, dice.fork());
   await operator.saveFile();
