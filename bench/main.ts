@@ -13,7 +13,7 @@ import { features } from './scenarios/features.js';
 import { large } from './scenarios/large.js';
 import { pages } from './scenarios/pages.js';
 import { plan } from './scenarios/plan.js';
-import { rate } from './scenarios/rate.js';
+import { rate, sustained } from './scenarios/rate.js';
 import { reads } from './scenarios/reads.js';
 import { small } from './scenarios/small.js';
 import { stops } from './scenarios/stops.js';
@@ -25,6 +25,7 @@ const SCENARIOS = {
   turns,
   batched,
   rate,
+  sustained,
   reads,
   stops,
   vault,

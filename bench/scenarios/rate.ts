@@ -4,27 +4,33 @@ import { Installation } from '../installation.js';
 
 const LATENCY_MS = { min: 300, max: 1500 };
 const HANGS = { kind: 'slow_reply', probability: 0.01, delayMs: 30_000 } as const;
-const SECONDS = { steady: 180, hanging: 80 };
+const SECONDS = { steady: 180, hanging: 80, sustained: 1080 };
 
 interface Trial {
   rate: number;
-  hanging: boolean;
+  kind: keyof typeof SECONDS;
   flags: string[];
 }
 
 /** How much of the set rate a run holds, at Stripe's live limits and at ten times those. */
 export async function rate(bench: Bench) {
-  for (const hanging of [false, true]) {
-    for (const rate of [25, 250]) await hold(bench, { rate, hanging, flags: ['--batched'] });
-    if (!bench.isEmulated) await hold(bench, { rate: 25, hanging, flags: [] });
+  for (const kind of ['steady', 'hanging'] as const) {
+    for (const rate of [25, 250]) await hold(bench, { rate, kind, flags: ['--batched'] });
+    if (!bench.isEmulated) await hold(bench, { rate: 25, kind, flags: [] });
   }
   if (bench.isEmulated) {
     bench.report({ measure: 'A child per customer', value: 'needs a native Temporal' });
   }
 }
 
-function hold({ sized, inLab, report }: Bench, { rate, hanging, flags }: Trial) {
-  const bills = sized(rate * SECONDS[hanging ? 'hanging' : 'steady']);
+/** A search is trusted for 15 minutes, so a longer run must search again while it charges. */
+export function sustained(bench: Bench) {
+  return hold(bench, { rate: 250, kind: 'sustained', flags: ['--batched'] });
+}
+
+function hold({ sized, inLab, report }: Bench, { rate, kind, flags }: Trial) {
+  const bills = sized(rate * SECONDS[kind]);
+  const hanging = kind === 'hanging';
   // Two calls a bill need 1.8 × rate in flight, and the hanging ones 0.6 × rate more.
   const concurrency = rate * (hanging ? 3 : 2);
   const settings = { BILLONCE_STRIPE_CONCURRENCY: String(concurrency) };
