@@ -9,7 +9,6 @@ import { freePort } from '../../../embedded/ports.js';
 import { preparePostgres } from '../../../embedded/postgres-server.js';
 import { stopServices } from '../../../embedded/services.js';
 import { prepareTemporal } from '../../../embedded/temporal-server.js';
-import { SEARCH_ATTRIBUTES } from '../../../workflows/messages.js';
 import { root } from '../checkout.js';
 import { serve } from '../serve.js';
 import type { Resource } from './provide.js';
@@ -59,6 +58,8 @@ const POSTGRES_SETTINGS = [
   'full_page_writes=off',
   // It would visit each database every minute, and none lives long enough to need it.
   'autovacuum=off',
+  // Or each connection would load it.
+  'shared_preload_libraries=plpgsql',
 ];
 
 export const postgres: Resource = async (defer) => {
@@ -73,28 +74,31 @@ export const postgres: Resource = async (defer) => {
 };
 
 const TEMPORAL_SETTINGS = [
-  // The dev server would read these from its file at each use. A real cluster caches them too.
-  'system.forceSearchAttributesCacheRefreshOnRead=false',
   // Each test's task queue would add some 700 series, which are all visited every second.
   'metrics.breakdownByTaskQueue=false',
   'metrics.breakdownByPartition=false',
   'metrics.breakdownByBuildID=false',
+  'system.historyHealthSignalMetricsEnabled=false',
+  'system.persistenceHealthSignalMetricsEnabled=false',
+  // Each test has a new task queue, with no older backlog to look for, and no use afterwards.
+  'matching.enableMigration=false',
+  'matching.maxTaskQueueIdleTime="70s"',
+  // Fewer, larger reads of what can wait a moment.
+  'system.namespaceCacheRefreshInterval="10s"',
+  'history.timerProcessorMaxPollRPS=2',
 ];
 
 export const temporal: Resource = async (defer) => {
-  const folder = temporaryFolder(tmpdir(), defer);
+  const folder = temporaryFolder(quickestStorage(), defer);
   const port = await freePort();
   const uiPort = await freePort(undefined, [port]);
   const server = await prepareTemporal({ folder, port, uiPort, environment });
-  server.args.push(
-    ...TEMPORAL_SETTINGS.map((setting) => `--dynamic-config-value=${setting}`),
-    ...Object.values(SEARCH_ATTRIBUTES).map(({ name }) => `--search-attribute=${name}=Keyword`),
-  );
+  server.args.push(...TEMPORAL_SETTINGS.map((setting) => `--dynamic-config-value=${setting}`));
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
   return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };
 };
 
-/** Each test makes and removes a database of some 500 files, which is far cheaper in memory. */
+/** Writes are far cheaper in memory, and each test makes and removes a database of some 500 files. */
 function quickestStorage(): string {
   if (!existsSync(MEMORY_FOLDER)) return tmpdir();
   const { bavail, bsize } = statfsSync(MEMORY_FOLDER);

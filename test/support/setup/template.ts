@@ -17,6 +17,7 @@ export async function createTemplate(serverUrl: string): Promise<string> {
   } finally {
     await database.end();
   }
+  await cacheCatalog(url);
   return nameOf(url);
 }
 
@@ -28,4 +29,10 @@ async function tidyCatalog(database: Database): Promise<void> {
   );
   await database.query(`VACUUM FULL ${rows[0].tables}`);
   await database.query(`VACUUM FREEZE ${rows[0].tables}`);
+}
+
+/** A first connection leaves a file that describes the catalog. Or each copy would make its own. */
+async function cacheCatalog(url: string): Promise<void> {
+  const database = openDatabase(url);
+  await database.query('SELECT').finally(() => database.end());
 }
