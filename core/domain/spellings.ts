@@ -17,6 +17,11 @@ export class Spellings<Value> {
     const { whole, number } = spellingOf(reference);
     return this.#byWhole.get(whole) ?? this.#byWhole.get(number) ?? this.#byNumber.get(whole);
   }
+
+  /** As `find`, but a bare number stands for nothing else. */
+  findWhole(reference: string): Value | undefined {
+    return this.#byWhole.get(spellingOf(reference).whole);
+  }
 }
 
 /** Without leading zeros. Undefined if the reference has no number. */
@@ -28,6 +33,22 @@ export function lastNumberOf(reference: string): string | undefined {
 export function prefixOf(reference: string): string | undefined {
   const { whole, number } = spellingOf(reference);
   return number ? /^\p{L}*/u.exec(whole)?.[0] : undefined;
+}
+
+/** Letters between digits are taken for part of a generated id, which follows no numbering. */
+export function isRandom(reference: string): boolean {
+  return /\d[a-z]+\d/i.test(reference);
+}
+
+/** What it would be without the letters that stand before or after it: `OB-INV-7` gives `INV-7`. */
+export function withoutAddedLetters(reference: string): string[] {
+  const parts = spellingOf(reference).whole.split(',');
+  const isWord = (part = '0'): boolean => !/^\d/.test(part);
+  const starts = isWord(parts[0]) ? [parts, parts.slice(1)] : [parts];
+  const shorter = isWord(parts.at(-1)) ? starts.map((each) => each.slice(0, -1)) : [];
+  return [...starts.slice(1), ...shorter]
+    .filter((each) => !each.every(isWord))
+    .map((each) => each.join());
 }
 
 function spellingOf(reference: string): { whole: string; number: string } {

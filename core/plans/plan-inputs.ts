@@ -20,7 +20,7 @@ export const PLAN_INPUTS = `
   ), hashes AS MATERIALIZED (
     SELECT customer, name, hash, reference IS NOT NULL AS is_referenced, "amountMinor" < 0 AS is_credit,
       CASE WHEN name = customer AND "amountMinor" <> 0 AND settled IS NULL THEN reference END AS open_reference,
-      "issuedOn" AS issued_on
+      "amountMinor" = 0 OR settled IS NOT NULL AS is_settled, "issuedOn" AS issued_on
     FROM names, jsonb_to_recordset(rows)
       AS each (hash text COLLATE "C", reference text COLLATE "C", "amountMinor" bigint, settled text, "issuedOn" date)
   ), billed AS NOT MATERIALIZED (
@@ -48,6 +48,28 @@ export const PLAN_INPUTS = `
       SELECT FROM billonce.bills
       WHERE key = ANY (ARRAY(SELECT key FROM known)) AND run_id IS DISTINCT FROM (TABLE here)
     ) AS lists_older
+  ), last_run AS MATERIALIZED (
+    SELECT id FROM billonce.runs WHERE (series, period) = ($2, $7)
+  ), usual_prefix AS MATERIALIZED (
+    -- Where the last period's first bills agree on one, a row that has it needs no look at that period.
+    SELECT min(prefix) FROM (
+      SELECT substring(details #>> '{references,0}' FROM '^\\D*') COLLATE "C" FROM billonce.bills
+      WHERE run_id = (TABLE last_run) ORDER BY seq LIMIT 100
+    ) AS first_bills (prefix) HAVING min(prefix) = max(prefix)
+  ), renumbered AS MATERIALIZED (
+    -- This finds more than it must, and renumberedAmong has the last word.
+    SELECT numberings.customer, key FROM (
+      SELECT DISTINCT customer, prefix FROM hashes, substring(open_reference FROM '^\\D*') AS prefix
+      WHERE EXISTS (TABLE last_run) AND open_reference IS NOT NULL
+        AND prefix IS DISTINCT FROM (TABLE usual_prefix) AND open_reference !~* '\\d[a-z]+\\d'
+    ) AS numberings, LATERAL (
+      SELECT key FROM billonce.bills
+      WHERE customer = numberings.customer AND run_id = (TABLE last_run) AND NOT set_aside
+        AND substring(details #>> '{references,0}' FROM '^\\D*') <> prefix
+      OFFSET 0) AS found
+  ), needs_open_bills AS MATERIALIZED (
+    SELECT (TABLE source) OR EXISTS (TABLE renumbered)
+      OR EXISTS (SELECT FROM hashes WHERE is_referenced AND is_settled)
   ), run_facts AS MATERIALIZED (
     -- A payment's time may be by Stripe's clock, hence the day to spare.
     SELECT id, series = $2 AND created_at <= $5 AS is_earlier_period,
@@ -56,12 +78,13 @@ export const PLAN_INPUTS = `
     FROM billonce.runs JOIN billonce.tallies ON run_id = runs.id GROUP BY id
   ), runs_in_play AS MATERIALIZED (
     SELECT id FROM run_facts
-    WHERE id = (TABLE here) OR (is_open AND (TABLE source)) OR (NOT is_earlier_period AND (is_open OR has_changed))
+    WHERE id = (TABLE here) OR (is_open AND (TABLE needs_open_bills))
+      OR (NOT is_earlier_period AND (is_open OR has_changed))
   ), in_play AS MATERIALIZED (
     SELECT names.customer, key FROM names, LATERAL (
       SELECT key FROM by_customer
       WHERE customer = name AND run_id = ANY (ARRAY(TABLE runs_in_play)) AND (
-        run_id = (TABLE here) OR (due_at IS NOT NULL AND (TABLE source))
+        run_id = (TABLE here) OR (due_at IS NOT NULL AND (TABLE needs_open_bills))
         OR (billonce.counts_as_billed(status) AND coalesce(paid_at > $4, true)
           AND run_id <> ALL (ARRAY(SELECT id FROM run_facts WHERE is_earlier_period))
           AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))')))
@@ -97,7 +120,8 @@ export const PLAN_INPUTS = `
     SELECT customer, key FROM billonce.bills
     WHERE reason ->> 'code' = 'carried' AND run_id = ANY (ARRAY(SELECT id FROM billonce.runs WHERE series = $2))
   ), relevant AS MATERIALIZED (
-    TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE dated_alike UNION TABLE refunded
+    TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE dated_alike
+    UNION TABLE renumbered UNION TABLE refunded
     UNION SELECT customer, key FROM hashes JOIN standing USING (name) WHERE EXISTS (TABLE standing)
   ), own_bills AS MATERIALIZED (
     SELECT relevant.customer, jsonb_agg(currency) AS currencies, json_agg(json_build_object(
@@ -139,8 +163,6 @@ export const PLAN_INPUTS = `
     WHERE EXISTS (TABLE skipped_rows)
       AND ("amountMinor", each.currency) = (amount_minor, skipped_rows.currency)
     GROUP BY 1
-  ), last_run AS MATERIALIZED (
-    SELECT id FROM billonce.runs WHERE (series, period) = ($2, $7)
   ), owed AS NOT MATERIALIZED (
     SELECT customer, run_id, currency, amount_minor, period,
       json_build_object('currency', currency, 'period', period, 'amountMinor', amount_minor) AS bill

@@ -73,10 +73,10 @@ function whileRunning(status: RunStatus): Step[] {
   return [
     held > 0 &&
       `${plural(held, 'held bill')}: if owed, billonce release ${run} CUSTOMER; ` +
-        `if not, billonce skip ${run} CUSTOMER`,
+        `if not, billonce skip ${run} CUSTOMER --reason WHY`,
     rejectedRows &&
       `${plural(rejectedRows, 'rejected row')}: fix the file and run it again, ` +
-        `or billonce skip ${run} CUSTOMER. If a doubtful one is a new debt: billonce reopen REFERENCE`,
+        `or billonce skip ${run} CUSTOMER --reason WHY. If a doubtful one is a new debt: billonce reopen REFERENCE`,
     counts.failed &&
       `${plural(counts.failed, 'failed bill')}: to try again, billonce run FILE --period ${run}`,
     idle &&

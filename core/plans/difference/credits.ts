@@ -15,11 +15,12 @@ import {
   type KnownBill,
   asBilled,
   endedUnpaid,
+  isClosedUnpaid,
   isRejectedRow,
   isStillClosing,
   sumOf,
 } from './known-bills.js';
-import { renamedAmong } from './renamed.js';
+import { renamedAmong, unlistedShares } from './renamed.js';
 import type { Restated } from './rework.js';
 import { type Judged, type Verdict, allocationOf, totalOf } from './verdict.js';
 
@@ -44,7 +45,7 @@ export function applyCredits(charges: Charge[], restated: Restated[], setting: S
     if (
       redone.has(bill) ||
       bill.status === 'refunded' ||
-      (endedUnpaid(bill) && !isStillClosing(bill)) ||
+      isClosedUnpaid(bill) ||
       isReopened(bill, byHash, setting)
     )
       return [];
@@ -167,11 +168,12 @@ function identifyCredit(
 function renamedCredits(
   byHash: Map<string, Share[]>,
   stillHeld: (share: Share) => Allocation[],
-  { bills, customer, terms }: Setting,
+  setting: Setting,
 ): (credit: Credit) => Reason | undefined {
+  const { bills, terms } = setting;
   const isGiven = (share: Share): boolean =>
     isCredit(share.allocation) && stillHeld(share).length > 0;
-  const findRenamed = renamedAmong(bills, isGiven, customer.rows, terms);
+  const findRenamed = renamedAmong(unlistedShares(setting, isGiven), setting);
   const billed = (hash: string): Share[] =>
     byHash.get(hash)?.filter(({ bill }) => !isRejectedRow(bill)) ?? [];
   const givenMinor = ({ allocation }: Share): number =>

@@ -21,7 +21,7 @@ export function decide(listed: Customer, terms: PlanTerms): PlannedBill[] {
     listed.rows.length === 1 ? listed : { ...listed, rows: oneRowPerInvoice(listed.rows) };
   const bills = knownBills(customer, terms);
   const setting = { customer, bills, terms };
-  const verdicts = judgeRows(customer, bills, terms);
+  const verdicts = judgeRows(setting);
   const work = rework(verdicts, setting);
   const charges = placeItems(work.charges, work.loose, setting);
   const elsewhere = chargesElsewhere(verdicts, work, setting);

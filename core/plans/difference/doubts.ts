@@ -1,7 +1,8 @@
 import { minimumChargeMinor } from '../../domain/currencies.js';
 import type { Reason } from '../../domain/reasons.js';
 import { runLabel } from '../../domain/run.js';
-import type { Customer, ListedRow, PlanTerms } from './customer.js';
+import type { Setting } from './charges.js';
+import type { Customer, ListedRow } from './customer.js';
 import type { Share } from './identity.js';
 import {
   type KnownBill,
@@ -18,8 +19,17 @@ import { totalOf } from './verdict.js';
 
 /** Why a row whose reference is new may all the same be a debt that has been billed. */
 
+/** One row, with all that is known of its reference. */
+export interface Case extends Setting {
+  row: ListedRow;
+  shares: Share[];
+  omitted: Omitted;
+  findRenamed: FindRenamed;
+  findRenumbered: FindRenamed;
+}
+
 /** The run's invoices that the source leaves out, and the paid ones that it voids. */
-export interface Omitted {
+interface Omitted {
   /** Those of the run, by whether they have a reference. */
   referenced?: Share;
   unreferenced: Share[];
@@ -67,18 +77,14 @@ function isAnswered(voided: KnownBill, bills: KnownBill[]): boolean {
     .some((bill) => isRejectedRow(bill) && bill.status === 'skipped' && !bill.isHere);
 }
 
-export function doubtAboutNew(
-  row: ListedRow,
-  { shares, omitted, findRenamed }: { shares: Share[]; omitted: Omitted; findRenamed: FindRenamed },
-  customer: Customer,
-  terms: PlanTerms,
-): Reason | undefined {
+export function doubtAboutNew(given: Case): Reason | undefined {
+  const { row, shares, omitted, customer, terms } = given;
   const elsewhere = customer.otherCustomers?.find(({ hash }) => hash === row.hash);
   if (elsewhere && !(elsewhere.isShared && terms.allowReusedReferences)) {
     const { series, period, customer: other } = elsewhere;
     return { code: 'other_customer', reference: row.reference, customer: other, series, period };
   }
-  const renamed = findRenamed(row);
+  const renamed = given.findRenamed(row) ?? given.findRenumbered(row);
   if (renamed) return describeRenamed(renamed);
   // A doubt that nobody answered lapses neither with its period, nor when the other invoice is paid.
   const unanswered = shares.filter(
@@ -95,13 +101,8 @@ export function doubtAboutNew(
 
 /** The same for a row whose bill ended unpaid: it may have been billed again since, in another form. */
 export function doubtAboutFailed(
-  row: ListedRow,
   failed: KnownBill,
-  {
-    bills,
-    customer,
-    findRenamed,
-  }: { bills: KnownBill[]; customer: Customer; findRenamed: FindRenamed },
+  { row, bills, customer, findRenamed }: Case,
 ): Reason | undefined {
   const later = bills.slice(bills.indexOf(failed) + 1);
   // An earlier bill of its own run was beside it all along, so is another debt.

@@ -1,40 +1,37 @@
 import { maximumChargeMinor } from '../../domain/currencies.js';
+import type { Allocation } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
-import type { Customer, ListedRow, PlanTerms } from './customer.js';
-import { type Omitted, describe, doubtAboutFailed, doubtAboutNew, findOmitted } from './doubts.js';
+import type { Setting } from './charges.js';
+import type { ListedRow } from './customer.js';
+import { type Case, describe, doubtAboutFailed, doubtAboutNew, findOmitted } from './doubts.js';
 import { type Identity, type Share, identify, nextRecurrence, sharesByHash } from './identity.js';
 import {
   type KnownBill,
   asBilled,
   endedUnpaid,
+  isClosedUnpaid,
   isCollecting,
   isRejectedRow,
   isStillClosing,
   mayBeCharged,
 } from './known-bills.js';
 import { isReturned, judgePaid } from './paid-invoice.js';
-import { type FindRenamed, renamedAmong } from './renamed.js';
+import { renamedAmong, unlistedShares } from './renamed.js';
+import { renumberedAmong } from './renumbered.js';
 import { type Judged, type Verdict, allocationOf, isAdjustment, totalOf } from './verdict.js';
 
-/** One row, with all that is known of its reference. */
-interface Case {
-  row: ListedRow;
-  shares: Share[];
-  /** The customer's billed invoices that the source leaves out. */
-  omitted: Omitted;
-  findRenamed: FindRenamed;
-  bills: KnownBill[];
-  customer: Customer;
-  terms: PlanTerms;
-}
-
 /** Says what becomes of each invoice that the source lists for a customer. Credits come later. */
-export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTerms): Judged[] {
+export function judgeRows(setting: Setting): Judged[] {
+  const { customer, bills, terms } = setting;
   const byHash = sharesByHash(bills);
   const omitted = findOmitted(customer, bills);
-  const isBilled = ({ bill, allocation }: Share): boolean =>
-    totalOf(allocation) >= 0 && (!endedUnpaid(bill) || isStillClosing(bill));
-  const findRenamed = renamedAmong(bills, isBilled, customer.rows, terms);
+  const unlisted = unlistedShares(
+    setting,
+    ({ bill, allocation }) => totalOf(allocation) >= 0 && !isClosedUnpaid(bill),
+  );
+  const findRenamed = renamedAmong(unlisted, setting);
+  const findRenumbered = renumberedAmong(unlisted, findRenamed, setting);
+  const held = new Set<Allocation>();
   const unclaimed = [...omitted.unreferenced];
   return customer.rows.flatMap((row) => {
     const listed = byHash.get(row.hash) ?? [];
@@ -44,7 +41,8 @@ export function judgeRows(customer: Customer, bills: KnownBill[], terms: PlanTer
     const isCorrection =
       !row.reference && !row.settled && listed.every(({ bill }) => isRejectedRow(bill));
     const shares = isCorrection ? [...listed, ...unclaimed.splice(0, 1)] : listed;
-    const verdicts = judge({ row, shares, omitted, findRenamed, bills, customer, terms });
+    const given = { row, shares, omitted, findRenamed, findRenumbered, bills, customer, terms };
+    const verdicts = [...judge(given), ...holdSettledAsRenamed(given, held)];
     return verdicts.map((verdict) => Object.assign(verdict, { row }));
   });
 }
@@ -57,6 +55,19 @@ function holdTurnedCredit(shares: Share[]): Verdict[] {
         bill.isHere && allocation.amountMinor > 0 && mayBeCharged(bill) && !isRejectedRow(bill),
     )
     .map((from) => ({ kind: 'hold', from, allocation: from.allocation }));
+}
+
+/** An unpaid invoice that the source may list as settled, under another reference. Each is held once. */
+function holdSettledAsRenamed(given: Case, held: Set<Allocation>): Verdict[] {
+  const { row, shares } = given;
+  const isOwed = !row.settled && row.amountMinor > 0;
+  if (isOwed || !shares.every(({ bill }) => isRejectedRow(bill))) return [];
+  const isUnpaid = ({ bill, allocation }: Share): boolean =>
+    mayBeCharged(bill) && !isRejectedRow(bill) && !held.has(allocation);
+  const from = given.findRenamed(row, isUnpaid) ?? given.findRenumbered(row, isUnpaid);
+  if (from === undefined) return [];
+  held.add(from.allocation);
+  return [{ kind: 'hold', from, allocation: from.allocation }];
 }
 
 function judge(given: Case): Verdict[] {
@@ -214,7 +225,7 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
   const closing = shares.find(({ bill }) => isStillClosing(bill) && !bill.isHere);
   if (closing)
     return reject({ code: 'still_closing', ...asBilled(closing.bill, closing.allocation) });
-  const doubt = from && !given.terms.reopen && doubtAboutFailed(given.row, from.bill, given);
+  const doubt = from && !given.terms.reopen && doubtAboutFailed(from.bill, given);
   if (doubt) return reject(doubt);
   const [verdict] = judgeCollectable(recurrence, given);
   if (verdict?.kind !== 'collect' || from === undefined) return verdict ? [verdict] : [];
@@ -225,9 +236,8 @@ function judgeUncollected({ shares, recurrence }: Identity, given: Case): Verdic
 }
 
 function judgeNew(recurrence: number, given: Case): Verdict[] {
-  const { row, customer, terms } = given;
-  const doubt =
-    customer.absence || terms.reopen ? undefined : doubtAboutNew(row, given, customer, terms);
+  const { customer, terms } = given;
+  const doubt = customer.absence || terms.reopen ? undefined : doubtAboutNew(given);
   return doubt ? reject(doubt) : judgeCollectable(recurrence, given);
 }
 

@@ -78,6 +78,11 @@ export function endedUnpaid({ status }: KnownBill): boolean {
   return status === 'failed' || status === 'cancelled';
 }
 
+/** It has ended unpaid, and no PaymentIntent can change that. */
+export function isClosedUnpaid(bill: KnownBill): boolean {
+  return endedUnpaid(bill) && !isStillClosing(bill);
+}
+
 export function isCarried({ status, reason }: KnownBill): boolean {
   return status === 'cancelled' && hasCode(reason, 'carried');
 }

@@ -1,21 +1,31 @@
-import { Spellings, lastNumberOf, prefixOf } from '../../domain/spellings.js';
-import type { ListedRow, PlanTerms } from './customer.js';
+import { Spellings, lastNumberOf, prefixOf, withoutAddedLetters } from '../../domain/spellings.js';
+import { type Setting, isCredit } from './charges.js';
+import type { ListedRow } from './customer.js';
 import type { Share } from './identity.js';
-import { type KnownBill, isRejectedRow, sumOf } from './known-bills.js';
+import { isRejectedRow, sumOf } from './known-bills.js';
 import { totalOf } from './verdict.js';
 
 /** Gives a known invoice or credit note that `suits`, and that the row may be under another reference. */
 export type FindRenamed = (row: ListedRow, suits?: (share: Share) => boolean) => Share | undefined;
 
-/** Looks among the shares that `counts`, and that the source does not list under their own reference. */
-export function renamedAmong(
-  bills: KnownBill[],
+/** The referenced shares that `counts`, and that the source does not list under their own reference. */
+export function unlistedShares(
+  { bills, customer }: Setting,
   counts: (share: Share) => boolean,
-  rows: ListedRow[],
-  terms: PlanTerms,
-): FindRenamed {
-  if (bills.length === 0) return () => undefined;
-  const listed = new Set(rows.map(({ hash }) => hash));
+): Share[] {
+  if (bills.length === 0) return [];
+  const listed = new Set(customer.rows.map(({ hash }) => hash));
+  // A rejected row counts once an operator has skipped it. It goes first, so that a bill is preferred.
+  const skippedRows = bills.filter((bill) => isRejectedRow(bill) && bill.status === 'skipped');
+  return [...skippedRows, ...bills.filter((bill) => !isRejectedRow(bill))]
+    .flatMap((bill) => bill.allocations.map((allocation) => ({ bill, allocation })))
+    .filter(({ allocation }) => allocation.reference !== undefined && !listed.has(allocation.hash))
+    .filter(counts);
+}
+
+/** Goes by what a new reference leaves the same: its spelling, or the issue date and one thing more. */
+export function renamedAmong(unlisted: Share[], { customer, terms }: Setting): FindRenamed {
+  if (unlisted.length === 0) return () => undefined;
   const spellings = new Spellings<Share>();
   const byTrait = new Map<string, Share[]>();
   const file = (share: Share, ...trait: unknown[]): void => {
@@ -25,34 +35,36 @@ export function renamedAmong(
   };
   const prefixes = new Set<string>();
   const takenMinor = new Map<string, number>();
+  // A source may net an invoice against credits that billonce gave on another bill.
+  const creditsMinor = sumOf(customer.rows.filter(isCredit));
 
-  // A rejected row counts once an operator has skipped it. It goes first, so that a bill is preferred.
-  const skippedRows = bills.filter((bill) => isRejectedRow(bill) && bill.status === 'skipped');
-  for (const bill of [...skippedRows, ...bills.filter((each) => !isRejectedRow(each))]) {
-    for (const allocation of bill.allocations) {
-      const { reference, hash, issuedOn, amountMinor } = allocation;
-      const share = { bill, allocation };
-      if (reference === undefined || listed.has(hash) || !counts(share)) continue;
-      spellings.add(reference, share);
-      if (issuedOn === undefined || terms.allowLookAlikes) continue;
-      const soFarMinor = (takenMinor.get(hash) ?? 0) + amountMinor;
-      takenMinor.set(hash, soFarMinor);
-      for (const each of new Set([totalOf(allocation) - soFarMinor, ...amountsOf(share)]))
-        file(share, 'amount', issuedOn, each, bill.currency);
-      // Two series may well bill a customer on one day, and number their invoices alike.
-      if (bill.series !== terms.series) continue;
-      file(share, 'number', issuedOn, lastNumberOf(reference) ?? hash);
-      const prefix = prefixOf(reference);
-      if (bill.isHere || prefix === undefined) continue;
-      prefixes.add(prefix);
-      file(share, 'prefix', issuedOn, prefix);
-    }
+  for (const share of unlisted) {
+    const { bill, allocation } = share;
+    const { reference = '', hash, issuedOn, amountMinor } = allocation;
+    spellings.add(reference, share);
+    if (issuedOn === undefined || terms.allowLookAlikes) continue;
+    const totalMinor = totalOf(allocation);
+    const soFarMinor = (takenMinor.get(hash) ?? 0) + amountMinor;
+    takenMinor.set(hash, soFarMinor);
+    const netMinor = totalMinor > 0 ? totalMinor + creditsMinor : totalMinor;
+    for (const each of new Set([totalMinor - soFarMinor, netMinor, ...amountsOf(share)]))
+      file(share, 'amount', issuedOn, each, bill.currency);
+    // Two series may well bill a customer on one day, and number their invoices alike.
+    if (bill.series !== terms.series) continue;
+    file(share, 'number', issuedOn, lastNumberOf(reference) ?? hash);
+    const prefix = prefixOf(reference);
+    if (bill.isHere || prefix === undefined) continue;
+    prefixes.add(prefix);
+    file(share, 'prefix', issuedOn, prefix);
   }
 
   return ({ reference, issuedOn, amountMinor, currency }, suits = () => true) => {
     if (reference === undefined) return undefined;
-    const respelt = spellings.find(reference);
-    if (respelt && suits(respelt)) return respelt;
+    const shorter = terms.allowLookAlikes ? [] : withoutAddedLetters(reference);
+    const respelt = [spellings.find(reference), ...shorter.map((each) => spellings.findWhole(each))]
+      .filter((share) => share !== undefined)
+      .find(suits);
+    if (respelt) return respelt;
     const having = (...trait: unknown[]): Share[] => byTrait.get(trait.join()) ?? [];
     const own = prefixOf(reference);
     // Under the same prefix, a day's further invoice is likely to have missed the last export.
@@ -66,7 +78,7 @@ export function renamedAmong(
 }
 
 /** What a source may list it at: as billed, whole, after refunds, or after its bill's credits. */
-function amountsOf({ bill, allocation }: Share): number[] {
+export function amountsOf({ bill, allocation }: Share): number[] {
   const totalMinor = totalOf(allocation);
   const refunds = bill.stored?.refunds ?? [];
   const own = refunds.filter(({ invoice }) => invoice === null || invoice === allocation.hash);
