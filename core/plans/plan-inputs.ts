@@ -59,9 +59,11 @@ export const PLAN_INPUTS = `
   ), renumbered AS MATERIALIZED (
     -- This finds more than it must, and renumberedAmong has the last word.
     SELECT numberings.customer, key FROM (
-      SELECT DISTINCT customer, prefix FROM hashes, substring(open_reference FROM '^\\D*') AS prefix
-      WHERE EXISTS (TABLE last_run) AND open_reference IS NOT NULL
-        AND prefix IS DISTINCT FROM (TABLE usual_prefix) AND open_reference !~* '\\d[a-z]+\\d'
+      SELECT DISTINCT customer, substring(open_reference FROM '^\\D*') AS prefix FROM hashes
+      WHERE EXISTS (TABLE last_run) AND CASE
+        -- A range is much quicker than a regular expression. In ASCII, ':' follows the digits.
+        WHEN open_reference >= (TABLE usual_prefix) || '0' AND open_reference < (TABLE usual_prefix) || ':' THEN false
+        ELSE open_reference !~* '\\d[a-z]+\\d' END
     ) AS numberings, LATERAL (
       SELECT key FROM billonce.bills
       WHERE customer = numberings.customer AND run_id = (TABLE last_run) AND NOT set_aside
