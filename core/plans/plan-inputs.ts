@@ -65,13 +65,13 @@ export const PLAN_INPUTS = `
         WHEN open_reference >= (TABLE usual_prefix) || '0' AND open_reference < (TABLE usual_prefix) || ':' THEN false
         ELSE open_reference !~* '\\d[a-z]+\\d' END
     ) AS numberings, LATERAL (
-      SELECT key FROM billonce.bills
+      SELECT unnest(array_agg(key)) AS key FROM billonce.bills
       WHERE customer = numberings.customer AND run_id = (TABLE last_run) AND NOT set_aside
-        AND substring(details #>> '{references,0}' FROM '^\\D*') <> prefix
-      OFFSET 0) AS found
-  ), needs_open_bills AS MATERIALIZED (
-    SELECT (TABLE source) OR EXISTS (TABLE renumbered)
-      OR EXISTS (SELECT FROM hashes WHERE is_referenced AND is_settled)
+      HAVING bool_or(substring(details #>> '{references,0}' FROM '^\\D*') <> prefix)) AS found
+  ), runs_of_series AS MATERIALIZED (
+    SELECT id FROM billonce.runs WHERE series = $2
+  ), needs_all_open_bills AS MATERIALIZED (
+    SELECT (TABLE source) OR EXISTS (SELECT FROM hashes WHERE is_referenced AND is_settled)
   ), run_facts AS MATERIALIZED (
     -- A payment's time may be by Stripe's clock, hence the day to spare.
     SELECT id, series = $2 AND created_at <= $5 AS is_earlier_period,
@@ -80,13 +80,13 @@ export const PLAN_INPUTS = `
     FROM billonce.runs JOIN billonce.tallies ON run_id = runs.id GROUP BY id
   ), runs_in_play AS MATERIALIZED (
     SELECT id FROM run_facts
-    WHERE id = (TABLE here) OR (is_open AND (TABLE needs_open_bills))
-      OR (NOT is_earlier_period AND (is_open OR has_changed))
+    WHERE id = (TABLE here) OR is_open OR (has_changed AND NOT is_earlier_period)
   ), in_play AS MATERIALIZED (
     SELECT names.customer, key FROM names, LATERAL (
       SELECT key FROM by_customer
       WHERE customer = name AND run_id = ANY (ARRAY(TABLE runs_in_play)) AND (
-        run_id = (TABLE here) OR (due_at IS NOT NULL AND (TABLE needs_open_bills))
+        run_id = (TABLE here)
+        OR (due_at IS NOT NULL AND ((TABLE needs_all_open_bills) OR run_id = ANY (ARRAY(TABLE runs_of_series))))
         OR (billonce.counts_as_billed(status) AND coalesce(paid_at > $4, true)
           AND run_id <> ALL (ARRAY(SELECT id FROM run_facts WHERE is_earlier_period))
           AND (NOT details ? 'references' OR rows @? '$[*] ? (!exists(@.reference))')))
@@ -120,7 +120,7 @@ export const PLAN_INPUTS = `
     SELECT customer AS name, unnest(bill_keys) AS key FROM billonce.invoices WHERE hash = ''
     UNION ALL
     SELECT customer, key FROM billonce.bills
-    WHERE reason ->> 'code' = 'carried' AND run_id = ANY (ARRAY(SELECT id FROM billonce.runs WHERE series = $2))
+    WHERE reason ->> 'code' = 'carried' AND run_id = ANY (ARRAY(TABLE runs_of_series))
   ), relevant AS MATERIALIZED (
     TABLE known UNION TABLE in_play UNION TABLE spelt_alike UNION TABLE dated_alike
     UNION TABLE renumbered UNION TABLE refunded

@@ -13,6 +13,7 @@ import {
   isCollecting,
   isRejectedRow,
   isStillClosing,
+  isTakenOff,
   mayBeCharged,
 } from './known-bills.js';
 import { isReturned, judgePaid } from './paid-invoice.js';
@@ -63,7 +64,10 @@ function holdSettledAsRenamed(given: Case, held: Set<Allocation>): Verdict[] {
   const isOwed = !row.settled && row.amountMinor > 0;
   if (isOwed || !shares.every(({ bill }) => isRejectedRow(bill))) return [];
   const isUnpaid = ({ bill, allocation }: Share): boolean =>
-    mayBeCharged(bill) && !isRejectedRow(bill) && !held.has(allocation);
+    mayBeCharged(bill) &&
+    !isRejectedRow(bill) &&
+    !isTakenOff(bill, allocation) &&
+    !held.has(allocation);
   const from = given.findRenamed(row, isUnpaid) ?? given.findRenumbered(row, isUnpaid);
   if (from === undefined) return [];
   held.add(from.allocation);

@@ -1,5 +1,10 @@
 import type { Details } from '../../domain/bill.js';
-import { type Allocation, referenceHash, unreferencedHash } from '../../domain/invoice.js';
+import {
+  type Allocation,
+  isSameInvoice,
+  referenceHash,
+  unreferencedHash,
+} from '../../domain/invoice.js';
 import { type ListedPayment, movesMoney } from '../../domain/listed-payment.js';
 import type { Money } from '../../domain/money.js';
 import type { Reason } from '../../domain/reasons.js';
@@ -72,6 +77,14 @@ export function mayBeCharged({ stored, status }: KnownBill): boolean {
 /** It is to end unpaid, but its PaymentIntent may yet be paid. */
 export function isStillClosing({ stored, status }: KnownBill): boolean {
   return stored?.hasLiveIntent === true && !isFinal(stored.status) && isFinal(status);
+}
+
+/** A plan or a skip has decided that a debit in flight is not tried again for this invoice. */
+export function isTakenOff({ stored }: KnownBill, allocation: Allocation): boolean {
+  const staying = stored?.closing?.terms?.details.invoices;
+  const isLeftOut =
+    staying !== undefined && !staying.some((each) => isSameInvoice(each, allocation));
+  return isLeftOut || stored?.closing?.status === 'skipped';
 }
 
 export function endedUnpaid({ status }: KnownBill): boolean {

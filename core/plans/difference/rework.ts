@@ -151,7 +151,8 @@ function amend(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Setti
   }
 
   const staysInCurrency =
-    kept.length > 0 || going.some(({ row }) => row.currency === bill.currency);
+    kept.length > 0 ||
+    going.some(({ kind, row }) => kind === 'hold' || row.currency === bill.currency);
   const currency = staysInCurrency ? bill.currency : (going[0]?.row.currency ?? bill.currency);
   const charge = newCharge(currency, [...kept], { base: bill });
   for (const verdict of going) {

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { reopen, skip } from '../../../core/index.js';
+import { DAY_MS } from '../../support/clock.js';
 import { FEBRUARY, firstReason, invoice, startPlanning, stuck } from './rig.js';
 
 const on = (day, customer, amount, reference, status = 'open') =>
@@ -152,3 +153,67 @@ test.each([
     expect(held).toEqual([{ amount_minor: 8000 }, { amount_minor: 8000 }]);
   },
 );
+
+test('an invoice that is still open is compared, even if the last period did not bill its customer', async () => {
+  const rig = await startPlanning();
+  await rig.approve(await rig.plan([on('01-05', 'cus_0', '80.00', 'INV-1')]));
+  await rig.clock.advance(30 * DAY_MS);
+  await rig.bill([on('02-05', 'cus_1', '80.00', 'SI-2')], february);
+
+  await rig.bill([on('01-31', 'cus_0', '80.00', 'SI-9')], { period: '2024-03' });
+
+  expect(await rig.charged()).toEqual(eighty(1));
+});
+
+test('two prefixes that recur side by side are both billed', async () => {
+  const rig = await startPlanning(101);
+  const others = [...Array(100).keys()].map((n) => on('01-05', `cus_${n}`, '9.00', `RENT-${n}`));
+  await rig.bill([...others, on('01-05', 'cus_100', '80.00', 'RENT-100')], { daysAgo: 0 });
+  await rig.bill([
+    on('01-05', 'cus_100', '80.00', 'RENT-100'),
+    on('01-06', 'cus_100', '80.00', 'SVC-1'),
+  ]);
+
+  await rig.bill(
+    [on('02-05', 'cus_100', '80.00', 'RENT-200'), on('02-06', 'cus_100', '80.00', 'SVC-2')],
+    february,
+  );
+
+  expect(await rig.charged()).toContain('cus_100 16000 usd');
+});
+
+test('a held invoice keeps its currency when the rest of its bill changes to another', async () => {
+  const rig = await startPlanning();
+  await rig.approve(
+    await rig.plan([invoice('cus_0', '80.00', 'INV-1'), invoice('cus_0', '15.00', 'INV-2')]),
+  );
+
+  await rig.bill([
+    invoice('cus_0', '70.00', 'INV-1', { currency: 'eur', status: 'open' }),
+    invoice('cus_0', '13.00', 'INV 002', { currency: 'eur', status: 'paid' }),
+  ]);
+
+  expect(await rig.charged()).toEqual(['cus_0 7000 eur']);
+  const held = await rig.query(
+    `SELECT amount_minor, currency FROM billonce.bills WHERE status = 'held'`,
+  );
+  expect(held).toEqual([{ amount_minor: 1500, currency: 'usd' }]);
+});
+
+test('an invoice that was taken off a debit in flight stays off when it is listed under a new reference', async () => {
+  const rig = await startPlanning([{ id: 'cus_0', paymentMethod: 'pm_usBankAccount_processing' }]);
+  const [first, second] = [
+    on('01-05', 'cus_0', '80.00', 'INV-1'),
+    on('01-05', 'cus_0', '15.00', 'INV-2'),
+  ];
+  await rig.bill([first, second], { daysAgo: 0 });
+  const paid = { ...first, status: 'paid' };
+  await rig.bill([paid, second], { daysAgo: 0 });
+
+  await rig.bill([{ ...paid, reference: 'OB-INV-1' }, second], { daysAgo: 0 });
+
+  const [{ closing }] = await rig.query(
+    `SELECT closing FROM billonce.bills WHERE status = 'processing'`,
+  );
+  expect(closing?.terms?.amountMinor).toBe(1500);
+});
