@@ -1,6 +1,7 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { Money } from '../../core/domain/money.js';
 import { periodName } from '../../core/domain/period.js';
+import { isDoubtAboutIdentity } from '../../core/domain/reasons.js';
 import type { RunName } from '../../core/domain/run.js';
 import type { Status } from '../../core/domain/statuses.js';
 import { type RunTotals, type SelectedBill, formatCount } from '../../core/index.js';
@@ -110,20 +111,9 @@ export const BILL_COLUMNS: Column<ShownBill>[] = [
 
 type Standing = Pick<SelectedBill, 'status' | 'setAside' | 'reasonCode'>;
 
-const KNOWN_DEBTS: Standing['reasonCode'][] = [
-  'reused_reference',
-  'other_customer',
-  'drops',
-  'mixed_references',
-  'closed_at_other_amount',
-  'renamed_credit',
-  'credit_was_refunded',
-  'credit_changed',
-];
-
 /** The row is held because the ledger seems to have had its debt already. */
 export function isHeldAsKnown({ status, setAside, reasonCode }: Standing): boolean {
-  return setAside && status === 'held' && KNOWN_DEBTS.includes(reasonCode);
+  return setAside && status === 'held' && isDoubtAboutIdentity(reasonCode);
 }
 
 export function adviceOnRow(row: Standing): string {

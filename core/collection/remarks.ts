@@ -1,5 +1,5 @@
 import type { SkipTarget } from '../domain/option-values.js';
-import type { ReasonCode } from '../domain/reasons.js';
+import { isDoubtAboutIdentity } from '../domain/reasons.js';
 import { type Status, isFinal, wasPaid } from '../domain/statuses.js';
 import type { ChosenBill } from './chosen-bills.js';
 import { isTarget } from './skip.js';
@@ -54,24 +54,12 @@ const REJECTED_ROW: Remark = {
   personNeeded: true,
 };
 
-/** The row may be a debt that the ledger knows already, and only an operator can say. */
-const DOUBTS_ABOUT_IDENTITY: (ReasonCode | null)[] = [
-  'reused_reference',
-  'other_customer',
-  'drops',
-  'mixed_references',
-  'part_of_group',
-  'closed_at_other_amount',
-  'renamed_credit',
-  'credit_was_refunded',
-];
-
 function onRejectedRow({ reasonCode, references, customer }: ChosenBill): Remark {
   if (reasonCode === 'too_late') {
     const text = `${NEVER_RELEASED}: run the file with --adjust to settle the difference, or skip it`;
     return { text, personNeeded: true };
   }
-  if (!DOUBTS_ABOUT_IDENTITY.includes(reasonCode)) return REJECTED_ROW;
+  if (!isDoubtAboutIdentity(reasonCode)) return REJECTED_ROW;
   const name = references.join(' ') || customer;
   const text = `${NEVER_RELEASED}: skip ${name} if it is the same debt, or reopen ${name} if it is a new one`;
   return { text, personNeeded: true };

@@ -80,6 +80,23 @@ export interface WordedReason {
 /** A listed row as the ledger gives it, before `withWordedReason`. */
 export type Unworded<Row> = Omit<Row, keyof WordedReason> & { reason: Reason | null };
 
+const DOUBTS_ABOUT_IDENTITY = new Set<ReasonCode | null>([
+  'reused_reference',
+  'other_customer',
+  'drops',
+  'mixed_references',
+  'part_of_group',
+  'closed_at_other_amount',
+  'renamed_credit',
+  'credit_was_refunded',
+  'credit_changed',
+]);
+
+/** The row may be a debt that the ledger knows already. An operator answers with `skip` or `reopen`. */
+export function isDoubtAboutIdentity(code: ReasonCode | null): boolean {
+  return DOUBTS_ABOUT_IDENTITY.has(code);
+}
+
 export function describeReason(reason: Reason): string {
   if (typeof reason === 'string') return reason;
   const wording = WORDINGS[reason.code] as string | ((parameters: CodedReason) => string);

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { reopen, skip } from '../../../core/index.js';
+import { previewRelease, release, reopen, skip } from '../../../core/index.js';
 import { FEBRUARY, invoice, notCharged, startPlanning, stuck } from './rig.js';
 
 const line = (reference, amount, more) =>
@@ -44,6 +44,18 @@ test('a used credit is shown, and held if its date differs or it is lowered', as
   expect(stuck(await rig.plan([A, line('C', '-10.00')]))).toEqual({ credit_changed: ['cus_0'] });
   await rig.bill([B, redated], { ...next, allowReusedReferences: true });
   expect(await rig.charged()).toEqual(['cus_0 17000 usd', 'cus_0 7000 usd']);
+});
+
+test('a credit that is held as changed points to skip and reopen', async () => {
+  const rig = await startPlanning();
+  const { environment } = rig.installation;
+  await rig.bill([A, C]);
+  const plan = await rig.bill([B, line('C', '-10.00')], next);
+
+  const preview = await previewRelease(plan, ['C'], { environment });
+  const { bills } = await release(preview, { environment, waitMs: 0 });
+
+  expect(bills).toMatchObject([{ remark: expect.stringMatching(/skip C .* reopen C/) }]);
 });
 
 test.each([
