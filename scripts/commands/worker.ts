@@ -5,6 +5,9 @@ import { ensureServices } from '../../embedded/services.js';
 import { runWorkerService } from '../../worker/service.js';
 import { parsePort } from '../port-option.js';
 
+/** Time for the error to be printed, and its exit code set. */
+const LAST_OUTPUT_MS = 1000;
+
 export const command = new Command('worker')
   .option('--port <number>', 'serve /healthz, /readyz and /metrics on this port', parsePort)
   .option('--host <address>', 'the address to serve them on', '127.0.0.1')
@@ -19,5 +22,10 @@ export const command = new Command('worker')
     const stop = new AbortController();
     void untilInterrupted().then(() => stop.abort());
     const address = port === undefined ? undefined : { host, port };
-    await runWorkerService(settings, process.env, { address, wait, stopping: stop.signal });
+    try {
+      await runWorkerService(settings, process.env, { address, wait, stopping: stop.signal });
+    } finally {
+      // Temporal's runtime keeps the process alive unless a worker has run and shut down cleanly.
+      setTimeout(() => process.exit(), LAST_OUTPUT_MS).unref();
+    }
   });

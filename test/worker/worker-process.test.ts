@@ -8,9 +8,12 @@ import { startReceiver } from '../support/receiver.js';
 import { waitUntil } from '../support/wait.js';
 import { relayTo } from '../vault/relay.js';
 
-async function spawnWorker(billing, env = {}) {
+async function spawnWorker(billing, env = {}, flags = []) {
   const port = await freePort();
-  const child = billonce(['worker', '--port', String(port)], { ...billing.environment, ...env });
+  const child = billonce(['worker', '--port', String(port), ...flags], {
+    ...billing.environment,
+    ...env,
+  });
   onTestFinished(async () => void (child.kill('SIGKILL'), await child));
   let log = '';
   child.stderr.on('data', (bytes) => (log += bytes));
@@ -96,6 +99,20 @@ test('a worker waits for its servers, and outlives a silent connection and an ou
   expect(await worker.metrics()).toContain('billonce_worker_up{check="database"} 0');
   database.restore();
   expect(await worker.status('/readyz')).toBe(200);
+});
+
+test('a worker that never started still exits, when it may not wait and when it is stopped', async () => {
+  const billing = await startBilling({ worker: false });
+  const env = { TEMPORAL_ADDRESS: `127.0.0.1:${await freePort()}` };
+  const [failing, waiting] = [
+    await spawnWorker(billing, env, ['--no-wait']),
+    await spawnWorker(billing, env),
+  ];
+
+  await waiting.logged('The worker cannot start yet');
+  waiting.child.kill('SIGTERM');
+
+  expect([(await failing.child).exitCode, (await waiting.child).exitCode]).toEqual([1, 0]);
 });
 
 test('a run is billed past a receiver that is down, and shows in metrics and quiet logs', async () => {
