@@ -7,6 +7,7 @@ import { databaseUrl, grpcAddress, httpUrl } from '../../../embedded/addresses.j
 import { variablesMatching } from '../../../embedded/environment.js';
 import { freePort } from '../../../embedded/ports.js';
 import { preparePostgres } from '../../../embedded/postgres-server.js';
+import { findTemporal } from '../../../embedded/programs/temporal.js';
 import { stopServices } from '../../../embedded/services.js';
 import { prepareTemporal } from '../../../embedded/temporal-server.js';
 import { root } from '../checkout.js';
@@ -88,12 +89,16 @@ const TEMPORAL_SETTINGS = [
   'history.timerProcessorMaxPollRPS=2',
 ];
 
+/** qemu runs plain code faster than vector and AES instructions, and memory is cheaper than collecting it. */
+const EMULATED_GO = { GODEBUG: 'cpu.all=off', GOGC: '800' };
+
 export const temporal: Resource = async (defer) => {
   const folder = temporaryFolder(quickestStorage(), defer);
   const port = await freePort();
   const uiPort = await freePort(undefined, [port]);
   const server = await prepareTemporal({ folder, port, uiPort, environment });
   server.args.push(...TEMPORAL_SETTINGS.map((setting) => `--dynamic-config-value=${setting}`));
+  if ((await findTemporal(environment)).emulated) Object.assign(server.env, EMULATED_GO);
   await serve('Temporal', server, join(folder, 'temporal.log'), defer);
   return { temporalAddress: grpcAddress(port), temporalUiUrl: httpUrl(uiPort) };
 };
