@@ -79,12 +79,15 @@ export function isStillClosing({ stored, status }: KnownBill): boolean {
   return stored?.hasLiveIntent === true && !isFinal(stored.status) && isFinal(status);
 }
 
+/** The invoice as it stands on the terms that wait for a debit in flight. Nothing, if they leave it out. */
+export function asDecided({ stored }: KnownBill, allocation: Allocation): Allocation | undefined {
+  const decided = stored?.closing?.terms?.details.invoices;
+  return decided ? decided.find((each) => isSameInvoice(each, allocation)) : allocation;
+}
+
 /** A plan or a skip has decided that a debit in flight is not tried again for this invoice. */
-export function isTakenOff({ stored }: KnownBill, allocation: Allocation): boolean {
-  const staying = stored?.closing?.terms?.details.invoices;
-  const isLeftOut =
-    staying !== undefined && !staying.some((each) => isSameInvoice(each, allocation));
-  return isLeftOut || stored?.closing?.status === 'skipped';
+export function isTakenOff(bill: KnownBill, allocation: Allocation): boolean {
+  return asDecided(bill, allocation) === undefined || bill.stored?.closing?.status === 'skipped';
 }
 
 export function endedUnpaid({ status }: KnownBill): boolean {

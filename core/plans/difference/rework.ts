@@ -1,4 +1,3 @@
-import { isSameInvoice } from '../../domain/invoice.js';
 import type { Reason } from '../../domain/reasons.js';
 import {
   type Charge,
@@ -12,6 +11,7 @@ import {
 import { withinInvoices } from './credits.js';
 import {
   type KnownBill,
+  asDecided,
   asBilled,
   endedUnpaid,
   isCarried,
@@ -206,9 +206,8 @@ function restate(bill: KnownBill, verdicts: Judged[], work: Rework, setting: Set
     return;
   }
   // What an earlier plan took off a debit stays off.
-  const decided = bill.stored?.closing?.terms?.details.invoices;
   const standing = rest.flatMap(({ allocation: own }) => {
-    const allocation = decided ? decided.find((each) => isSameInvoice(each, own)) : own;
+    const allocation = asDecided(bill, own);
     return allocation ? { allocation } : [];
   });
   const items = bill.isUnresolved ? undefined : withinInvoices([...standing, ...holds]);
